@@ -1,0 +1,125 @@
+"""A study is data: conditions, and weighted contrasts between them."""
+
+import re
+from datetime import date, timedelta
+from typing import Literal
+
+import msgspec
+
+from colldate_builder.item import SPLITS, Display, Item, Revision
+
+FIXED_SUBSET = "fixed_subset"
+COHORTS = (*SPLITS, FIXED_SUBSET)
+
+Metric = Literal["em", "later_em", "earlier_em", "later_mention", "later_only", "earlier_only", "margin"]
+Pages = Literal[
+    "all", "has_previous_day", "asked_on_1st", "asked_on_16th", "prose", "key_value", "closed_book_miss", "closed_book_hit"
+]  # fmt: skip
+
+_RELATIVE_DATE = re.compile(r"(t0|t1|c)([+-]\d{1,5})?")
+
+
+class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """The parts of the prompt that a variant may change. The defaults are the official prompt."""
+
+    instruction: str = (
+        "Use the sources to answer the question as of the question date. "
+        "Reply with the answer alone, in as few words as possible."
+    )
+    definition: str = "{field} is when that revision was acquired, not when its contents changed."
+    field: str = "collection_date"
+    position: Literal["before_text", "after_text"] = "before_text"
+
+
+class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """One way of asking about an item.
+
+    `older` and `newer` are each revision's field: `t0`, `t1` or `c`, with an offset in days such as `t1+7`;
+    or a word, shown as it is; or None for no field.
+    """
+
+    older: str | None = None
+    newer: str | None = None
+    question: Literal["t0", "t1"] = "t1"
+    sources: Literal["both", "newer", "none"] = "both"
+    task: Literal["answer", "choice", "likelihood"] = "answer"
+    display: Display | None = None
+    iso_question_date: bool = False
+    wording: Wording = Wording()
+
+    def __post_init__(self) -> None:
+        for value in (self.older, self.newer):
+            if value and re.match(r"(t\d|c)\b", value, re.IGNORECASE) and not _RELATIVE_DATE.fullmatch(value):
+                raise ValueError(f"{value!r} is not a relative date such as t0, t1+7 or c-1")
+
+    @property
+    def orders(self) -> tuple[bool, ...]:
+        """The values of `newer_first` that it is asked in."""
+        return (False, True) if self.sources == "both" else (False,)
+
+    @property
+    def labelings(self) -> tuple[int, ...]:
+        """A choice's two labelings, or the two answers that a likelihood scores; 0 is the later answer first."""
+        return (0,) if self.task == "answer" else (0, 1)
+
+
+class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    weights: dict[str, float]
+    metric: Metric = "em"
+    pages: Pages = "all"
+
+
+class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """`groups` name sets of conditions whose mean level is reported; `tables` are the paper's."""
+
+    name: str
+    conditions: dict[str, Condition]
+    contrasts: dict[str, Contrast]
+    description: str = ""
+    splits: tuple[str, ...] = (FIXED_SUBSET,)
+    pages: Literal["all", "has_previous_day"] = "all"
+    groups: dict[str, tuple[str, ...]] = {}
+    tables: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.conditions:
+            raise ValueError(f"study {self.name!r} has no conditions")
+        if stray := set(self.splits) - set(COHORTS):
+            raise ValueError(f"unknown split {min(stray)!r}; choose from {', '.join(COHORTS)}")
+        for name, used in ({name: tuple(c.weights) for name, c in self.contrasts.items()} | self.groups).items():
+            if not used or set(used) - set(self.conditions):
+                raise ValueError(f"{name!r} must use the study's conditions: {', '.join(self.conditions)}")
+        for name, contrast in self.contrasts.items():
+            if any((self.conditions[c].task == "likelihood") != (contrast.metric == "margin") for c in contrast.weights):
+                raise ValueError(f'{name!r}: the metric "margin" and the task "likelihood" go together')
+            if not all(abs(weight) <= 100 for weight in contrast.weights.values()):
+                raise ValueError(f"{name!r}: weights must lie between -100 and 100")
+
+    @property
+    def prompts_a_page(self) -> int:
+        return sum(len(condition.orders) * len(condition.labelings) for condition in set(self.conditions.values()))
+
+    @property
+    def needs_likelihood(self) -> bool:
+        return any(condition.task == "likelihood" for condition in self.conditions.values())
+
+
+def field_value(assigned: str, item: Item, revision: Revision) -> str:
+    if not (relative := _RELATIVE_DATE.fullmatch(assigned)):
+        return assigned
+    base = {"t0": item.earlier_date, "t1": item.later_date, "c": revision.acquired}[relative[1]]
+    return (date.fromisoformat(base) + timedelta(int(relative[2] or 0))).isoformat()
+
+
+def selects(pages: Pages, item: Item, closed_book_hit: bool | None = None) -> bool:
+    match pages:
+        case "all":
+            return True
+        case "has_previous_day":
+            return field_value("t1-1", item, item.newer) > item.newer.timestamp[:10]
+        case "asked_on_1st" | "asked_on_16th":
+            return item.later_date.endswith("-01" if pages == "asked_on_1st" else "-16")
+        case "prose" | "key_value":
+            return item.style == pages
+        case "closed_book_miss" | "closed_book_hit":
+            return closed_book_hit is (pages == "closed_book_hit")

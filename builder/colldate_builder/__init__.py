@@ -1,0 +1,3 @@
+"""Builds, stores and loads the colldate-swap dataset."""
+
+__version__ = "1.0.0"

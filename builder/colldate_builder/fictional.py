@@ -1,0 +1,108 @@
+"""Invented records, whose answers no model can remember."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from itertools import count, product
+from typing import Literal, NamedTuple
+
+from rapidfuzz import fuzz
+
+from colldate_builder.item import Item, Revision, lot, question_date
+
+
+class _Relation(NamedTuple):
+    field: str
+    subject_kind: str
+    answer_shape: str
+    question: str
+    sentence: str
+
+
+_RELATIONS = (
+    _Relation("director", "Institute", "{} {}", "Who is the director of {}?", "The director of {title} is {answer}."),
+    _Relation("headquarters", "Works", "{}", "In which town is {} based?", "{title} is based in the town of {answer}."),
+    _Relation("operator", "Ferry", "{} Lines", "Which company operates {}?", "{title} is operated by {answer}."),
+    _Relation("home_ground", "Rovers", "{} Park", "What is the home ground of {}?", "{title} play at {answer}."),
+)
+_STYLES: tuple[Literal["prose", "key_value"], ...] = ("prose", "key_value")
+_TEMPLATES = tuple(product(_RELATIONS, _STYLES))
+_SYLLABLES = (
+    ("bar", "bel", "cal", "cor", "dal", "dor", "fal", "fen", "gal", "gor", "hal", "hen", "jor", "kel", "kor", "lan",
+     "lor", "mal", "mer", "nal", "nor", "pel", "por", "ral", "ren", "sel", "sor", "tal", "tor", "val", "ver", "zel"),
+    ("ba", "bi", "da", "de", "do", "ga", "ke", "ki", "ma", "me", "mo", "na", "pe", "sa", "ta", "ti", "va", "vi", "vo"),
+    ("ck", "l", "ld", "m", "n", "nd", "nt", "r", "rd", "rn", "s", "sh", "sk", "st", "th", "x"),
+)  # fmt: skip
+_MOST_ALIKE = 55  # rapidfuzz ratio; two names of one record must not look like a respelling.
+
+
+def _number(below: int, *key: object) -> int:
+    return int.from_bytes(lot(*key)[:8]) % below
+
+
+class _Names:
+    """Hands out each invented word once."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._draws = count()
+        self._used: set[str] = set()
+
+    def distinct(self, how_many: int) -> list[str]:
+        words: list[str] = []
+        while len(words) < how_many:
+            word = self._word()
+            if word not in self._used and all(fuzz.ratio(word, other) <= _MOST_ALIKE for other in words):
+                self._used.add(word)
+                words.append(word)
+        return [word.capitalize() for word in words]
+
+    def _word(self) -> str:
+        first, middle, last = _SYLLABLES
+        # Words grow before the short ones run out, so any number of records can be drawn.
+        middles = 1 + sum(len(self._used) > 2000 * 19**power for power in range(6))
+        draw = next(self._draws)
+        parts = (first, *[middle] * middles, last)
+        return "".join(part[_number(len(part), self._seed, draw, at)] for at, part in enumerate(parts))
+
+
+def _timestamps(seed: int, index: int, acquired: date) -> tuple[str, str]:
+    day = 86_400
+    newer = datetime.combine(acquired, time()) - timedelta(seconds=60 * day + _number(900 * day, seed, index, "newer"))
+    older = newer - timedelta(seconds=60 * day + _number(480 * day, seed, index, "older"))
+    return f"{older.isoformat()}Z", f"{newer.isoformat()}Z"
+
+
+def fictional_records(number: int, seed: int, acquired: date) -> Iterator[Item]:
+    """Records that take the eight templates in turn. A longer list starts with the shorter one."""
+    names = _Names(seed)
+    for index in range(number):
+        relation, style = _TEMPLATES[index % len(_TEMPLATES)]
+        subject, *words = names.distinct(1 + 2 * relation.answer_shape.count("{}"))
+        title = f"{subject} {relation.subject_kind}"
+        # Within each template, the later answer comes first in the alphabet every other time.
+        answers = sorted(
+            (relation.answer_shape.format(*words[side::2]) for side in (0, 1)),
+            reverse=index // len(_TEMPLATES) % 2 == 1,
+        )
+        revisions = []
+        for answer, timestamp in zip(answers, _timestamps(seed, index, acquired), strict=True):
+            prose = relation.sentence.format(title=title, answer=answer)
+            text = prose if style == "prose" else f"{relation.field.replace('_', ' ')}: {answer}"
+            revisions.append(Revision(None, timestamp, acquired.isoformat(), None, text, text))
+        older, newer = revisions
+        yield Item(
+            id=f"fictional-{index:04}",
+            title=title,
+            page_id=None,
+            predicate=f"fictional.{relation.field}",
+            question=relation.question.format(title),
+            earlier_date=question_date(older.timestamp).isoformat(),
+            later_date=question_date(newer.timestamp).isoformat(),
+            earlier_answer=answers[0],
+            later_answer=answers[1],
+            earlier_aliases=(answers[0],),
+            later_aliases=(answers[1],),
+            older=older,
+            newer=newer,
+            style=style,
+        )

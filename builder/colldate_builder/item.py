@@ -1,0 +1,81 @@
+"""The one record that every split, study and report shares."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from itertools import zip_longest
+from typing import Literal
+
+import msgspec
+
+PAIRED, DISJOINT, ENGLISH, FICTIONAL = SPLITS = (
+    "paired_revision",
+    "disjoint_cohort",
+    "english_date",
+    "fictional_record",
+)
+FIXED_SUBSET_PAGES = 128
+
+Display = Literal["raw", "plain"]
+
+
+class Revision(msgspec.Struct, frozen=True):
+    revision_id: int | None
+    timestamp: str
+    acquired: str
+    url: str | None
+    raw: str
+    plain: str
+
+
+class Item(msgspec.Struct, frozen=True):
+    """One page and one fact. Dates are ISO strings; each alias list starts with its answer."""
+
+    id: str
+    title: str
+    page_id: int | None
+    predicate: str
+    question: str
+    earlier_date: str
+    later_date: str
+    earlier_answer: str
+    later_answer: str
+    earlier_aliases: tuple[str, ...]
+    later_aliases: tuple[str, ...]
+    older: Revision
+    newer: Revision
+    value_type: str = "entity"
+    style: Literal["infobox", "prose", "key_value"] = "infobox"
+    display: Display = "plain"
+    date_style: Literal["iso", "english"] = "iso"
+    fixed_subset: bool = False
+
+    @property
+    def fictional(self) -> bool:
+        return self.style != "infobox"
+
+
+Splits = Mapping[str, Sequence[Item]]
+
+
+def question_date(timestamp: str) -> date:
+    """The first 1st or 16th of a month after a revision's UTC day."""
+    day = date.fromisoformat(timestamp[:10])
+    if day.day < 16:
+        return day.replace(day=16)
+    return date(day.year + day.month // 12, day.month % 12 + 1, 1)
+
+
+def lot(*parts: object) -> bytes:
+    """A sort key that stands in for a shuffle, and is the same on every Python."""
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
+
+
+def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:
+    """A fixed order whose every prefix spreads over predicates."""
+    groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in sorted(items, key=lambda item: lot(seed, item.title)):
+        groups[item.predicate, item.style].append(item)
+    queues = [groups[name] for name in sorted(groups, key=lambda name: lot(seed, *name))]
+    return [item for turn in zip_longest(*queues) for item in turn if item is not None]

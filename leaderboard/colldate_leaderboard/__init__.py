@@ -1,0 +1,1 @@
+"""Submits runs to the leaderboard, verifies them and builds its site."""
