@@ -4,12 +4,9 @@ from datetime import date
 
 from colldate_bench.study import Condition, field_value
 from colldate_builder.item import Item, Revision
+from colldate_builder.spelling import MONTHS
 
 PROTOCOL = 1
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
 
 _TIMESTAMP_DEFINITION = "revision_timestamp is when that revision of the page was saved."
 

@@ -1,6 +1,7 @@
 """What the four commands share: exit statuses, notices and argument types. Light, so that `--help` is quick."""
 
 import argparse
+import importlib
 import io
 import math
 import os
@@ -74,3 +75,8 @@ def iso_day(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a day such as 2025-07-16") from None
+
+
+def late(module: str, function: str) -> Callable[[argparse.Namespace], int | None]:
+    """An action that is imported only when it runs."""
+    return lambda arguments: getattr(importlib.import_module(module), function)(arguments)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
+from colldate_builder.editions import editions
 from colldate_builder.errors import InputError, first_line
 from colldate_builder.files import digest, read_stored
 from colldate_builder.item import Item, Splits
@@ -15,7 +17,7 @@ MANIFEST = "manifest.json"
 
 
 class SplitEntry(msgspec.Struct, frozen=True):
-    path: str
+    path: Annotated[str, msgspec.Meta(pattern=r"^data/[\w.-]+$")]
     pages: int
     hash: str
 
@@ -61,11 +63,13 @@ def _download(hub_id: str) -> Path:
 
 
 def locate(source: str | Path | None) -> Path:
-    """The folder of a path, a Hub id (`owner/name[@revision]`), or the shipped edition."""
+    """The folder of a path, a Hub id (`owner/name[@revision]`), an edition's name, or by default the latest edition."""
     if source is not None and Path(source).exists():
         return Path(source)
     if source is None or source == NAME:
         return shipped(NAME)
+    if edition := editions().get(str(source)):
+        return shipped(edition.folder)
     if isinstance(source, str) and source.count("/") == 1 and source[0].isalnum():
         return _download(source)
     raise InputError(f"There is no dataset at {source}. Give a folder that colldate-build wrote, or OWNER/NAME.")

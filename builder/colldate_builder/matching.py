@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -65,6 +66,7 @@ def _alias_words(alias: str) -> tuple[str, ...]:
     return tuple(_words(normalise(alias)))
 
 
+@lru_cache(maxsize=1024)
 def _readings(text: str) -> list[tuple[str, str]]:
     """Each word with and without its possessive: "McDonald's" is a name, and "Renn's" is Renn."""
     words = _words(_without_punctuation(_POSSESSIVE.sub(_POSSESSIVE_MARK, _fold(text))))
@@ -72,12 +74,13 @@ def _readings(text: str) -> list[tuple[str, str]]:
 
 
 def _spans(readings: Sequence[tuple[str, str]], aliases: Iterable[str]) -> list[range]:
+    present = set(chain.from_iterable(readings))
     return [
         range(start, start + len(words))
         for words in map(_alias_words, aliases)
-        if words
+        if words and present.issuperset(words)
         for start in range(len(readings) - len(words) + 1)
-        if words[0] in readings[start] and all(word in readings[start + at] for at, word in enumerate(words))
+        if all(word in readings[start + at] for at, word in enumerate(words))
     ]
 
 

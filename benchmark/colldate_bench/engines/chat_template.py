@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import Any, NamedTuple
 
 from colldate_bench.exchange import ANSWER_CAP, Decoding, Notes, Reply, Request
@@ -30,6 +31,15 @@ class PromptTooLong(InputError):
         self.key = key
 
 
+@cache
+def _pinned_clock(today: date) -> str:
+    """A macro that shadows the template's `strftime_now`; transformers passes no function of ours to a template."""
+    values = {f"%{code}": today.strftime(f"%{code}") for code in "aAbBcdDeFHIjmMpSTuwxXyYzZ"}
+    values |= {"%-d": str(today.day), "%-m": str(today.month)}
+    filters = "".join(f" | replace({code!r}, {value!r})" for code, value in values.items())
+    return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n"
+
+
 class ChatTemplate:
     def __init__(self, tokenizer: Any, model: str) -> None:
         if not tokenizer.chat_template:
@@ -46,8 +56,7 @@ class ChatTemplate:
             [{"role": "user", "content": prompt}],
             tokenize=False,
             add_generation_prompt=True,
-            # Variables shadow the template's globals, which pins both ways of asking for today's date.
-            strftime_now=today.strftime,
+            chat_template=_pinned_clock(today) + self.tokenizer.get_chat_template(),
             date_string=today.strftime("%d %b %Y"),
             enable_thinking=decoding.thinking,
             thinking=decoding.thinking,

@@ -1,0 +1,40 @@
+"""Uploads a folder to the Hugging Face Hub."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from colldate_builder.errors import ColldateError, InputError, first_line
+
+
+def upload(
+    folder: Path,
+    files: Sequence[str],
+    repo: str,
+    message: str,
+    *,
+    pull_request_at: str | None = None,
+    private: bool = False,
+) -> str:
+    """Publish a dataset, or with `pull_request_at` propose the files at that path. Returns the result's address."""
+    from huggingface_hub import HfApi, get_token
+
+    if repo.count("/") != 1:
+        raise InputError(f"The Hub needs OWNER/NAME, such as your-name/colldate-swap, not {repo!r}.")
+    if not get_token():
+        raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN.")
+    api, proposing = HfApi(), pull_request_at is not None
+    try:
+        if not proposing:
+            api.create_repo(repo, repo_type="dataset", private=private, exist_ok=True)
+        commit = api.upload_folder(
+            repo_id=repo,
+            repo_type="dataset",
+            folder_path=folder,
+            path_in_repo=pull_request_at,
+            allow_patterns=list(files),
+            commit_message=message,
+            create_pr=proposing,
+        )
+    except Exception as error:  # The client's errors share no base class.
+        raise ColldateError(f"The upload to {repo} failed: {first_line(error)}") from error
+    return commit.pr_url or commit.commit_url

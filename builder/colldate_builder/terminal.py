@@ -1,0 +1,55 @@
+"""Progress on standard error, tables on standard output. Text from pages and models is never read as markup."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.table import Table
+
+from colldate_builder.command import notify
+
+_LOG_EVERY = 60.0
+
+
+def console() -> Console:
+    # A pipe or a log has no width to fit into.
+    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, min_width=len(title))
+    for at, name in enumerate(header):
+        table.add_column(name, justify="left" if at < text_columns else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    console().print(table)
+
+
+@contextmanager
+def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Iterator[Callable[[int], None]]:
+    """A bar with the time left; in a log, a line a minute. Yields the function that advances it."""
+    stream = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn() if counted else TaskProgressColumn(), TimeRemainingColumn(), "left")
+    # Replies come in bursts, a batch at a time, so the estimate looks far back.
+    with Progress(label, *columns, console=stream, disable=not stream.is_terminal, speed_estimate_period=3600) as bar:
+        task = bar.add_task(label, total=total, completed=done)
+        bar.advance(task, 0)
+        began = logged = time.monotonic()
+        count = 0
+
+        def advance(steps: int) -> None:
+            nonlocal logged, count
+            count += steps
+            if stream.is_terminal:
+                bar.advance(task, steps)
+            elif count and time.monotonic() - logged > _LOG_EVERY:
+                logged = time.monotonic()
+                left = timedelta(seconds=round((logged - began) * (total - done - count) / count))
+                notify(f"{label}: {done + count:,} of {total:,}, about {left} left")
+
+        yield advance
