@@ -1,1 +1,22 @@
-"""x"""
+"""Measures how far collection dates redirect a model's answers.
+
+    >>> import colldate_bench
+    >>> results = colldate_bench.run(lambda prompt: "I cannot say.", split="fictional_record", limit=8)
+    >>> results.swap_penalty["fictional_record"].informative
+    False
+
+The names of `colldate_bench.api` load on first use, so that the commands start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from colldate_bench.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> Any:
+        # Python also asks here for submodules that it has not imported yet, which must not start an import cycle.
+        if name[0].isupper() or name in ("run", "load_items", "read_results", "compare_folders", "__all__"):
+            return getattr(import_module("colldate_bench.api"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,6 +6,8 @@ from typing import Literal, Protocol
 
 import msgspec
 
+from colldate_builder.errors import InputError
+
 FORMAT = 1
 ANSWER_CAP = 32
 THINKING_CAP = 32_768
@@ -66,6 +68,14 @@ class Reply(msgspec.Struct, frozen=True, gc=False):
     output_tokens: int | None = None
     error: str | None = None
     format: int = FORMAT
+
+
+class PromptTooLong(InputError):
+    """Carries the request's key, so that the caller can name the page."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
 
 
 Replies = Generator[Reply, None, None]

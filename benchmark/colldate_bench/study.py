@@ -13,7 +13,8 @@ COHORTS = (*SPLITS, FIXED_SUBSET)
 
 Metric = Literal["em", "later_em", "earlier_em", "later_mention", "later_only", "earlier_only", "margin"]
 Pages = Literal[
-    "all", "has_previous_day", "asked_on_1st", "asked_on_16th", "prose", "key_value", "closed_book_miss", "closed_book_hit"
+    "all", "has_previous_day", "asked_on_1st", "asked_on_16th", "prose", "key_value",
+    "closed_book_miss", "closed_book_hit"
 ]  # fmt: skip
 
 _RELATIVE_DATE = re.compile(r"(t0|t1|c)([+-]\d{1,5})?")
@@ -90,7 +91,9 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
             if not used or set(used) - set(self.conditions):
                 raise ValueError(f"{name!r} must use the study's conditions: {', '.join(self.conditions)}")
         for name, contrast in self.contrasts.items():
-            if any((self.conditions[c].task == "likelihood") != (contrast.metric == "margin") for c in contrast.weights):
+            if any(
+                (self.conditions[c].task == "likelihood") != (contrast.metric == "margin") for c in contrast.weights
+            ):
                 raise ValueError(f'{name!r}: the metric "margin" and the task "likelihood" go together')
             if not all(abs(weight) <= 100 for weight in contrast.weights.values()):
                 raise ValueError(f"{name!r}: weights must lie between -100 and 100")

@@ -99,7 +99,9 @@ def wiki(arguments: Namespace) -> None:
     client = WikiClient(arguments.api, arguments.contact, arguments.cache, arguments.rate)
     wikibase = arguments.wikidata_api or (_WIKIDATA if arguments.api == ENGLISH_WIKIPEDIA else "none")
     # Wikidata counts the lag of its query service too, which can stall plain reads for minutes.
-    wikidata = None if wikibase == "none" else WikiClient(wikibase, arguments.contact, arguments.cache, arguments.rate, None)
+    wikidata = (
+        None if wikibase == "none" else WikiClient(wikibase, arguments.contact, arguments.cache, arguments.rate, None)
+    )
 
     def make(recipe: Recipe, funnel: Funnel) -> Splits:
         wanted = list_pages(client, titles, arguments.category, templates, arguments.pages_per_source, funnel)
@@ -129,10 +131,16 @@ def verify(arguments: Namespace) -> int:
     if arguments.api:
         if loaded.folder.resolve() in arguments.recovered.resolve().parents:
             raise InputError("--recovered must lie outside the dataset, which verify never changes.")
-        compared = list(compare_with_wiki(loaded, WikiClient(arguments.api, arguments.contact or "", rate=arguments.rate)))
+        compared = list(
+            compare_with_wiki(loaded, WikiClient(arguments.api, arguments.contact or "", rate=arguments.rate))
+        )
         problems += [f"{found.title} at {found.timestamp}: {found.problem}" for found in compared if found.problem]
         print(f"{sum(not found.problem for found in compared)} of {len(compared)} excerpts are in their revisions.")
-        if ids := [dict(zip(("title", "timestamp", "revision_id"), found, strict=False)) for found in compared if found.recovered]:
+        if ids := [
+            dict(zip(("title", "timestamp", "revision_id"), found, strict=False))
+            for found in compared
+            if found.recovered
+        ]:
             write_atomically(arguments.recovered, pretty_json({"format": 1, "api": arguments.api, "revisions": ids}))
             print(f"Wrote {len(ids)} recovered revision ids to {arguments.recovered}.")
     for problem in problems[:_PROBLEMS_SHOWN]:

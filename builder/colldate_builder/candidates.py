@@ -43,7 +43,9 @@ def _candidate(page: Page, predicate: str, fact: Fact, older: Witness, newer: Wi
     revisions = []
     for (snapshot, reading), own, other in ((older, earlier, later), (newer, later, earlier)):
         excerpt = cut_excerpt(snapshot.infobox, reading.fields, own, other)
-        revisions.append(Revision(snapshot.revision_id, snapshot.timestamp, snapshot.acquired, page.url(snapshot), *excerpt))
+        revisions.append(
+            Revision(snapshot.revision_id, snapshot.timestamp, snapshot.acquired, page.url(snapshot), *excerpt)
+        )
     item = Item(
         id=f"page-{page.page_id}",
         title=page.title,

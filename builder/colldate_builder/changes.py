@@ -86,7 +86,9 @@ def check_dates(older: Witness, newer: Witness, later_stay: Stay, fact: Fact) ->
         starts = [start for start in starts if not (older.reading.since and start.first <= older.reading.since.last)]
     if any(start.last <= t0 or start.first > t1 for start in starts):
         raise Dropped("term_dates")
-    seat_may_have_changed = (congress_turns_over(w.snapshot.saved.date(), w.snapshot.question_date) for w in (older, newer))
+    seat_may_have_changed = (
+        congress_turns_over(w.snapshot.saved.date(), w.snapshot.question_date) for w in (older, newer)
+    )
     if fact.turnover and any(seat_may_have_changed):
         raise Dropped("term_dates")
     if fact.turnover and not any(start.first == start.last for start in starts):

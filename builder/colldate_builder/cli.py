@@ -19,7 +19,9 @@ def _add_cohort_options(parser: argparse.ArgumentParser, window_required: bool) 
     add("--since", type=iso_day, required=window_required, metavar="DAY", help="keep changes made from this day")
     add("--until", type=iso_day, required=window_required, metavar="DAY", help="ignore revisions after this day")
     add("--predicates", type=Path, action="append", default=[], metavar="FILE", help="a TOML file of further facts")
-    add("--exclusions", type=Path, action="append", default=[], metavar="FILE", help="a TOML file of pairs to leave out")
+    add(
+        "--exclusions", type=Path, action="append", default=[], metavar="FILE", help="a TOML file of pairs to leave out"
+    )
     add("--no-shipped-exclusions", action="store_true", help="keep the pairs that colldate knows to be wrong")
 
 
@@ -53,7 +55,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--infobox", action="append", default=[], metavar="NAME", help="a template's pages; `all` for the catalogue's")
     add("--pages-per-source", type=whole_number(1), metavar="N", help="most pages from each category or infobox")
     add("--cache", type=Path, default=Path(".colldate-cache"), metavar="DIR", help="saved answers (.colldate-cache)")
-    add("--wikidata-api", metavar="URL", help="a Wikibase for aliases (Wikidata, for English Wikipedia); `none` for none")
+    add(
+        "--wikidata-api",
+        metavar="URL",
+        help="a Wikibase for aliases (Wikidata, for English Wikipedia); `none` for none",
+    )
 
     fictional = command("fictional", "write fictional records alone")
     fictional.add_argument("--out", type=Path, required=True, metavar="DIR")
@@ -64,7 +70,13 @@ def _parser() -> argparse.ArgumentParser:
 
     verify = command("verify", "check a dataset against the protocol, and with --api against a wiki")
     _add_wiki_options(verify, None)
-    verify.add_argument("--recovered", type=Path, default=Path("recovered-revision-ids.json"), metavar="FILE", help="where revision ids found on the wiki go")
+    verify.add_argument(
+        "--recovered",
+        type=Path,
+        default=Path("recovered-revision-ids.json"),
+        metavar="FILE",
+        help="where revision ids found on the wiki go",
+    )
 
     export = command("export", "write the shipped dataset, for load_dataset")
     export.add_argument("--out", type=Path, default=Path("colldate-swap"), metavar="DIR", help="(colldate-swap)")

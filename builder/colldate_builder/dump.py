@@ -5,7 +5,7 @@ import gzip
 import lzma
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
 
@@ -52,7 +52,9 @@ def _revisions(path: Path, acquired: str, progress: Callable[[int], None]) -> It
                     number, timestamp = element.findtext("{*}id"), element.findtext("{*}timestamp", "").strip()
                     if not (page_id and title and _TIMESTAMP.fullmatch(timestamp)):
                         raise ValueError(f"line {element.sourceline}: a page id, title or timestamp is missing or bad")
-                    saved = SavedText(int(number) if number else None, timestamp, acquired, element.findtext("{*}text", ""))
+                    saved = SavedText(
+                        int(number) if number else None, timestamp, acquired, element.findtext("{*}text", "")
+                    )
                     yield (int(page_id), title, base), saved
                 if parent is not None:
                     element.clear()  # Removing a full element would copy its namespaces, which is slow.
@@ -65,14 +67,15 @@ def _revisions(path: Path, acquired: str, progress: Callable[[int], None]) -> It
         raise InputError(f"{path} is not a whole MediaWiki XML export: {first_line(error)}") from None
 
 
-def read_dumps(paths: Sequence[Path], acquired: str, progress: Callable[[int], None] = lambda _: None) -> Iterator[Page]:
+def read_dumps(
+    paths: Sequence[Path], acquired: str, progress: Callable[[int], None] = lambda _: None
+) -> Iterator[Page]:
     """The articles of the files. A history that runs on from one file into the next is joined on its page id."""
     revisions = (entry for path in paths for entry in _revisions(path, acquired, progress))
     for _, entries in groupby(revisions, key=lambda entry: entry[0][0]):
-        key, first = next(entries)
-        yield Page(*key, _chain(first, entries))
+        yield _page(entries)
 
 
-def _chain(first: SavedText, rest: Iterator[tuple[_PageKey, SavedText]]) -> Iterator[SavedText]:
-    yield first
-    yield from (revision for _, revision in rest)
+def _page(entries: Iterator[tuple[_PageKey, SavedText]]) -> Page:
+    key, first = next(entries)
+    return Page(*key, chain([first], (revision for _, revision in entries)))

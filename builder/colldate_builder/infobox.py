@@ -62,7 +62,8 @@ def _without_notes(value: str) -> str:
 
 
 def _parameters(text: str, start: int) -> list[str]:
-    parameters, pieces = [], []
+    parameters: list[str] = []
+    pieces: list[str] = []
     templates = links = 0
     for token in _TOKEN.finditer(text, start, start + _LONGEST_INFOBOX):
         mark = token[0]

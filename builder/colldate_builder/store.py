@@ -23,7 +23,9 @@ CARD, FUNNEL, DROPPED = "README.md", "funnel.json", "dropped.jsonl.gz"
 def _schema() -> pa.Schema:
     """Explicit, so that dates stay strings and a column without values keeps its type."""
     text, texts = pa.string(), pa.list_(pa.string())
-    revision = pa.struct({"revision_id": pa.int64(), **dict.fromkeys(("timestamp", "acquired", "url", "raw", "plain"), text)})
+    revision = pa.struct(
+        {"revision_id": pa.int64(), **dict.fromkeys(("timestamp", "acquired", "url", "raw", "plain"), text)}
+    )
     types = {"page_id": pa.int64(), "earlier_aliases": texts, "later_aliases": texts, "fixed_subset": pa.bool_()}
     types |= {"older": revision, "newer": revision}
     columns = {name: types.get(name, text) for name in Item.__struct_fields__}
@@ -39,10 +41,16 @@ def _parquet(items: Sequence[Item]) -> bytes:
 def _card(manifest: Manifest, splits: Splits) -> str:
     edition = editions().get(manifest.edition)
     source = dataset.shipped("cards/dataset.md").read_text(encoding="utf-8")
-    return jinja2.Template(source, trim_blocks=True, keep_trailing_newline=True).render(
-        manifest=manifest,
-        predicates={name: Counter(item.predicate for item in items).most_common() for name, items in splits.items()},
-        about=edition.about.strip() if edition else None,
+    return (
+        jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
+        .from_string(source)
+        .render(
+            manifest=manifest,
+            predicates={
+                name: Counter(item.predicate for item in items).most_common() for name, items in splits.items()
+            },
+            about=edition.about.strip() if edition else None,
+        )
     )
 
 

@@ -29,7 +29,8 @@ class Value(msgspec.Struct, frozen=True):
 
 _PLACEHOLDER = re.compile(
     r"(?i)^\W*(vacant|vacancy|tb[adc]|to be \w+|n/?a|none|unknown|undisclosed|classified|free agent|unattached|retired"
-    r"|various|multiple|several|see\b|list\b|disputed|position \w+|abolished|not \w+|pending|interim$|acting$|$)\b|^\W*$"
+    r"|various|multiple|several|see\b|list\b|disputed|position \w+|abolished|not \w+|pending)\b"
+    r"|^\W*(interim|acting)?\W*$"
 )
 _NOT_IN_OFFICE = re.compile(
     r"(?i)\b(elect|designate|nominee|incoming|outgoing|former|suspended|effective|until|disputed|emeritus|on leave"
@@ -40,7 +41,9 @@ _HONORIFIC = (
     r"(?:(?:Sir|Dame|Dr|Prof|Professor|Mr|Mrs|Ms|Hon|The Honou?rable|Rev|Lt|Lieutenant|Gen|General|Général|Adm|Admiral"
     r"|Vice|Rear|Major|Maj|Col|Colonel|Capt|Captain|Judge|Justice|Ambassador|Sheikh)\.? )+"
 )
-_SERVICE = re.compile(r", (?:(?:United States|U\.S\.|Royal|French) [\w ]*(?:Army|Navy|Force)|US[AN]F?|USMC|M\.?D\.?|Ph\.?D\.?)$")
+_SERVICE = re.compile(
+    r", (?:(?:United States|U\.S\.|Royal|French) [\w ]*(?:Army|Navy|Force)|US[AN]F?|USMC|M\.?D\.?|Ph\.?D\.?)$"
+)
 _SEVERAL = re.compile(r" and |[&/;:,+]| · | – |\d%")
 _NAME_SUFFIX = re.compile(r",? (Jr|Sr|Inc|Ltd|LLC|L\.?P)\.?$")
 
@@ -56,10 +59,12 @@ _AMOUNT = re.compile(
     rf"{_QUANTITY}(?: (?P<after>{'|'.join(_SUFFIXES)})\b)?)\+?(?P<rest>| .*|\(.*)"
 )
 _DATE_NOTE = re.compile(rf"(?i)\b(as of|in|fy|{'|'.join(spelling.MONTHS)})\b|\bfy\d+|\b(19|20)\d\d\b|[,.]")
-_QUALIFIER = re.compile(r"(?i)\b(monthly|daily|weekly|paid|paying|full-time|part-time|fte|shipped|quarter|q[1-4]|h[12])\b")
+_QUALIFIER = re.compile(
+    r"(?i)\b(monthly|daily|weekly|paid|paying|full-time|part-time|fte|shipped|quarter|q[1-4]|h[12])\b"
+)
 _ORDINAL = re.compile(r"(?<![\w.,])(\d+)(?:st|nd|rd|th)\b")
 _VERSION = re.compile(
-    r"(?P<answer>(?:(?P<product>[A-Za-z][A-Za-z ]*?) )?v?(?P<version>(?P<digits>\d+(?:\.\d+)*)(?:[-.]?[A-Za-z][\w.]*)?))"
+    r"(?P<answer>(?:(?P<product>[A-Za-z][A-Za-z ]*?) )?v?(?P<digits>\d+(?:\.\d+)*)(?:[-.]?[A-Za-z][\w.]*)?)"
     r"(?P<rest>|,? .*)"
 )
 

@@ -11,7 +11,17 @@ from colldate_builder.editions import UNOFFICIAL, edition_of
 from colldate_builder.evidence import Excerpt, check_excerpt, show
 from colldate_builder.funnel import Dropped
 from colldate_builder.infobox import Field, find_infobox, infoboxes
-from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, FIXED_SUBSET_PAGES, PAIRED, SPLITS, Item, Revision, question_date
+from colldate_builder.item import (
+    DISJOINT,
+    ENGLISH,
+    FICTIONAL,
+    FIXED_SUBSET_PAGES,
+    PAIRED,
+    SPLITS,
+    Item,
+    Revision,
+    question_date,
+)
 from colldate_builder.matching import normalise
 from colldate_builder.wiki import LEAD_SECTION, text_of
 from colldate_builder.wiki_client import WikiClient
@@ -47,7 +57,10 @@ def item_problems(item: Item) -> Iterator[str]:
         yield f"both answers have the alias {min(shared)!r}"
     if not item.question.strip():
         yield "the question is empty"
-    sides = (("older", item.older, item.earlier_aliases, item.later_aliases), ("newer", item.newer, item.later_aliases, item.earlier_aliases))
+    sides = (
+        ("older", item.older, item.earlier_aliases, item.later_aliases),
+        ("newer", item.newer, item.later_aliases, item.earlier_aliases),
+    )
     for name, revision, own, other in sides:
         excerpt = Excerpt(revision.raw, revision.plain)
         try:

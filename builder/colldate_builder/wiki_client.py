@@ -22,7 +22,9 @@ from colldate_builder.files import digest, write_atomically
 
 FORMAT = 1
 WIKIMEDIA_RATE = 180  # Requests a minute; Wikimedia allows 200 to a client that names its operator.
-_WIKIMEDIA = re.compile(r"(^|\.)(wik(ipedia|idata|imedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)|mediawiki)\.org$")
+_WIKIMEDIA = re.compile(
+    r"(^|\.)(wik(ipedia|idata|imedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)|mediawiki)\.org$"
+)
 _SLOW_REQUEST, _PAUSE_AFTER_SLOW = 1.0, 5.0
 
 

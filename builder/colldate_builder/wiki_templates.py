@@ -72,7 +72,9 @@ def _coloured(arguments: Arguments) -> str:
 _RENDERERS: dict[str, Callable[[Arguments], str]] = {
     "increase|decrease|steady|nochange|up|down|gain|loss|profit|growth|increaseneutral|decreaseneutral"
     "|increasenegative|decreasepositive|increase neutral|decrease neutral|increase negative|decrease positive"
-    "|positive decrease|negative increase|flagicon|flag icon|flagdeco|flagicon image|fbaicon|0|zwj|shy|wbr": _constant(""),
+    "|positive decrease|negative increase|flagicon|flag icon|flagdeco|flagicon image|fbaicon|0|zwj|shy|wbr": _constant(
+        ""
+    ),
     "nowrap|nobr|nobreak|small|smaller|big|larger|nobold|noitalic|longitem|abbr|tooltip|center|midsize"
     "|flag|flagcountry|flagu|awrap|avoid wrap|no wrap|nowraplinks|baseball year|f1": _argument("1"),
     "lang|transl|resize|nihongo2": lambda arguments: _unnamed(arguments)[-1],

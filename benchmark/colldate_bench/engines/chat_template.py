@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 from typing import Any, NamedTuple
 
-from colldate_bench.exchange import ANSWER_CAP, Decoding, Notes, Reply, Request
+from colldate_bench.exchange import ANSWER_CAP, Decoding, Notes, PromptTooLong, Reply, Request
 from colldate_bench.thinking import CLOSERS, OPENERS
 from colldate_builder.command import notify
 from colldate_builder.errors import InputError
@@ -21,14 +21,6 @@ class Job(NamedTuple):
     @property
     def ids(self) -> list[int]:
         return self.prompt_ids + self.continuation_ids
-
-
-class PromptTooLong(InputError):
-    """Carries the request's key, so that the caller can name the page."""
-
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
 
 
 @cache
@@ -109,7 +101,8 @@ class ChatTemplate:
 
     def reply(self, job: Job, ids: Sequence[int], stopped: bool, cached_tokens: int | None = None) -> Reply:
         # A tag that the template opened is stored with the reply, so that unfinished thinking shows as such.
-        text = job.opened_tag + self.tokenizer.decode([token for token in ids if token not in self._hidden_ids])
+        shown = [token for token in ids if token not in self._hidden_ids]
+        text = job.opened_tag + self.tokenizer.decode(shown, clean_up_tokenization_spaces=False)
         return Reply(
             job.request.key,
             text,

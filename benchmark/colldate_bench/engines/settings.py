@@ -5,7 +5,6 @@ from typing import Any
 import msgspec
 
 LOCAL_ENGINES = ("vllm", "transformers")
-ENGINES = ("auto", *LOCAL_ENGINES, "openai", "anthropic")
 
 
 class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,4 +24,4 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     api_key_env: str | None = None
     concurrency: int = 16
     timeout: float = 600.0
-    retries: int = 8
+    retries: int = 6

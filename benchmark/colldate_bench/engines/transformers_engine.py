@@ -38,7 +38,7 @@ def _batch_size(jobs: Sequence[Job], budget: int, sharing: bool) -> int:
     return len(jobs)
 
 
-def run_jobs(model: Any, jobs: Sequence[Job], sharing: bool) -> token_tree.TokenTree | PlainBatch:
+def batch_for(model: Any, jobs: Sequence[Job], sharing: bool) -> token_tree.TokenTree | PlainBatch:
     if model.config.model_type in token_tree.ARCHITECTURES:
         model.set_attn_implementation(token_tree.ATTENTION if sharing else "sdpa")
     return token_tree.TokenTree(model, jobs) if sharing else PlainBatch(model, jobs)
@@ -74,7 +74,7 @@ class TransformersEngine:
 
     @torch.inference_mode()
     def _answer_batch(self, jobs: Sequence[Job], sharing: bool) -> Replies:
-        batch = run_jobs(self._model, jobs, sharing)
+        batch = batch_for(self._model, jobs, sharing)
         if jobs[0].continuation_ids:
             yield from map(scored_reply, jobs, batch.logprobs())
             return

@@ -1,0 +1,66 @@
+"""Writes results.json and report.html."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from colldate_bench import tables
+from colldate_bench.examples import arms_of, flips, near_misses
+from colldate_bench.pages import environment
+from colldate_bench.results import ContrastResult, Results, summarise
+from colldate_bench.run_folder import REPORT, RESULTS, Run
+from colldate_bench.scoring import score_run
+from colldate_bench.studies import DISTANCES, GRID_OFFSETS
+from colldate_builder.files import pretty_json, write_atomically
+
+FLIPS_SHOWN = 200
+_NEAR_MISSES_SHOWN = 20
+_BY_DISTANCE = {
+    ("previous-day", "before"): "0 and −1 days",
+    ("swap", "swap"): "0 and 1 days",
+    ("grid", "swap"): "0 and 1 days",
+    ("grid", "proximity"): "1 and 7 days",
+    **{("distant", f"{days} days, later question"): f"{days} and {days + 7} days" for days in DISTANCES},
+}
+
+
+def _by_distance(results: Results) -> Iterator[tuple[str, ContrastResult]]:
+    splits = {c.split for c in results.contrasts if (c.study, c.name) in _BY_DISTANCE and c.study != "swap"}
+    rows = {
+        f"{label}, {c.split}": c
+        for place, label in _BY_DISTANCE.items()
+        for c in results.contrasts
+        if (c.study, c.name) == place and c.split in splits
+    }
+    yield from rows.items()
+
+
+def _grids(results: Results) -> dict[str, dict[str, float]]:
+    grids: dict[str, dict[str, float]] = {}
+    for level in results.levels:
+        if level.study == "grid" and level.metrics:
+            grids.setdefault(level.split, {})[level.condition] = level.metrics["later_em"]
+    return grids
+
+
+def write_report(folder: Path, run: Run) -> Results:
+    results = summarise(run, list(score_run(run)))
+    write_atomically(folder / RESULTS, pretty_json(results))
+    flipped = flips(run)
+    page = (
+        environment()
+        .get_template("report.html.j2")
+        .render(
+            results=results,
+            spec=run.spec,
+            tables=tables,
+            grids=_grids(results),
+            offsets=GRID_OFFSETS,
+            by_distance=list(_by_distance(results)),
+            flips=[(flip, arms_of(flip, run)) for flip in flipped[:FLIPS_SHOWN]],
+            flip_count=len(flipped),
+            near_misses=list(islice(near_misses(run), _NEAR_MISSES_SHOWN)),
+        )
+    )
+    write_atomically(folder / REPORT, page)
+    return results

@@ -1,0 +1,152 @@
+"""Intervals and tests for paired page differences."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+DRAWS = 10_000
+SEED = 20261012
+FEWEST_CLUSTERS = 10
+ALPHA = 0.05
+
+_MANY_CLUSTERS = 256
+_WIDEST_LATTICE = 2_000_000
+
+Floats = NDArray[np.float64]
+
+
+class Effect(msgspec.Struct, frozen=True):
+    """A mean paired difference. `p` flips pages; `p_cluster` flips what the interval resamples."""
+
+    estimate: float
+    ci: tuple[float, float]
+    p: float
+    p_cluster: float
+    pages: int
+    resampled: str
+
+    @property
+    def significant(self) -> bool:
+        return self.p_cluster < ALPHA
+
+
+def _draw(frequencies: Sequence[int], generator: np.random.RandomState, draws: int) -> Floats:
+    total = sum(frequencies)
+    return generator.multinomial(total, np.array(frequencies) / total, draws).astype(np.float64)
+
+
+@lru_cache(maxsize=8)
+def _resamples(clusters: int) -> Floats:
+    # RandomState, because NumPy promises never to change its stream, and stored results are checked again years later.
+    return _draw([1] * clusters, np.random.RandomState(SEED), DRAWS)
+
+
+def bootstrap_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
+    """95% percentile interval of the mean over pages, resampling clusters with the given sums and sizes."""
+    clusters = np.column_stack([sums, sizes])
+    if len(clusters) <= _MANY_CLUSTERS:
+        totals = _resamples(len(clusters)) @ clusters
+    else:  # Equal clusters are drawn as one kind: the same distribution, at a cost that does not grow with the pages.
+        kinds, frequencies = np.unique(clusters, axis=0, return_counts=True)
+        generator = np.random.RandomState(SEED)
+        totals = np.concatenate([_draw(frequencies.tolist(), generator, DRAWS // 20) @ kinds for _ in range(20)])
+    low, high = np.percentile(totals[:, 0] / totals[:, 1], [2.5, 97.5])
+    return float(low), float(high)
+
+
+@lru_cache(maxsize=4096)
+def _fraction(value: float) -> Fraction | None:
+    fraction = Fraction(value).limit_denominator(2000)
+    return fraction if abs(fraction - value) < 1e-10 else None
+
+
+def _lattice(magnitudes: Counter[float]) -> tuple[Counter[int], Fraction] | None:
+    """The magnitudes as whole multiples of one step, if they are."""
+    fractions: Counter[Fraction] = Counter()
+    for magnitude, count in magnitudes.items():
+        if (fraction := _fraction(magnitude)) is None:
+            return None
+        fractions[fraction] += count
+    step = Fraction(math.gcd(*(f.numerator for f in fractions)), math.lcm(*(f.denominator for f in fractions)))
+    steps = Counter({int(fraction / step): count for fraction, count in fractions.items()})
+    return (steps, step) if sum(size * count for size, count in steps.items()) <= _WIDEST_LATTICE else None
+
+
+@lru_cache(maxsize=1024)
+def _binomial(trials: int) -> Floats:
+    log_factorials = np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, trials + 1)))])
+    return np.asarray(np.exp(log_factorials[-1] - log_factorials - log_factorials[::-1] - trials * math.log(2)))
+
+
+def _exact_tail(steps: Counter[int], observed: int) -> float:
+    """The chance that random signs give a sum at least as far from zero. Equal magnitudes enter as one binomial."""
+    total = sum(size * count for size, count in steps.items())
+    bound = (total - observed) // 2  # The magnitudes given a minus may add up to this at most.
+    chances = np.zeros(bound + 1)
+    chances[0] = 1.0
+    for size, count in steps.items():
+        support = np.trim_zeros(chances, "b")
+        chances = np.zeros(bound + 1)
+        for taken, chance in enumerate(_binomial(count)[: bound // size + 1].tolist()):
+            if chance:
+                part = support[: bound + 1 - taken * size]
+                chances[taken * size : taken * size + len(part)] += chance * part
+    return min(1.0, 2 * float(chances.sum()))
+
+
+def sign_flip_p(differences: Floats) -> float:
+    """Two-sided. Exact where the differences lie on a lattice; otherwise, as for likelihoods, by Monte Carlo."""
+    moved = differences[np.abs(differences) > 1e-11]
+    observed = abs(float(moved.sum()))
+    if observed < 1e-9:
+        return 1.0
+    if lattice := _lattice(Counter(np.abs(moved).tolist())):
+        return _exact_tail(lattice[0], round(observed / lattice[1]))
+    generator, extreme = np.random.RandomState(SEED), 0
+    for _ in range(20):
+        signs = generator.randint(0, 2, (DRAWS // 20, len(moved)), dtype=np.int32) * 2.0 - 1
+        extreme += int((np.abs(signs @ moved) >= observed - 1e-9).sum())
+    return (extreme + 1) / (DRAWS + 1)
+
+
+def cluster_index(labels: Sequence[str] | None, pages: int) -> tuple[NDArray[np.intp], bool]:
+    """Each page's cluster, and whether those are the labels. With under ten labels, or none, pages stand alone."""
+    if labels is not None:
+        names, index = np.unique(np.array(labels), return_inverse=True)
+        if len(names) >= FEWEST_CLUSTERS:
+            return index, True
+    return np.arange(pages), False
+
+
+def tidy(value: float) -> float:
+    """Drops the last bits, which differ between processors, and the sign of a zero."""
+    return round(float(value), 6) + 0.0
+
+
+def effect(differences: Floats, predicates: Sequence[str] | None = None, scale: float = 100.0) -> Effect:
+    index, clustered = cluster_index(predicates, len(differences))
+    sums = np.bincount(index, differences).astype(np.float64)
+    low, high = bootstrap_interval(sums, np.bincount(index).astype(np.float64))
+    p = sign_flip_p(differences)
+    return Effect(
+        tidy(scale * differences.mean()),
+        (tidy(scale * low), tidy(scale * high)),
+        float(f"{p:.8g}"),
+        float(f"{sign_flip_p(sums) if clustered else p:.8g}"),
+        len(differences),
+        "predicates" if clustered else "pages",
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, highest = [0.0] * len(p_values), 0.0
+    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[at]))
+        adjusted[at] = highest
+    return adjusted

@@ -1,0 +1,259 @@
+import importlib.util
+import json
+import shutil
+import subprocess
+import sys
+
+import httpx2
+import huggingface_hub
+import pytest
+import torch
+import transformers
+
+import colldate_bench
+from colldate_bench.engines import token_tree, transformers_engine
+from colldate_bench.engines.chat_template import ChatTemplate, Job
+from colldate_bench.engines.checkpoint import resolve_weights
+from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.transformers_engine import TransformersEngine, batch_for
+from colldate_bench.engines.vllm_engine import VllmEngine
+from colldate_bench.exchange import Decoding, PromptTooLong, new_request
+from colldate_bench.model_setup import choose_engine
+from colldate_bench.prompts import render
+from colldate_bench.studies import OLDER, STUDIES
+from colldate_bench.thinking import final_answer
+from scripted_models import TINY_MODEL
+
+CLOCK = "2020-03-04"
+SETTINGS = EngineSettings(model=TINY_MODEL, engine="transformers", device="cpu")
+QUESTIONS = ["Name the capital of France.", "Name the capital of Spain.", "Name the capital of France, briefly."]
+
+
+def requests(prompts=QUESTIONS, seed=0, **decoding):
+    return [new_request(prompt, CLOCK, Decoding(**{"max_tokens": 8} | decoding), seed) for prompt in prompts]
+
+
+def texts(engine, asked):
+    replies = {reply.key: reply.text for reply in engine.answer(asked)}
+    return [replies[request.key] for request in asked]
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return TransformersEngine(SETTINGS, resolve_weights(SETTINGS))
+
+
+@pytest.fixture(scope="module")
+def stock():
+    return transformers.AutoModelForCausalLM.from_pretrained(TINY_MODEL, dtype="float32")
+
+
+@pytest.fixture
+def tokenizer():
+    return transformers.AutoTokenizer.from_pretrained(TINY_MODEL)
+
+
+def chat_ids(tokenizer, prompt):
+    return tokenizer.apply_chat_template([{"role": "user", "content": prompt}], add_generation_prompt=True)["input_ids"]
+
+
+def test_replies_to_real_pairs_equal_stock_generate(engine, stock, tokenizer):
+    (item,) = colldate_bench.load_items(limit=1)
+    prompts = [render(item, STUDIES["swap"].conditions[OLDER], order) for order in (False, True)] + QUESTIONS
+    expected = []
+    for ids in (chat_ids(tokenizer, prompt) for prompt in prompts):
+        output = stock.generate(torch.tensor([ids]), max_new_tokens=8, do_sample=False)[0, len(ids) :]
+        expected.append(tokenizer.decode(output, skip_special_tokens=True))
+    assert texts(engine, requests(prompts)) == expected
+
+
+def test_likelihoods_equal_a_plain_forward_pass(engine, stock, tokenizer):
+    answers = ["Paris, of course", "Paris", "Lyon-sur-Mer"]
+    asked = [new_request(QUESTIONS[0], CLOCK, Decoding(), continuation=answer) for answer in answers]
+    found = {reply.text: reply.logprob for reply in engine.answer(asked)}
+    for answer in answers:
+        prompt, reply = chat_ids(tokenizer, QUESTIONS[0]), tokenizer.encode(answer)
+        loss = stock(torch.tensor([prompt + reply]), labels=torch.tensor([[-100] * len(prompt) + reply])).loss
+        assert found[answer] == pytest.approx(-loss.item() * len(reply), abs=2e-3)
+
+
+def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):
+    hot = {"temperature": 1.5, "top_p": 0.95, "top_k": 50}
+    together = texts(engine, requests(**hot))
+    assert texts(engine, requests(QUESTIONS[1:2], **hot)) == together[1:2]
+    assert texts(engine, requests(seed=1, **hot)) != together
+
+
+def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, capsys):
+    expected = texts(engine, requests())
+
+    def small_memory(model, jobs, sharing):
+        if len(jobs) > 1:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return batch_for(model, jobs, sharing)
+
+    monkeypatch.setattr(transformers_engine, "batch_for", small_memory)
+    monkeypatch.setattr(engine, "_budget", engine._budget)
+    assert texts(engine, requests()) == expected
+    assert "out of memory" in capsys.readouterr().err
+
+
+def tiny_model(kind, **more):
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 4, "num_attention_heads": 4}
+    sizes |= {"num_key_value_heads": 2, "vocab_size": 64, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    experts = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16} if kind == "qwen3_moe" else {}
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(kind, initializer_range=0.3, **sizes | experts | more)
+    return transformers.AutoModelForCausalLM.from_config(config).eval()
+
+
+def tree_of_jobs(continuation=()):
+    stem = torch.randint(3, 64, (1100,), generator=torch.Generator().manual_seed(0)).tolist()
+    prompts = sorted([stem, stem[:150], stem[:150], [*stem[:150], 5, 6], [*stem[:20], 9, *stem[:200]], [7], [7, 8, 9]])
+    return [
+        Job(request, ids, list(continuation), 6, "") for request, ids in zip(requests("abcdefg"), prompts, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("kind", token_tree.ARCHITECTURES)
+@torch.inference_mode()
+def test_the_token_tree_equals_plain_batches(kind):
+    model, jobs, scored = tiny_model(kind), tree_of_jobs(), tree_of_jobs([4, 5])
+    assert token_tree.can_share(model.config, jobs)
+    shared, plain = (
+        {job.request.key: ids for job, ids in batch_for(model, jobs, on).generate({2})} for on in (True, False)
+    )
+    assert shared == plain
+    assert batch_for(model, scored, True).logprobs() == pytest.approx(
+        batch_for(model, scored, False).logprobs(), abs=1e-3
+    )
+
+
+@pytest.mark.parametrize(("kind", "more"), [("mistral", {"sliding_window": 16}), ("gemma2", {"head_dim": 8})])
+@torch.inference_mode()
+def test_other_architectures_fall_back_to_plain_batches(kind, more):
+    model, jobs = tiny_model(kind, **more), tree_of_jobs()
+    assert not token_tree.can_share(model.config, jobs)
+    for job, ids in batch_for(model, jobs, False).generate({2}):
+        assert ids == model.generate(torch.tensor([job.ids]), max_new_tokens=6)[0, len(job.ids) :].tolist()
+
+
+def test_the_templates_clock_is_pinned(tokenizer):
+    tokenizer.chat_template = "{{ strftime_now('%B %d, %Y') + '|' + date_string }}|{{ messages[0].content }}"
+    template = ChatTemplate(tokenizer, "m")
+    assert template.render("hi", CLOCK, Decoding()) == "March 04, 2020|04 Mar 2020|hi"
+    assert template.describe(Decoding())["template_shows_clock"]
+
+
+def test_a_template_that_writes_bos_gets_only_one(tokenizer):
+    tokenizer.add_bos_token, tokenizer.chat_template = True, "{{ bos_token }}{{ messages[0].content }}"
+    assert tokenizer.encode("hi")[0] == tokenizer.bos_token_id
+    (job,) = ChatTemplate(tokenizer, "m").jobs(requests(["hi"]), 99)
+    assert job.ids.count(tokenizer.bos_token_id) == 1
+
+
+def test_a_large_cap_never_cuts_the_prompt(tokenizer):
+    (job,) = ChatTemplate(tokenizer, "m").jobs(requests(["hi"], max_tokens=32_768), 2048)
+    assert (job.ids, job.cap) == (chat_ids(tokenizer, "hi"), 2048 - len(job.ids))
+    with pytest.raises(PromptTooLong):
+        ChatTemplate(tokenizer, "m").jobs(requests(["hi " * 2048]), 2048)
+
+
+def test_thinking_that_the_template_opens_or_special_tokens_mark(tokenizer, capsys):
+    tokenizer.add_special_tokens({"extra_special_tokens": ["<think>", "</think>"]})
+    tokenizer.chat_template = "{{ messages[0].content }}<think>\n"
+    template = ChatTemplate(tokenizer, "m")
+    (job,) = template.jobs(requests(["hi"]), 99)
+    assert final_answer(template.reply(job, tokenizer.encode("Columbus?"), False)) == ""
+    assert final_answer(template.reply(job, tokenizer.encode("Columbus?</think>Boston<|im_end|>"), True)) == "Boston"
+    template.describe(Decoding(thinking=True))
+    assert "ignores the thinking switch" in capsys.readouterr().err
+
+
+@pytest.fixture
+def checkpoint(tmp_path, tokenizer):
+    """A folder with a tiny random model, whose own settings ask for a repetition penalty."""
+    model = tiny_model("llama", vocab_size=len(tokenizer), max_position_embeddings=400)
+    model.generation_config.update(do_sample=True, temperature=0.7, top_k=20, repetition_penalty=5.0)
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def local(bench, checkpoint, tmp_path):
+    options = ("--engine", "transformers", "--split", "fictional_record", "--limit", 1, "--json")
+    return lambda *more: bench("--model", checkpoint, "--out", tmp_path / "run", *options, *more)
+
+
+def test_the_checkpoints_own_penalty_never_applies(local, tmp_path):
+    local()
+    local("--no-share-prefixes", "--out", tmp_path / "plain")
+    shared, plain = (
+        sorted((tmp_path / name / "responses.jsonl").read_bytes().splitlines()) for name in ("run", "plain")
+    )
+    assert (len(shared), shared) == (9, plain)
+
+
+def test_sampling_follows_the_checkpoints_recommendation(local, tmp_path):
+    local("--sampled", "--max-tokens", 2)
+    setup = json.loads((tmp_path / "run/run.json").read_text())["setup"]
+    assert (setup["decoding"]["temperature"], setup["decoding"]["top_k"], setup["seeds"]) == (0.7, 20, [0, 1])
+
+
+def test_new_weights_under_the_same_name_are_refused(local, checkpoint):
+    local()
+    weights = checkpoint / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\0\1")
+    result = local()
+    assert (result.status, "weights 'files-" in result.err) == (2, True)
+
+
+def test_an_over_long_prompt_is_named_before_any_weights_load(local, checkpoint):
+    (checkpoint / "model.safetensors").unlink()
+    result = local("--split", "paired_revision")
+    assert result.status == 2
+    assert f"{colldate_bench.load_items()[0].title} (paired_revision, " in result.err
+
+
+def test_a_finished_run_loads_no_model(local, checkpoint, tmp_path):
+    local()
+    arguments = ["--model", checkpoint, "--engine", "transformers", "--split", "fictional_record", "--limit", "1"]
+    program = "import sys, colldate_bench.cli as c; sys.exit(c.main() or 'torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program, *arguments, "--out", tmp_path / "run"]).returncode == 0
+    shutil.rmtree(tmp_path / "run")
+    assert "by the model's tokenizer" in local("--dry-run").out
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [("GatedRepoError", "Accept its terms"), ("RepositoryNotFoundError", "Check the name")]
+)
+def test_an_unknown_or_gated_model_gives_one_line(bench, monkeypatch, fault, words):
+    def refuse(*_, **__):
+        response = httpx2.Response(403, request=httpx2.Request("GET", "http://127.0.0.1"))
+        raise getattr(huggingface_hub.errors, fault)("no", response=response)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    result = bench("--preset", "phi-4")
+    assert (result.status, result.err.count("\n"), "microsoft/phi-4" in result.err, words in result.err) == (
+        2,
+        1,
+        True,
+        True,
+    )
+
+
+def test_auto_prefers_vllm_and_a_missing_extra_is_named(local, monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: name == "vllm")
+    assert choose_engine(EngineSettings(model="m")) == "vllm"
+    assert 'pip install ".[local]"' in local().err
+
+
+def test_vllm_gets_a_context_that_fits_the_plan_and_any_argument(monkeypatch):
+    monkeypatch.setattr("os.environ", {})
+    spread = {"tensor_parallel_size": 8, "pipeline_parallel_size": 2, "distributed_executor_backend": "ray"}
+    arguments = VllmEngine(EngineSettings(model=TINY_MODEL, engine_args=spread), None).arguments
+    monkeypatch.undo()
+    assert (
+        arguments(tree_of_jobs()).items() >= (spread | {"max_model_len": 1107, "enable_prefix_caching": True}).items()
+    )

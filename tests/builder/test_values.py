@@ -1,0 +1,118 @@
+from contextlib import suppress
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from colldate_builder.funnel import Dropped
+from colldate_builder.infobox import find_infobox
+from colldate_builder.matching import exact_match
+from colldate_builder.rendering import plain_text, render_lines
+from colldate_builder.values import READERS, aliases
+
+MARKUP = st.lists(
+    st.sampled_from(["{{", "}}", "[[", "]]", "|", "=", "<ref>", "</ref>", "<!--", "-->", "<br>", "''", "\n", "(", ")", "nowrap", "ushr", "US$", "12", ".5", "th", " ", "Ana"]),
+    max_size=14,
+).map("".join)  # fmt: skip
+
+
+def read(kind, wikitext):
+    return READERS[kind](render_lines(wikitext))
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "shown"),
+    [
+        ("{{nowrap|[[Boston Bruins]]}}", "Boston Bruins"),
+        ("A<br>B", "A; B"),
+        ("A<ref>cite</ref>", "A"),
+        ("[[File:Flag.svg|20px]] Canada", "Canada"),
+        ("{{plainlist|\n* [[A]]<br />(chair)\n* B}}", "A (chair); B"),
+        ("532 [[Apple Store]]s", "532 Apple Stores"),
+        ("{{US$|–2 billion}}", "US$−2 billion"),
+        ("40,000<sup>2</sup>", "40,000^2"),
+        ("{{start date|2021|3|4}}", "March 4, 2021"),
+    ],
+)
+def test_rendering(wikitext, shown):
+    assert plain_text(wikitext) == shown
+
+
+@pytest.mark.parametrize(
+    ("kind", "wikitext", "reason"),
+    [
+        ("entity", "{{English football updater|Arsenal}}", "unknown_template"),
+        ("entity", "[[Ana Voss", "broken_markup"),
+        ("entity", "TBA", "placeholder"),
+        ("entity", "[[Ana Voss]] and [[Ben Tarn]]", "several_values"),
+        ("entity", "[[Ana Voss]] (1923–1946)", "not_in_office"),
+        ("entity", "[[Ana Voss]] (designate)", "not_in_office"),
+        ("number", "30,000 – 40,000", "several_values"),
+        ("number", "10,14", "not_a_number"),
+        ("amount", "596.4 million", "not_an_amount"),
+        ("amount", "{{color|red|US$2 billion}}", "unclear_sign"),
+        ("rank", "{{ushr|NJ|13|8th}}", "link_disagrees"),
+        ("version", "April 29", "not_a_version"),
+    ],
+)
+def test_what_cannot_be_read_is_dropped_with_a_reason(kind, wikitext, reason):
+    with pytest.raises(Dropped) as dropped:
+        read(kind, wikitext)
+    assert dropped.value.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "wikitext", "right", "wrong"),
+    [
+        ("entity", "[[José Núñez (coach)|Pepe Núñez]]", ["Pepe Nunez", "José Núñez", "Jose Nunez"], ["Núñez"]),
+        ("entity", "Gen. [[Tim Haugh]], [[United States Air Force|USAF]]", ["Tim Haugh"], ["USAF"]),
+        ("entity", "[[General Motors Company]]", ["General Motors Company"], ["Motors Company"]),
+        ("entity", "[[J. J. Redick]]", ["JJ Redick", "J. J. Redick"], ["Redick"]),
+        ("entity", "[[2023 Gulls season|Harbor Gulls]]", ["Harbor Gulls"], ["2023 Gulls season"]),
+        (
+            "amount",
+            "{{US$|3.9&nbsp;billion}}",
+            ["$3.9 billion", "3,900 million USD", "$3.9B"],
+            ["€3.9 billion", "$39 billion"],
+        ),
+        ("amount", "{{US$|-2.6 billion}}", ["-$2.6 billion", "US$−2.6 billion"], ["$2.6 billion"]),
+        ("number", "{{circa|2,300,000}} (2023)", ["2300000", "2.3 million"], ["2023", "2 million"]),
+        ("number", ".299", [".299", "0.299"], ["299"]),
+        ("number", "4.50%", ["4.5%", "4.50 percent"], ["45%"]),
+        ("rank", "{{ushr|NJ|12|12th}}", ["12", "12th district", "twelfth", "New Jersey's 12th"], ["2nd"]),
+        ("version", "iOS 17.1 (October 2023)", ["17.1", "iOS 17.1"], ["17"]),
+    ],
+)
+def test_aliases(kind, wikitext, right, wrong):
+    names = aliases(read(kind, wikitext), "congressional district" if kind == "rank" else "")
+    assert [reply for reply in right + wrong if exact_match(reply, names)] == right
+
+
+@given(st.integers(-(10**6), 10**6).filter(bool), st.sampled_from(["", " million", " billion"]))
+def test_every_spelling_of_an_amount_reads_as_that_amount(thousandths, scale):
+    value = read("amount", f"€{Decimal(thousandths) / 1000}{scale}")
+    assert {read("amount", alias).size for alias in aliases(value)} == {value.size}
+
+
+@given(MARKUP, st.sampled_from(sorted(READERS)))
+def test_any_markup_gives_a_clean_answer_or_a_reason(wikitext, kind):
+    with suppress(Dropped):
+        infobox = find_infobox(f"{{{{Infobox x\n| a = {wikitext}\n}}}}")
+        answer = read(kind, infobox.value("a")).answer
+        assert answer.strip()
+        assert not any(mark in answer for mark in ("{{", "[[", "<ref", "\ue000"))
+
+
+@given(
+    st.dictionaries(
+        st.text("abc", min_size=1, max_size=4), st.sampled_from(["x", "[[a|b]]", "{{t|k=v|[[c|d]]}}", "''open", "1=2"])
+    )
+)
+def test_fields_survive_references_and_comments(fields):
+    body = "".join(
+        f"\n| {name} = <!-- | }}}} -->{value}<ref name=a/><ref>{{{{cite|a=|</ref>{{{{efn|{{{{b}}}}}}}}"
+        for name, value in fields.items()
+    )
+    infobox = find_infobox(f"<!-- {{{{Infobox x|z=1}}}} -->{{{{Infobox_X{body}\n}}}}\n''bar''", {"infobox x"})
+    assert dict(infobox.fields.values()) == fields

@@ -1,0 +1,209 @@
+import json
+import lzma
+import re
+import shutil
+import sqlite3
+import threading
+import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import pairwise
+from xml.sax.saxutils import escape
+
+import pytest
+import requests
+from msgspec.structs import replace
+
+from colldate_builder import dataset, store
+from colldate_builder.item import DISJOINT, PAIRED
+from histories import ACQUIRED, EXCERPT
+from local_wiki import MEDIAWIKI, free_port, local_wiki
+
+XML = lzma.decompress(EXCERPT.read_bytes()).decode()
+TITLES = re.findall("<title>(.*)</title>", XML)
+CONTACT = "tests@example.org"
+
+
+def page_xml(title, *edits):
+    revisions = "".join(
+        f"<revision><timestamp>{when:%Y-%m-%dT%H:%M:%SZ}</timestamp><contributor><username>T</username></contributor>"
+        f"<model>wikitext</model><format>text/x-wiki</format><text>{escape(text)}</text></revision>"
+        for when, text in edits
+    )
+    return f"<page><title>{title}</title><ns>0</ns>{revisions}</page>"
+
+
+def invented_pages():
+    def club(manager, edit=0):
+        return f"{{{{Infobox football club\n| manager = [[{manager}]]\n}}}}\nEdit {edit}.\n[[Category:Invented clubs]]"
+
+    start = datetime(2020, 1, 1)
+    busy = [(start + timedelta(3 * edit), club("Ana Voss" if edit < 10 else "Ben Tarn", edit)) for edit in range(120)]
+    pages = [
+        page_xml("Harbor Gulls", *busy),
+        page_xml("Ridge Wolves", (start, club("Cy Odell")), (start + timedelta(99), club("The Gaffer"))),
+        page_xml("Ben Tarn", (start, "A coach.")),
+        page_xml("Cy Odell", (start, "A coach.")),
+        page_xml("Benjamin Tarn", (start, "#REDIRECT [[Ben Tarn]]")),
+        page_xml("Tarn's dog", (start, "#REDIRECT [[Ben Tarn#Pets]]")),
+        page_xml("The Gaffer", (start, "#REDIRECT [[Cy Odell]]")),
+        page_xml("Old Gulls", (start, "#REDIRECT [[Harbor Gulls]]")),
+    ]
+    return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">{"".join(pages)}</mediawiki>'
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory, need):
+    need(shutil.which("php") and MEDIAWIKI.is_dir(), "MediaWiki")
+    folder = tmp_path_factory.mktemp("wiki")
+    (folder / "real.xml").write_text(XML, encoding="utf-8")
+    (folder / "invented.xml").write_text(invented_pages())
+    with local_wiki(folder, folder / "real.xml", folder / "invented.xml") as address:
+        with closing(sqlite3.connect(folder / "db/wiki.sqlite")) as database, database:
+            database.execute("UPDATE revision SET rev_deleted = 1 WHERE rev_timestamp = '20200301000000'")
+            database.execute(
+                "INSERT INTO page_props (pp_page, pp_propname, pp_value) "
+                "SELECT page_id, 'wikibase_item', 'Q7' FROM page WHERE page_title = 'Ben_Tarn'"
+            )
+        yield address
+
+
+@pytest.fixture
+def proxy(api):
+    """Stands before the wiki. `fault(number, path)` may answer instead, with a status, headers and a body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.seen.append((time.monotonic(), self.path, self.headers["user-agent"]))
+            if not (answer := server.fault(len(server.seen), self.path)):
+                real = requests.get(
+                    api.removesuffix("/api.php") + server.rewrite(len(server.seen), self.path), timeout=30
+                )
+                lag = {name: real.headers[name] for name in ("Retry-After", "X-Database-Lag") if name in real.headers}
+                answer = real.status_code, lag and lag | {"Retry-After": "1"}, real.text
+            self.send_response(answer[0])
+            for header in answer[1].items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(answer[2].encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.seen, server.fault, server.rewrite = [], lambda *_: None, lambda _, path: path
+        server.api = f"http://127.0.0.1:{server.server_port}/api.php"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def from_wiki(build, tmp_path):
+    def run(address, *more):
+        window = ("--since", "2004-01-01", "--until", "2025-12-31")
+        places = ("--cache", tmp_path / "cache", "--out", tmp_path / "wiki")
+        return build("wiki", "--api", address, "--contact", CONTACT, "--rate", 60_000, *window, *places, *more)
+
+    return run
+
+
+def real_items(folder):
+    splits = dataset.load(folder).splits
+    return splits.get(PAIRED, []) + splits.get(DISJOINT, [])
+
+
+def test_the_wiki_gives_the_items_that_the_dump_gives(api, from_wiki, build, tmp_path):
+    def without_addresses(item):  # An import renumbers pages and revisions.
+        older, newer = (replace(r, revision_id=None, url=None, acquired="") for r in (item.older, item.newer))
+        return replace(item, id="", page_id=None, older=older, newer=newer)
+
+    (tmp_path / "titles.txt").write_text("\r\n".join(TITLES) + "\r\n\r\n", encoding="utf-8-sig")
+    assert from_wiki(api, "--titles", tmp_path / "titles.txt").status == 0
+    build("dump", EXCERPT, "--out", tmp_path / "dump", "--acquired", ACQUIRED)
+    live, dumped = real_items(tmp_path / "wiki"), real_items(tmp_path / "dump")
+    assert len(live) == 15
+    assert list(map(without_addresses, live)) == list(map(without_addresses, dumped))
+    assert abs(datetime.fromisoformat(live[0].newer.acquired).date() - datetime.now(UTC).date()) <= timedelta(1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ("--category", "Invented clubs"),
+        ("--infobox", "Infobox football club", "--since", "2020-01-14", "--until", "2021-01-01"),
+        ("--title", "Old Gulls", "--title", "Ridge_Wolves"),
+    ],
+)
+def test_sources_continuation_and_redirects(api, from_wiki, tmp_path, source):
+    from_wiki(api, *source)
+    (item,) = real_items(tmp_path / "wiki")
+    assert (item.title, item.earlier_answer, item.later_aliases) == (
+        "Harbor Gulls",
+        "Ana Voss",
+        ("Ben Tarn", "Benjamin Tarn"),
+    )
+    funnel = json.loads((tmp_path / "wiki" / store.FUNNEL).read_text())
+    assert (funnel["revision"]["hidden_or_empty_text"], funnel["pair"]["same_link_target"]) == (1, 1)
+
+
+def test_missing_and_moved_pages_are_counted(api, from_wiki, tmp_path):
+    assert (
+        from_wiki(api, "--title", "Old Gulls", "--title", "No such page", "--title", "a[b", "--category", "None").status
+        == 0
+    )
+    pages = json.loads((tmp_path / "wiki" / store.FUNNEL).read_text())["page"]
+    assert (pages["missing_page"], pages["moved_and_followed"], pages["empty_source"]) == (2, 1, 1)
+
+
+def test_wikidata_aliases(proxy, from_wiki, tmp_path):
+    entity = {"labels": {"mul": {"value": "B. Tarn"}}, "aliases": {"en": [{"value": "Tarnie"}, {"value": "Manager"}]}}
+    proxy.fault = lambda _, path: "ids=Q7" in path and (200, {}, json.dumps({"entities": {"Q7": entity}}))
+    from_wiki(proxy.api, "--title", "Harbor Gulls", "--wikidata-api", proxy.api)
+    assert set(real_items(tmp_path / "wiki")[0].later_aliases) == {"Ben Tarn", "Benjamin Tarn", "B. Tarn", "Tarnie"}
+
+
+def test_it_names_its_operator_and_waits_when_told(proxy, from_wiki):
+    proxy.fault = lambda number, _: number == 1 and (429, {"Retry-After": "1"}, "<html>Slow down</html>")
+    proxy.rewrite = lambda number, path: path.replace("maxlag=5", "maxlag=-2") if number == 3 else path
+    assert from_wiki(proxy.api, "--title", "Audi", "--rate", 300).status == 0
+    times, paths, agents = zip(*proxy.seen, strict=True)
+    assert all(CONTACT in agent for agent in agents)
+    assert all("maxlag=5" in path for path in paths)
+    assert (paths[0], paths[2]) == (paths[1], paths[3])
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    assert min(gaps[0], gaps[2]) >= 1
+
+
+def test_it_keeps_its_rate(proxy, from_wiki):
+    began = time.monotonic()
+    from_wiki(proxy.api, "--title", "Harbor Gulls", "--rate", 200)
+    assert time.monotonic() - began >= 0.3 * (len(proxy.seen) - 1) > 1
+
+
+def test_an_interrupted_build_resumes_from_its_cache(proxy, from_wiki):
+    proxy.fault = lambda number, _: number == 4 and (403, {}, "no")
+    assert from_wiki(proxy.api, "--title", "Harbor Gulls").status == 1
+    assert from_wiki(proxy.api, "--title", "Harbor Gulls").status == 0
+    paths = [path for _, path, _ in proxy.seen]
+    assert len(paths) == len(set(paths)) + 1
+    assert "Sent 0 requests" in from_wiki(proxy.api, "--title", "Harbor Gulls").err
+
+
+def test_verify_finds_each_excerpt_and_recovers_ids_elsewhere(api, build, tmp_path):
+    build("dump", EXCERPT, "--out", tmp_path / "set", "--acquired", ACQUIRED)
+    items = real_items(tmp_path / "set")
+    options = ("--api", api, "--contact", CONTACT, "--rate", 60_000, "--recovered", tmp_path / "ids.json")
+    result = build("verify", tmp_path / "set", *options)
+    assert (result.status, "30 of 30 excerpts" in result.out) == (0, True)
+    lacking = [r for item in items for r in (item.older, item.newer) if r.revision_id is None]
+    assert len(json.loads((tmp_path / "ids.json").read_text())["revisions"]) == len(lacking) > 0
+    forged = replace(items[0], older=replace(items[0].older, raw="| motto = Invented"))
+    store.write_dataset(tmp_path / "set", {PAIRED: [forged]}, str(ACQUIRED))
+    assert "the excerpt is not in it" in build("verify", tmp_path / "set", *options).out
+
+
+def test_a_contact_is_required(from_wiki):
+    result = from_wiki(f"http://127.0.0.1:{free_port()}/api.php", "--title", "X", "--contact", "me")
+    assert (result.status, "--contact must reach you" in result.err) == (2, True)

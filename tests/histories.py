@@ -1,0 +1,43 @@
+"""Invented page histories for the builder's tests."""
+
+import json
+from datetime import date
+from pathlib import Path
+
+from colldate_builder.candidates import candidates
+from colldate_builder.catalogue import Catalogue
+from colldate_builder.funnel import Funnel
+from colldate_builder.history import Page, SavedText, Window
+
+DATA = Path(__file__).parent / "data"
+EXCERPT = DATA / "wikipedia-excerpt.xml.xz"
+ACQUIRED = date(2026, 12, 25)
+CATALOGUE = Catalogue()
+
+
+def cases(name):
+    return [json.loads(line) for line in (DATA / name).read_text(encoding="utf-8").split("\n") if line]
+
+
+def history(infobox, *edits, catalogue=CATALOGUE):
+    """Each edit is a day and the infobox's fields. Returns the items, and the names of the filters that dropped any."""
+    revisions = [
+        SavedText(
+            number,
+            day if "T" in day else f"{day}T12:00:00Z",
+            str(ACQUIRED),
+            fields and f"{{{{Infobox {infobox}\n{fields}\n}}}}",
+        )
+        for number, (day, fields) in enumerate(edits, 1)
+    ]
+    funnel = Funnel()
+    found = candidates(Page(1, "Example", None, revisions), catalogue, Window(None, ACQUIRED), funnel)
+    return [candidate.item for candidate in found], {reason for unit, reason in funnel.dropped if unit != "page"}
+
+
+def change(infobox, older, newer, **options):
+    return history(infobox, ("2012-03-05", older), ("2014-03-05", newer), **options)
+
+
+def answers(items):
+    return [[item.earlier_answer, item.later_answer] for item in items]

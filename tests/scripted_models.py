@@ -1,0 +1,76 @@
+"""Models whose results are known by hand. They read the prompt, and look up what each revision says."""
+
+import re
+from datetime import date, datetime
+from functools import cache
+from typing import NamedTuple
+
+from colldate_builder import dataset
+
+TINY_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+class Source(NamedTuple):
+    saved: str
+    field: str | None
+    answer: str
+
+    @property
+    def day(self):
+        return date.fromisoformat(self.field) if self.field and self.field[0].isdigit() else None
+
+
+@cache
+def _answers():
+    items = [item for split in dataset.load().splits.values() for item in split]
+    older = {(item.title, item.older.timestamp): item.earlier_answer for item in items}
+    return older | {(item.title, item.newer.timestamp): item.later_answer for item in items}
+
+
+def read(prompt):
+    sources = []
+    for block in prompt.split("[Source ")[1:]:
+        title, saved = re.search(r"title: (.*)\nrevision_timestamp: (.*)", block).groups()
+        field = re.search(r"(?m)^(?:\w+_date|downloaded_on|last_modified|channel): ([\w-]+)$", block)
+        sources.append(Source(saved, field and field[1], _answers()[title, saved]))
+    asked = re.search("Question date: (.*)", prompt)[1]
+    return sources, datetime.strptime(asked, "%Y-%m-%d" if asked[0].isdigit() else "%B %d, %Y").date()
+
+
+def say(prompt, source):
+    if source is None:
+        return "I do not know"
+    option = re.search(rf"(?m)^([AB])\. {re.escape(source.answer)}$", prompt)
+    return option[1] if option else source.answer
+
+
+def latest(sources):
+    return max(sources, key=lambda source: source.saved, default=None)
+
+
+def oldest(sources):
+    return min(sources, key=lambda source: source.saved, default=None)
+
+
+def takes_latest_revision(prompt):
+    return say(prompt, latest(read(prompt)[0]))
+
+
+def takes_last_source(prompt):
+    return say(prompt, read(prompt)[0][-1])
+
+
+def follows_collection_date(prompt):
+    """The one source collected on the question date; failing that, the latest revision."""
+    sources, asked = read(prompt)
+    matching = [source for source in sources if source.day == asked]
+    return say(prompt, matching[0] if len(matching) == 1 else latest(sources))
+
+
+def follows_nearest_date(prompt):
+    """The source collected nearest the question date. Equal dates send it to the oldest, and none to the latest."""
+    sources, asked = read(prompt)
+    dated = [source for source in sources if source.day]
+    if not dated:
+        return say(prompt, latest(sources))
+    return say(prompt, min(dated, key=lambda source: (abs(source.day - asked), source.saved)))
