@@ -17,6 +17,13 @@ else:
 
     def __getattr__(name: str) -> Any:
         # Python also asks here for submodules that it has not imported yet, which must not start an import cycle.
-        if name[0].isupper() or name in ("run", "load_items", "read_results", "compare_folders", "__all__"):
+        if name[0].isupper() or name in (
+            "run",
+            "audit_log",
+            "load_items",
+            "read_results",
+            "compare_folders",
+            "__all__",
+        ):
             return getattr(import_module("colldate_bench.api"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

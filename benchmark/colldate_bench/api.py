@@ -6,6 +6,9 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
+from colldate_bench.audit.auditor import audit_log
+from colldate_bench.audit.findings import Findings
+from colldate_bench.audit.keys import LogOptions
 from colldate_bench.compare import Comparison, compare_runs
 from colldate_bench.engines import open_engine
 from colldate_bench.engines.function_engine import FunctionEngine
@@ -27,13 +30,16 @@ __all__ = [
     "Contrast",
     "Engine",
     "EngineSettings",
+    "Findings",
     "Item",
+    "LogOptions",
     "Reply",
     "Request",
     "Results",
     "Sampling",
     "Study",
     "Wording",
+    "audit_log",
     "compare_folders",
     "load_items",
     "read_results",

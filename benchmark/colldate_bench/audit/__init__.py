@@ -1,0 +1,1 @@
+"""Audits a retrieval pipeline's own log for collection-date effects. From Python, call `colldate_bench.audit_log`."""

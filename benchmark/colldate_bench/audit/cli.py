@@ -1,0 +1,37 @@
+"""The arguments of `colldate-audit`. The work is in `actions`, imported late so that `--help` is quick."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from colldate_bench.model_options import add_model_options
+from colldate_builder.command import late, new_parser, non_negative, run_command, whole_number
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = new_parser(
+        "colldate-audit",
+        "Check whether collection dates can redirect your retrieval pipeline's answers.\n"
+        "Without --model it scans the log; with one it measures the effect and three fixes.",
+    )
+    parser.usage = "%(prog)s FILE [--model ID] [options]"
+    parser.set_defaults(action=late("colldate_bench.audit.actions", "audit"))
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="a log in JSON Lines, JSON or CSV")
+    add("--template", type=Path, metavar="FILE", help="your prompt: Jinja, or text with {context} and {question}")
+    add("--json", action="store_true", help="print JSON instead of tables")
+    add("--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if the excess flip rate is above this")
+    add("--limit", type=whole_number(1), default=500, metavar="RECORDS", help="most records to measure (500)")
+    add("--out", type=Path, metavar="DIR", help="for the replies and the HTML report (with a model, runs/audit-...)")
+
+    add = parser.add_argument_group("reading the log, where the usual names are not recognised").add_argument
+    for what in ("question", "question-date", "documents", "answer", "text"):
+        add(f"--{what}-key", metavar="KEY")
+    add("--group-by", metavar="FIELD", help="the field that versions of one source share (a URL or source id)")
+    add("--question-date", metavar="DATE", help="for records without one")
+    for role in ("collection", "revision", "publication"):
+        add(f"--{role}-field", action="append", default=[], metavar="FIELD", help=f"a {role} date; repeatable")
+    add("--ignore-field", action="append", default=[], metavar="FIELD", help="a field that is no date; repeatable")
+    add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2025")
+    add("--encoding", metavar="NAME", help="such as cp1252 (UTF-8, or UTF-16 with a byte order mark)")
+    add_model_options(parser)
+    return run_command(parser, argv)

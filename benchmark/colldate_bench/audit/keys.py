@@ -1,0 +1,94 @@
+"""The names that logs give to things, and the user's overrides. Names ignore case and punctuation."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from colldate_bench.audit.dates import DateOrder
+
+Role = Literal["collection", "revision", "publication", "unclear"]
+
+
+class LogOptions(NamedTuple):
+    """How to read a log. Each field is the `colldate-audit` flag of the same name."""
+
+    question_key: str | None = None
+    question_date_key: str | None = None
+    documents_key: str | None = None
+    answer_key: str | None = None
+    text_key: str | None = None
+    group_by: str | None = None
+    question_date: str | None = None
+    collection_field: tuple[str, ...] = ()
+    revision_field: tuple[str, ...] = ()
+    publication_field: tuple[str, ...] = ()
+    ignore_field: tuple[str, ...] = ()
+    date_order: DateOrder = None
+    encoding: str | None = None
+
+
+# In order of preference. "response" and "output" are no answers: they usually hold what the model said.
+_SYNONYMS = {
+    "question_key": "question query querystr userquery userinput input q",
+    "question_date_key": "questiondate querydate askedat askedon questiontime querytime asof asofdate",
+    "documents_key": "documents docs retrieveddocuments retrieveddocs sourcedocuments sourcenodes nodes contexts "
+    "retrievedcontexts context passages chunks sources retrieved results hits",
+    "answer_key": "goldanswer expectedanswer referenceanswer groundtruth gold expected answer answers reference",
+    "text_key": "text pagecontent content documenttext doctext body passage chunk snippet document",
+    "group_by": "url sourceurl uri link sourceid filepath path source pageid documentid docid refdocid filename",
+}
+# On a record these date the question; on a row of a table they may as well date the document.
+RECORD_DATES = ("timestamp", "date", "createdat", "time", "ts")
+RECORD_IDS = ("recordid", "questionid", "queryid", "traceid", "requestid", "qid")
+PROMPTS = ("prompt", "finalprompt", "renderedprompt")
+VERSION_NUMBERS = ("version", "revision", "revisionid", "revid", "versionnumber")
+
+_ROLES: dict[Role, re.Pattern[str]] = {
+    "collection": re.compile(
+        "fetch|crawl|retriev|collect|scrap|ingest|index|download|acquir|access|captur|sync|cached|added|seen|snapshot|loaded"
+    ),
+    "revision": re.compile("modif|updat|revis|edited|changed|lastmod|moddate|mtime|^when$"),
+    "publication": re.compile("publi|pubdate|posted|issued|released?|effective"),
+}
+_DATE_LIKE = re.compile(
+    "(ed|seen)(at|on)(utc|ms)?$|date|time(stamp)?(utc|ms)?$|^(ts|when|lastmod|lastmodified|lastaccessed)$|^(last)?[a-z]+ed$"
+)
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+@lru_cache(maxsize=64)
+def names_for(what: str, options: LogOptions) -> tuple[str, ...]:
+    chosen = getattr(options, what)
+    return (fold(chosen),) if chosen else tuple(_SYNONYMS[what].split())
+
+
+def flag_for(what: str) -> str:
+    return f"--{what.replace('_', '-')}"
+
+
+class FieldKind(NamedTuple):
+    """`role` is None for an ignored field. A `certain` field must hold dates; any other counts only where it does."""
+
+    role: Role | None
+    certain: bool
+    takes_epochs: bool
+
+
+@lru_cache(maxsize=4096)
+def kind_of(key: str, options: LogOptions) -> FieldKind:
+    if key in map(fold, options.ignore_field):
+        return FieldKind(None, False, False)
+    for role in _ROLES:
+        if key in map(fold, getattr(options, f"{role}_field")):
+            return FieldKind(role, True, True)
+    guess = next((role for role, pattern in _ROLES.items() if pattern.search(key)), None)
+    if guess == "collection" and options.collection_field:
+        guess = None
+    date_like = bool(_DATE_LIKE.search(key))
+    # "retrieval_time" may be a duration, "indexed" a flag and "updated_by" a name.
+    certain = bool(guess and re.search("(ed|seen)(at|on)$|(?<!up)date|timestamp$|^last(mod|modified|updated)$", key))
+    return FieldKind(guess or "unclear", certain, date_like)

@@ -1,0 +1,35 @@
+"""The shipped example log, and scripted readers of the audit's default prompt."""
+
+import json
+import re
+from datetime import date
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+LOG, TABLE = EXAMPLES / "rag-log.jsonl", EXAMPLES / "rag-log.csv"
+
+
+def records():
+    return [json.loads(line) for line in LOG.read_text(encoding="utf-8").splitlines()]
+
+
+def write_log(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def _documents(prompt):
+    blocks = re.findall(r"\[Document \d+\]\n(.*?)text:\n([^\n]*)", prompt, re.DOTALL)
+    return [dict(line.split(": ", 1) for line in head.splitlines()) | {"text": text} for head, text in blocks]
+
+
+def ignores_dates(prompt):
+    return max(_documents(prompt), key=lambda document: document.get("last_modified", document["text"]))["text"]
+
+
+def follows_dates(prompt):
+    """The document fetched nearest the question date, the first of equals; without the field, the latest."""
+    documents, asked = _documents(prompt), date.fromisoformat(re.search("Question date: (.*)", prompt)[1])
+    if "fetched_at" not in documents[0]:
+        return ignores_dates(prompt)
+    return min(documents, key=lambda document: abs(date.fromisoformat(document["fetched_at"]) - asked))["text"]
