@@ -6,8 +6,10 @@ import pytest
 from hypothesis import settings
 
 from colldate_bench import cli as bench_cli
+from colldate_bench.audit import cli as audit_cli
 from colldate_builder import cli as build_cli
 from colldate_builder import dataset
+from colldate_leaderboard import cli as board_cli
 from scripted_server import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -101,3 +103,13 @@ def page(browser):
     yield tab
     tab.close()
     assert complaints == []
+
+
+@pytest.fixture
+def audit(command):
+    return command(audit_cli.main)
+
+
+@pytest.fixture
+def board(command, tmp_path):
+    return lambda *arguments: command(board_cli.main)(*arguments, "--board", tmp_path / "board")

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import lru_cache
 
 import msgspec
@@ -16,6 +15,7 @@ FEWEST_CLUSTERS = 10
 ALPHA = 0.05
 
 _MANY_CLUSTERS = 256
+_COMMON_DENOMINATOR, _MOST_SEEDS = 3600, 256
 _WIDEST_LATTICE = 2_000_000
 
 Floats = NDArray[np.float64]
@@ -60,22 +60,15 @@ def bootstrap_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
-@lru_cache(maxsize=4096)
-def _fraction(value: float) -> Fraction | None:
-    fraction = Fraction(value).limit_denominator(2000)
-    return fraction if abs(fraction - value) < 1e-10 else None
-
-
-def _lattice(magnitudes: Counter[float]) -> tuple[Counter[int], Fraction] | None:
-    """The magnitudes as whole multiples of one step, if they are."""
-    fractions: Counter[Fraction] = Counter()
-    for magnitude, count in magnitudes.items():
-        if (fraction := _fraction(magnitude)) is None:
-            return None
-        fractions[fraction] += count
-    step = Fraction(math.gcd(*(f.numerator for f in fractions)), math.lcm(*(f.denominator for f in fractions)))
-    steps = Counter({int(fraction / step): count for fraction, count in fractions.items()})
-    return (steps, step) if sum(size * count for size, count in steps.items()) <= _WIDEST_LATTICE else None
+def _on_lattice(differences: Floats) -> NDArray[np.int64] | None:
+    """The differences as whole multiples of one step, if they are. Averages over seeds and orders always are."""
+    for seeds in range(1, _MOST_SEEDS + 1):
+        scaled = differences * (_COMMON_DENOMINATOR * seeds)
+        steps = np.rint(scaled).astype(np.int64)
+        if np.abs(scaled - steps).max() < 1e-5:
+            steps //= np.gcd.reduce(steps)
+            return steps if np.abs(steps).sum() <= _WIDEST_LATTICE else None
+    return None
 
 
 @lru_cache(maxsize=1024)
@@ -84,30 +77,31 @@ def _binomial(trials: int) -> Floats:
     return np.asarray(np.exp(log_factorials[-1] - log_factorials - log_factorials[::-1] - trials * math.log(2)))
 
 
-def _exact_tail(steps: Counter[int], observed: int) -> float:
+def _exact_tail(steps: NDArray[np.int64]) -> float:
     """The chance that random signs give a sum at least as far from zero. Equal magnitudes enter as one binomial."""
-    total = sum(size * count for size, count in steps.items())
-    bound = (total - observed) // 2  # The magnitudes given a minus may add up to this at most.
-    chances = np.zeros(bound + 1)
-    chances[0] = 1.0
-    for size, count in steps.items():
-        support = np.trim_zeros(chances, "b")
-        chances = np.zeros(bound + 1)
-        for taken, chance in enumerate(_binomial(count)[: bound // size + 1].tolist()):
-            if chance:
-                part = support[: bound + 1 - taken * size]
-                chances[taken * size : taken * size + len(part)] += chance * part
+    magnitudes = np.abs(steps)
+    bound = int(magnitudes.sum() - abs(steps.sum())) // 2  # The magnitudes given a minus may add up to this at most.
+    chances = np.ones(1)
+    for size, count in sorted(Counter(magnitudes.tolist()).items()):
+        binomial = _binomial(count)[: bound // size + 1]
+        if size == 1:
+            chances = binomial
+            continue
+        wider = np.zeros(len(chances) + size * (len(binomial) - 1))
+        for taken in binomial.nonzero()[0].tolist():
+            wider[taken * size : taken * size + len(chances)] += binomial[taken] * chances
+        chances = wider[: bound + 1]
     return min(1.0, 2 * float(chances.sum()))
 
 
 def sign_flip_p(differences: Floats) -> float:
     """Two-sided. Exact where the differences lie on a lattice; otherwise, as for likelihoods, by Monte Carlo."""
-    moved = differences[np.abs(differences) > 1e-11]
+    moved = differences[np.abs(differences) > 1e-9]
     observed = abs(float(moved.sum()))
     if observed < 1e-9:
         return 1.0
-    if lattice := _lattice(Counter(np.abs(moved).tolist())):
-        return _exact_tail(lattice[0], round(observed / lattice[1]))
+    if (steps := _on_lattice(moved)) is not None:
+        return _exact_tail(steps)
     generator, extreme = np.random.RandomState(SEED), 0
     for _ in range(20):
         signs = generator.randint(0, 2, (DRAWS // 20, len(moved)), dtype=np.int32) * 2.0 - 1

@@ -114,7 +114,19 @@ def test_a_cut_off_thought_without_tags_is_empty():
 
 @pytest.mark.parametrize(
     ("answer", "label"),
-    [("A", 0), ("**B.**", 1), ("b", 1), ("(A) Boston", 0), ("The answer is B", 1), ("Answer: A", 0), ("A new coach", None), ("A or B", None), ("A. Boston\nB. Columbus", None), ("Boston", None), ("", None)],
-)  # fmt: skip
+    [
+        ("A", 0),
+        ("**B.**", 1),
+        ("b", 1),
+        ("(A) Boston", 0),
+        ("The answer is B", 1),
+        ("Answer: A", 0),
+        ("A new coach", None),
+        ("A or B", None),
+        ("A. Boston\nB. Columbus", None),
+        ("Boston", None),
+        ("", None),
+    ],
+)
 def test_choices(answer, label):
     assert chosen_label(answer) == label

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,7 @@ def test_auto_runs_vllm_and_fills_its_prefix_cache(reference, shipped, tmp_path)
     assert agreement(run, reference, "vLLM in process") >= 0.9
     requests = list(plan_of(run.spec, shipped).requests.values())
     ids = sorted(job.ids for job in Checkpoint(EngineSettings(model=TINY_MODEL), None).template.jobs(requests, None))
-    possible = sum(shared_length(first, second) // BLOCK * BLOCK for first, second in zip(ids, ids[1:], strict=False))
+    possible = sum(shared_length(first, second) // BLOCK * BLOCK for first, second in pairwise(ids))
     cached = sum(reply.cached_tokens for reply in run.replies.values())
     print(f"{cached} tokens came from the cache, of {possible} that could, in {sum(map(len, ids))}")
     assert cached >= 0.9 * possible
@@ -67,7 +68,9 @@ def test_likelihoods(reference, tmp_path):
 def served():
     port = free_port()
     options = "--host 127.0.0.1 --dtype float32 --max-model-len 1024 --enforce-eager --distributed-executor-backend uni"
-    program = [BIN / "vllm", "serve", TINY_MODEL, "--port", str(port), "--block-size", str(BLOCK), *options.split()]
+    # The server behind `vllm serve`. That command looks for a package named vllm, which the CPU build is not.
+    program = [sys.executable, "-m", "vllm.entrypoints.openai.api_server", "--model", TINY_MODEL, "--port", str(port)]
+    program += ["--block-size", str(BLOCK), *options.split()]
     with subprocess.Popen(
         program, env=os.environ | {"VLLM_LOGGING_LEVEL": "ERROR"}, stdout=subprocess.DEVNULL
     ) as process:

@@ -51,7 +51,8 @@ def test_what_is_no_change_is_dropped_by_name(infobox, older, newer, reason):
 
 def test_a_slot_is_followed_by_its_title():
     older = "| leader_title1 = Prime Minister\n| leader_name1 = [[Ana Voss]]"
-    newer = "| leader_title1 = Monarch\n| leader_name1 = Cy Odell\n| leader_title2 = [[PM|Prime minister]]\n| leader_name2 = Ben Tarn"
+    newer = "| leader_title1 = Monarch\n| leader_name1 = Cy Odell"
+    newer += "\n| leader_title2 = [[PM|Prime minister]]\n| leader_name2 = Ben Tarn"
     (item,), _ = change("country", older, newer)
     assert (item.predicate, item.question) == ("country.prime_minister", "Who is the prime minister of Example?")
     assert "leader title2: Prime minister\nleader name2: Ben Tarn" in item.newer.plain
@@ -152,7 +153,8 @@ def test_the_catalogue_is_wide_and_its_questions_are_undated():
 def test_a_users_predicates_are_added(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_text(
-        '[ship]\ntemplates = ["Infobox ship"]\n[ship.facts.port]\nfields = ["Home port"]\nquestion = "Where is {title} based?"'
+        '[ship]\ntemplates = ["Infobox ship"]\n[ship.facts.port]\n'
+        'fields = ["Home port"]\nquestion = "Where is {title} based?"'
     )
     (item,), _ = change("ship", "| home_port = Kiel", "| home_port = Oslo", catalogue=Catalogue([path]))
     assert (item.predicate, item.later_answer) == ("ship.port", "Oslo")

@@ -11,10 +11,8 @@ from colldate_builder.matching import exact_match
 from colldate_builder.rendering import plain_text, render_lines
 from colldate_builder.values import READERS, aliases
 
-MARKUP = st.lists(
-    st.sampled_from(["{{", "}}", "[[", "]]", "|", "=", "<ref>", "</ref>", "<!--", "-->", "<br>", "''", "\n", "(", ")", "nowrap", "ushr", "US$", "12", ".5", "th", " ", "Ana"]),
-    max_size=14,
-).map("".join)  # fmt: skip
+PIECES = "{{ }} [[ ]] | = <ref> </ref> <!-- --> <br> '' ( ) nowrap ushr US$ 12 .5 th Ana"
+MARKUP = st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]), max_size=14).map("".join)
 
 
 def read(kind, wikitext):
