@@ -1,6 +1,5 @@
 """What a run would ask and cost, without loading weights or sending anything."""
 
-import importlib.util
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import process
 
+from colldate_bench.engines import installed
 from colldate_bench.engines.checkpoint import Checkpoint
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.exchange import Request
@@ -27,7 +27,7 @@ class Size(NamedTuple):
 
 
 def size_of(requests: Sequence[Request], settings: EngineSettings, setup: Setup) -> Size:
-    if requests and setup.weights and importlib.util.find_spec("transformers"):
+    if requests and setup.weights and installed("transformers"):
         checkpoint = Checkpoint(settings, setup.weights)
         jobs = checkpoint.template.jobs(requests, checkpoint.context)
         return Size(len(jobs), sum(len(job.ids) for job in jobs), sum(job.cap for job in jobs), exact=True)

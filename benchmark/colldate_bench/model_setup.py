@@ -1,6 +1,5 @@
 """What decides a reply besides its prompt. Replies made under different setups never share a folder."""
 
-import importlib.util
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from colldate_bench.engines import installed
 from colldate_bench.engines.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.settings import LOCAL_ENGINES, EngineSettings
 from colldate_bench.exchange import ANSWER_CAP, THINKING_CAP, Decoding
@@ -66,7 +66,7 @@ def choose_engine(settings: EngineSettings) -> str:
             raise InputError(f"--engine {settings.engine} runs in this process. For a server, give --base-url alone.")
     if settings.engine != "auto":
         return settings.engine
-    return "openai" if settings.base_url else "vllm" if importlib.util.find_spec("vllm") else "transformers"
+    return "openai" if settings.base_url else "vllm" if installed("vllm") else "transformers"
 
 
 def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decoding, tuple[int, ...]]:

@@ -1,6 +1,7 @@
 """What the four commands share: exit statuses, notices and argument types. Light, so that `--help` is quick."""
 
 import argparse
+import gc
 import importlib
 import io
 import math
@@ -30,6 +31,7 @@ def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A legacy code page must not lose a finished result.
     arguments = parser.parse_args(argv)
+    gc.set_threshold(50_000)  # Our many small records hold no cycles, so frequent collections only cost time.
     try:
         return int(arguments.action(arguments) or 0)
     except ColldateError as error:

@@ -32,7 +32,7 @@ def show(fields: Sequence[Field]) -> Excerpt:
 
 def _shows_other(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> bool:
     # A pipe is a symbol to the scorer, but here it only separates words.
-    return any(mentions(text, own, other)[1] for text in (excerpt.plain, excerpt.raw.replace("|", " | ")))
+    return mentions("|".join(excerpt).replace("|", " | "), own, other)[1]
 
 
 def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> None:

@@ -62,8 +62,8 @@ def _words(normalised: str) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _alias_words(alias: str) -> tuple[str, ...]:
-    return tuple(_words(normalise(alias)))
+def _alias_words(aliases: tuple[str, ...]) -> set[tuple[str, ...]]:
+    return {tuple(_words(normalise(alias))) for alias in aliases} - {()}
 
 
 @lru_cache(maxsize=1024)
@@ -77,10 +77,9 @@ def _spans(readings: Sequence[tuple[str, str]], aliases: Iterable[str]) -> list[
     present = set(chain.from_iterable(readings))
     return [
         range(start, start + len(words))
-        for words in map(_alias_words, aliases)
-        if words and present.issuperset(words)
+        for words in filter(present.issuperset, _alias_words(tuple(aliases)))
         for start in range(len(readings) - len(words) + 1)
-        if all(word in readings[start + at] for at, word in enumerate(words))
+        if words[0] in readings[start] and all(word in readings[start + at] for at, word in enumerate(words))
     ]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 import msgspec
 import pyarrow as pa
+import pyarrow.json as pa_json
 import pyarrow.parquet as pq
 
 from colldate_builder import dataset
@@ -34,7 +35,10 @@ def _schema() -> pa.Schema:
 
 def _parquet(items: Sequence[Item]) -> bytes:
     buffer = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(msgspec.to_builtins(items), _schema()), buffer, compression="zstd")
+    # Through JSON, because building a table from Python objects makes pyarrow import pandas.
+    rows, schema = io.BytesIO(msgspec.json.Encoder().encode_lines(items)), _schema()
+    table = pa_json.read_json(rows, parse_options=pa_json.ParseOptions(explicit_schema=schema))
+    pq.write_table(table.cast(schema), buffer, compression="zstd")
     return buffer.getvalue()
 
 

@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib.machinery import ModuleSpec
 
 import httpx2
 import huggingface_hub
@@ -244,7 +245,10 @@ def test_an_unknown_or_gated_model_gives_one_line(bench, monkeypatch, fault, wor
 
 
 def test_auto_prefers_vllm_and_a_missing_extra_is_named(local, monkeypatch):
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: name == "vllm")
+    specs = {"vllm": ModuleSpec("vllm", None)}  # A folder of that name, and no package.
+    monkeypatch.setattr(importlib.util, "find_spec", specs.get)
+    assert choose_engine(EngineSettings(model="m")) == "transformers"
+    specs["vllm"].origin = "vllm/__init__.py"
     assert choose_engine(EngineSettings(model="m")) == "vllm"
     assert 'pip install ".[local]"' in local().err
 

@@ -9,9 +9,15 @@ from colldate_builder.errors import InputError
 _EXTRAS = {"transformers": ("local", ("torch", "transformers", "accelerate")), "vllm": ("vllm", ("vllm",))}
 
 
+def installed(package: str) -> bool:
+    """A mere folder of that name on the path, such as a checkout, has no origin."""
+    spec = importlib.util.find_spec(package)
+    return spec is not None and spec.origin is not None
+
+
 def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
     extra, packages = _EXTRAS.get(name, ("", ()))
-    if not all(map(importlib.util.find_spec, packages)):
+    if not all(map(installed, packages)):
         raise InputError(f'The {name} engine is not installed. In a clone of colldate, run: pip install ".[{extra}]"')
     if name == "transformers":
         from colldate_bench.engines.transformers_engine import TransformersEngine

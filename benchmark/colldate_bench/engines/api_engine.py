@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-import queue
 import random
 import re
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,13 +16,14 @@ import msgspec
 
 from colldate_bench.engines.api import NO_KEY, Api, Body, fault_of, server_sampling
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.exchange import ANSWER_CAP, Notes, PromptTooLong, Replies, Reply, Request
+from colldate_bench.exchange import ANSWER_CAP, Decoding, Notes, PromptTooLong, Replies, Reply, Request
 from colldate_builder.command import notify
 from colldate_builder.errors import ColldateError, InputError
 
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.25, 30.0, 600.0
 _FAILURES_IN_A_ROW = 24
-_WORKERS_A_CLIENT = 4  # A connection pool's work for each request grows with its size.
+_STAGGER = 0.001  # Workers that start together stay in step, and then queue for the processor together.
+_HAND_OVER_EVERY = 0.02
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -42,8 +43,10 @@ class ApiEngine:
     def __init__(self, api: Api, settings: EngineSettings) -> None:
         self._api, self._settings = api, settings
         self._refused: set[str] = set()
-        self._reached = self._accepted = False
+        self._reached = False
+        self._accepted: tuple[Decoding, int] | None = None  # What shaped the last request that was answered.
         self._failures = 0
+        self._url = api.path
         address = urlsplit(settings.base_url or "")
         self._server = address.netloc.rpartition("@")[2] or f"the {api.sdk.__name__} API"
         self._secrets = [s for s in (api.key, address.password, address.query) if s and s != NO_KEY and len(s) > 3]
@@ -104,9 +107,10 @@ class ApiEngine:
             reply = msgspec.convert(whole, Reply)
         except (ValueError, LookupError, TypeError, AttributeError, msgspec.ValidationError):
             raise _TryAgain(f"not a chat reply: {self._scrubbed(response.text)}") from None
-        self._accepted = True
-        sent = self._api.body(request, self._refused)
-        self.notes["sent"] = {name: value for name, value in sent.items() if name not in ("model", "messages", "seed")}
+        if self._accepted != (shape := (request.decoding, len(self._refused))):
+            self._accepted = shape
+            sent = self._api.body(request, self._refused)
+            self.notes["sent"] = {name: sent[name] for name in sent if name not in ("model", "messages", "seed")}
         if served := answer.get("model"):
             self.notes["served_model"] = str(served)
         return reply
@@ -116,7 +120,7 @@ class ApiEngine:
             body = self._body(request)
             try:
                 # The clients' typed methods spend more time on each request than a fast server does.
-                response = await client.post(self._api.path, body=body, cast_to=httpx2.Response)
+                response = await client.post(self._url, body=body, cast_to=httpx2.Response)
             except self._api.sdk.APIStatusError as error:
                 self._reached = True
                 if reply := self._rejected(request, body, error.response):
@@ -152,45 +156,59 @@ class ApiEngine:
                 raise ColldateError(f"{self._server} keeps failing ({reply.error}). The same command resumes the run.")
 
     async def _run(self, requests: Sequence[Request], deliver: Callable[[Reply], None]) -> None:
-        settings, tls = self._settings, httpx2.create_ssl_context()
-        async with AsyncExitStack() as stack:
-
-            async def new_client() -> Any:
-                http = self._api.sdk.DefaultAsyncHttpxClient(verify=tls)
-                timeout = httpx2.Timeout(settings.timeout, connect=min(settings.timeout, 20))
-                options = {"base_url": settings.base_url, "timeout": timeout, "max_retries": 0, "http_client": http}
-                return await stack.enter_async_context(self._api.client(**options))
-
+        settings = self._settings
+        # The clients' aiohttp back end needs a third less processor time a request than their default.
+        limits = httpx2.Limits(max_connections=settings.concurrency, max_keepalive_connections=settings.concurrency)
+        async with self._api.client(
+            base_url=settings.base_url,
+            timeout=httpx2.Timeout(settings.timeout, connect=min(settings.timeout, 20)),
+            max_retries=0,
+            http_client=self._api.sdk.DefaultAioHttpClient(limits=limits),
+        ) as client:
+            # A whole address spares the client from joining it to its base for each request.
+            self._url = str(client.base_url.copy_with(path=client.base_url.path.rstrip("/") + self._api.path))
             # The longest prompt goes first, alone: a wrong key, a refused field or a short context costs one request.
-            longest, client = max(requests, key=lambda request: len(request.prompt)), await new_client()
+            longest = max(requests, key=lambda request: len(request.prompt))
             await self._work(client, iter([longest]), deliver)
             rest = (request for request in requests if request is not longest)
             async with asyncio.TaskGroup() as workers:
-                for number in range(min(settings.concurrency, len(requests))):
-                    client = await new_client() if number and number % _WORKERS_A_CLIENT == 0 else client
+                for _ in range(min(settings.concurrency, len(requests))):
                     workers.create_task(self._work(client, rest, deliver))
-                    await asyncio.sleep(0)
+                    await asyncio.sleep(_STAGGER)
 
     def answer(self, requests: Sequence[Request]) -> Replies:
         """The event loop has a thread of its own, so this also works inside a notebook's loop."""
-        arrivals: queue.SimpleQueue[Reply | BaseException | None] = queue.SimpleQueue()
+        arrivals: deque[Reply | BaseException | None] = deque()
+        ready = threading.Event()
+
+        def deliver(arrival: Reply | BaseException | None) -> None:
+            arrivals.append(arrival)
+            # Waking a thread costs a fifth as much as a request, so busy runs hand over a few replies at a time.
+            if len(arrivals) > self._settings.concurrency // 32 or not isinstance(arrival, Reply):
+                ready.set()
+
         loop = asyncio.new_event_loop()
-        task = loop.create_task(self._run(requests, arrivals.put))
+        task = loop.create_task(self._run(requests, deliver))
 
         def serve() -> None:
             try:
                 loop.run_until_complete(task)
-                arrivals.put(None)
+                deliver(None)
             except BaseException as error:
-                arrivals.put(error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error)
+                deliver(error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error)
 
         thread = threading.Thread(target=serve, daemon=True)
         thread.start()
         try:
-            while (arrival := arrivals.get()) is not None:
-                if isinstance(arrival, BaseException):
-                    raise arrival
-                yield arrival
+            while True:
+                ready.wait(_HAND_OVER_EVERY)
+                ready.clear()
+                while arrivals:
+                    if (arrival := arrivals.popleft()) is None:
+                        return
+                    if isinstance(arrival, BaseException):
+                        raise arrival
+                    yield arrival
         finally:
             loop.call_soon_threadsafe(task.cancel)
             thread.join()

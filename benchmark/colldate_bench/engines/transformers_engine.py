@@ -18,6 +18,7 @@ from colldate_bench.exchange import Notes, Replies, Request
 from colldate_builder.command import notify
 from colldate_builder.errors import ColldateError, InputError, first_line
 
+BATCH_TOKENS, GPU_BATCH_TOKENS = 12_288, 65_536
 _PLANNED_REPLY = 2048  # Thinking seldom reaches its cap; where it does, running out of memory shrinks the batch.
 
 
@@ -26,7 +27,7 @@ def _out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
 
 
-def _batch_size(jobs: Sequence[Job], budget: int, sharing: bool) -> int:
+def batch_size(jobs: Sequence[Job], budget: int, sharing: bool) -> int:
     """How many of the first jobs fit in a budget of stored tokens; at least one."""
     used = 0
     previous: list[int] = []
@@ -52,7 +53,8 @@ class TransformersEngine:
         self._model: Any = None
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         self._device = settings.device or (accelerator.type if accelerator else "cpu")
-        self._budget = settings.batch_tokens or (65_536 if self._device.startswith("cuda") else 12_288)
+        on_gpu = self._device.startswith("cuda")
+        self._budget = settings.batch_tokens or (GPU_BATCH_TOKENS if on_gpu else BATCH_TOKENS)
         self.notes: Notes = {"transformers": transformers.__version__, "torch": str(torch.__version__)}
 
     def _load(self) -> Any:
@@ -96,7 +98,7 @@ class TransformersEngine:
             one_device = len(set(getattr(self._model, "hf_device_map", {}).values())) <= 1
             sharing = self._settings.share_prefixes and one_device and token_tree.can_share(self._model.config, waiting)
             while waiting:
-                size = _batch_size(waiting, self._budget, sharing)
+                size = batch_size(waiting, self._budget, sharing)
                 done = set()
                 try:
                     for reply in self._answer_batch(waiting[:size], sharing):
@@ -107,7 +109,7 @@ class TransformersEngine:
                         raise
                     if size == 1:
                         raise ColldateError("Out of memory on a single prompt. Use a smaller model.") from error
-                    while _batch_size(waiting, self._budget, sharing) > size // 2:
+                    while batch_size(waiting, self._budget, sharing) > size // 2:
                         self._budget = self._budget * 3 // 4
                     notify(f"note: out of memory; going on with batches of {self._budget:,} tokens.")
                 waiting[:size] = [job for job in waiting[:size] if job.request.key not in done]
