@@ -1,12 +1,15 @@
-"""A loopback stand-in for the Hub's upload routes, and a way to run a command against it."""
+"""A loopback stand-in for the Hub's upload and download routes, and a way to run a command against it."""
 
 import base64
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
+from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import unquote, urlsplit
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -24,23 +27,47 @@ class _Handler(BaseHTTPRequestHandler):
             answer = {"commitUrl": f"{base}/datasets/someone/repo/commit/{'0' * 40}", "commitOid": "0" * 40}
             if "create_pr" in self.path:
                 answer["pullRequestUrl"] = f"{base}/datasets/someone/repo/discussions/7"
-        content = json.dumps(answer).encode()
+        self._send(json.dumps(answer).encode())
+
+    def do_GET(self):
+        files, path = self.server.files, unquote(urlsplit(self.path).path)
+        if "/resolve/" in path:
+            self._send(files[path.split("/", 6)[-1]])
+        elif "/tree/" in path:
+            tree = [
+                {"type": "file", "path": name, "size": len(data), "oid": sha1(data).hexdigest()}
+                for name, data in files.items()
+            ]
+            self._send(json.dumps(tree).encode())
+        else:
+            listing = {"id": "someone/repo", "sha": "0" * 40, "siblings": [{"rfilename": name} for name in files]}
+            self._send(json.dumps(listing).encode())
+
+    do_HEAD = do_GET
+
+    def _send(self, content):
         self.send_response(200)
-        self.send_header("content-length", len(content))
+        for header in (
+            ("content-length", len(content)),
+            ("etag", sha1(content).hexdigest()),
+            ("x-repo-commit", "0" * 40),
+        ):
+            self.send_header(*header)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(b"" if self.command == "HEAD" else content)
 
     def log_message(self, *_):
         pass
 
 
-def run_against_hub(package, *arguments):
+def run_against_hub(package, *arguments, files=()):
     """In a process of its own, since the client reads HF_ENDPOINT on import. Returns it and the uploaded files."""
-    with HTTPServer(("127.0.0.1", 0), _Handler) as hub:
-        hub.files = {}
+    with HTTPServer(("127.0.0.1", 0), _Handler) as hub, tempfile.TemporaryDirectory() as home:
+        hub.files = dict(files)
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         environment = {
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": home,
             "HF_TOKEN": "hf_test",
             "HF_HUB_DISABLE_XET": "1",
         }

@@ -91,8 +91,14 @@ def new_spec(dataset: Dataset, selection: Selection, setup: Setup) -> RunSpec:
     )
 
 
+def _unfinished(folder: Path) -> set[tuple[str, str]]:
+    run = read_run(folder)
+    missing = run.missing
+    return {(entry.study, entry.split) for entry in run.entries if entry.key in missing}
+
+
 def joined_with_stored(asked: RunSpec, folder: Path) -> RunSpec:
-    """A folder keeps the studies and splits that it has, and gains the new ones. A new limit replaces the old."""
+    """A folder keeps the studies and splits that it finished, and gains the new ones. A new limit replaces the old."""
     if not (folder / RUN).exists():
         return asked
     stored = read_spec(folder)
@@ -101,8 +107,18 @@ def joined_with_stored(asked: RunSpec, folder: Path) -> RunSpec:
         conflicts.append(f"shard {stored.shard}, not {asked.shard}")
     if conflicts:
         listed = "; ".join(conflict.removeprefix("setup ") for conflict in conflicts)
-        raise InputError(f"{folder} holds a run with {listed}. Give another --out.")
+        pin = (
+            ", or go on with the old weights by --revision"
+            if listed.startswith("weights") and "files-" not in listed
+            else ""
+        )
+        raise InputError(f"{folder} holds a run with {listed}. Give another --out{pin}.")
     tasks = {(task.study, task.split): task for task in stored.tasks + asked.tasks}
+    # Finishing what this command does not name could cost hours or money.
+    unnamed = tasks.keys() - {(task.study, task.split) for task in asked.tasks}
+    for study, split in sorted(unnamed and unnamed & _unfinished(folder)):
+        notify(f"note: leaving out the unfinished {study} on {split}. Its replies are kept for when you ask for it.")
+        del tasks[study, split]
     return replace(
         stored,
         studies=stored.studies | asked.studies,

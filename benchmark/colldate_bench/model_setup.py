@@ -14,7 +14,7 @@ from colldate_bench.exchange import ANSWER_CAP, THINKING_CAP, Decoding
 from colldate_bench.model_options import ENGINES
 from colldate_builder.errors import InputError, unknown
 
-_SECRET = re.compile(r"(^|_)(token|key|secret|password|authorization)$", re.IGNORECASE)
+_SECRET = re.compile(r"(token|key|secret|password|authorization)$", re.IGNORECASE)
 # These say where and how fast a model runs, so a run may resume on other hardware.
 _PLACEMENT = re.compile(
     r"parallel|executor|memory|max_num_|max_model_len|enforce_eager|device_map|nnodes|node_rank|master_|offload"

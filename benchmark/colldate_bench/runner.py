@@ -56,6 +56,10 @@ def ask(
                 for reply in replies:
                     _record_notes(engine, observed, save)
                     decoding = waiting[reply.key].decoding
+                    if waiting[reply.key].continuation and finished(reply) and reply.logprob is None:
+                        raise InputError(
+                            "The engine gave no logprob for a continuation. Leave out the likelihood study."
+                        )
                     if not decoding.thinking and not observed.thinks_anyway and has_thought(reply):
                         notify(f"note: the model thinks anyway, so its cap is {decoding.thinking_cap:,} tokens.")
                         observed.thinks_anyway = True

@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +16,7 @@ from colldate_builder.errors import InputError, first_line
 from colldate_builder.history import Page, SavedText
 
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\xfd7zXZ": lzma.open, b"BZh": bz2.open, b"\x1f\x8b": gzip.open}
-_TIMESTAMP = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 _PageKey = tuple[int, str, str | None]
 
@@ -50,7 +51,9 @@ def _revisions(path: Path, acquired: str, progress: Callable[[int], None]) -> It
                 elif name == "revision" and parent.findtext("{*}ns", "0") == "0":
                     page_id, title = parent.findtext("{*}id"), parent.findtext("{*}title")
                     number, timestamp = element.findtext("{*}id"), element.findtext("{*}timestamp", "").strip()
-                    if not (page_id and title and _TIMESTAMP.fullmatch(timestamp)):
+                    if not (
+                        page_id and title and _TIMESTAMP.fullmatch(timestamp) and datetime.fromisoformat(timestamp)
+                    ):
                         raise ValueError(f"line {element.sourceline}: a page id, title or timestamp is missing or bad")
                     saved = SavedText(
                         int(number) if number else None, timestamp, acquired, element.findtext("{*}text", "")

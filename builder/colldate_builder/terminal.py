@@ -1,5 +1,6 @@
 """Progress on standard error, tables on standard output. Text from pages and models is never read as markup."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from rich.table import Table
 from colldate_builder.command import notify
 
 _LOG_EVERY = 60.0
+_NARROWEST_TEXT = 8
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def console() -> Console:
@@ -23,11 +26,17 @@ def console() -> Console:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, min_width=len(title))
+    cells = [[_CONTROL.sub(" ", str(cell)) for cell in row] for row in rows]
+    widths = [max(len(row[at]) for row in (header, *cells)) for at in range(len(header))]
+    output = console()
+    # Where there is room, text wraps and figures stay whole. Where there is none, rich would crop them instead.
+    roomy = sum(widths[text_columns:]) + _NARROWEST_TEXT * text_columns + 3 * len(header) < output.width
     for at, name in enumerate(header):
-        table.add_column(name, justify="left" if at < text_columns else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    console().print(table)
+        figures = at >= text_columns
+        table.add_column(name, justify="right" if figures else "left", overflow="fold", no_wrap=figures and roomy)
+    for row in cells:
+        table.add_row(*row)
+    output.print(table)
 
 
 @contextmanager

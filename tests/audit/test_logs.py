@@ -144,6 +144,12 @@ def test_a_bad_log_names_the_file_line_and_field(audit, tmp_path, name, text, me
     assert re.search(message, result.err)
 
 
+def test_half_characters_and_terminal_codes_in_a_log_are_harmless(audit, tmp_path):
+    log = write_log(tmp_path / "log.jsonl", [records()[0] | {"question": "Why\x1b[2J \ud83d 😀"}])
+    assert json.loads(audit(log, "--json").out)["scan"]["risks"][0]["question"] == "Why\x1b[2J ? 😀"
+    assert "Why [2J ? 😀" in audit(log).out
+
+
 def test_an_oversized_record_is_refused(audit, tmp_path):
     (tmp_path / "a.jsonl").write_text('{"question": "' + "x" * 3 * json_log.LARGEST_RECORD)
     assert "longer than 32,000,000" in audit(tmp_path / "a.jsonl").err

@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -256,7 +257,8 @@ def test_auto_prefers_vllm_and_a_missing_extra_is_named(local, monkeypatch):
 def test_vllm_gets_a_context_that_fits_the_plan_and_any_argument(monkeypatch):
     monkeypatch.setattr("os.environ", {})
     spread = {"tensor_parallel_size": 8, "pipeline_parallel_size": 2, "distributed_executor_backend": "ray"}
-    arguments = VllmEngine(EngineSettings(model=TINY_MODEL, engine_args=spread), None).arguments
+    arguments = VllmEngine(EngineSettings(model=TINY_MODEL, engine_args=spread, batch_invariant=True), None).arguments
+    assert os.environ["VLLM_BATCH_INVARIANT"] == "1"
     monkeypatch.undo()
     assert (
         arguments(tree_of_jobs()).items() >= (spread | {"max_model_len": 1107, "enable_prefix_caching": True}).items()

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from itertools import groupby
 
 import pytest
 
@@ -136,6 +137,20 @@ def test_a_failed_arm_drops_its_whole_page_until_it_is_asked_again(ask, server, 
     assert ask(*SMALL)[:2] == (0, clean)
     assert prompt_of(server.bodies[-1]) == prompt_of(server.bodies[2])
     assert len(server.bodies) == PROMPTS + 1
+
+
+def test_a_small_run_does_not_finish_a_large_one_unasked(ask, server):
+    server.fault = lambda _: error(429, "insufficient_quota") if len(server.bodies) == 3 else None
+    assert ask("--split", "paired_revision", "--concurrency", 1).status == 1
+    result = ask(*SMALL)
+    assert (result.status, len(server.bodies)) == (0, 3 + PROMPTS)
+    assert "leaving out the unfinished swap on paired_revision" in result.err
+
+
+def test_the_arms_of_a_page_are_asked_together(ask, server):
+    ask(*SMALL, "--concurrency", 1)
+    pages = [prompt_of(body).rpartition("Question: ")[2] for body in server.bodies[1:]]
+    assert len(list(groupby(pages))) == 4
 
 
 def test_a_scorer_that_raises_gives_no_score(ask, tmp_path, monkeypatch):

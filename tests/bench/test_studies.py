@@ -4,6 +4,7 @@ import pytest
 
 import colldate_bench
 from colldate_bench import Reply
+from colldate_bench.engines.function_engine import FunctionEngine
 from colldate_bench.studies import NEWER, OLDER, STUDIES
 from colldate_builder.errors import InputError
 from colldate_builder.item import ENGLISH, FICTIONAL, PAIRED, SPLITS
@@ -159,6 +160,8 @@ def test_likelihood():
                 yield Reply(request.key, "", logprob=-0.5 if favoured else -2.0)
 
     assert effects(Scorer(), "likelihood", split=PAIRED) == {"swap": -3}
+    with pytest.raises(InputError, match="no logprob"):
+        effects(FunctionEngine(str.upper), "likelihood")
     with pytest.raises(InputError, match="needs --engine vllm or transformers"):
         effects(follows_collection_date, "likelihood")
 

@@ -19,6 +19,9 @@ from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, PAIRED, SPLITS
 from colldate_builder.verify import item_problems
 from histories import ACQUIRED, EXCERPT
 
+NO_SUCH_DAY = b"<mediawiki><page><title>A</title><id>1</id><revision><timestamp>2023-02-30T00:00:00Z</timestamp>"
+NO_SUCH_DAY += b"</revision></page></mediawiki>"
+
 
 @pytest.fixture(autouse=True)
 def _offline(monkeypatch):
@@ -114,7 +117,9 @@ def test_cohorts_take_pages_in_turn_within_each_predicate(shipped):
     assert max(abs(main[name] - disjoint[name]) for name in main + disjoint) == 1
 
 
-@pytest.mark.parametrize("content", [b"", b"not xml", b"<html></html>", EXCERPT.read_bytes()[:9000]])
+@pytest.mark.parametrize(
+    "content", [b"", b"not xml", b"<html></html>", NO_SUCH_DAY, EXCERPT.read_bytes()[:9000]], ids=len
+)
 def test_a_bad_dump_is_named_and_the_old_dataset_stays(build, tmp_path, content):
     build("export", "--out", tmp_path / "out")
     before = files(tmp_path / "out")

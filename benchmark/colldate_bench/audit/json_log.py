@@ -12,6 +12,7 @@ DEEPEST_NESTING = 64
 
 _CHUNK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff]*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _WRAPPER = re.compile(r'\{\s*"(?:records|data|items|logs?|entries|rows)"\s*:\s*(?=\[)', re.IGNORECASE)
 
 
@@ -88,6 +89,8 @@ class _Stream:
             else:
                 if end - self._at > LARGEST_RECORD:
                     break
+                if _SURROGATE.search(self._text, self._at, end):  # A logger can cut a character in half.
+                    value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
                 line = self.line
                 self._advance(end)
                 return line, value
