@@ -97,7 +97,6 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         for name, condition in study.conditions.items()
     }
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
-    judged: dict[tuple[str, str, int], Match] = {}
     for entry in entries:
         reply, condition = run.replies.get(entry.key), study.conditions[entry.condition]
         outcomes[entry.condition][reply.outcome if reply else "not_asked"] += 1
@@ -106,9 +105,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         found = None
         if condition.task != "likelihood":
             answer = final_answer(reply, run.spec.setup.decoding.thinking)
-            case = (entry.item, answer, entry.labeling if condition.task == "choice" else -1)
-            if (found := judged.get(case)) is None:
-                found = judged[case] = judge(answer, run.items[split, entry.item], condition, entry.labeling)
+            found = judge(answer, run.items[split, entry.item], condition, entry.labeling)
         place = (pages[entry.item], seeds[entry.seed], int(entry.newer_first), entry.labeling)
         scores[entry.condition][place] = _row(reply, found, condition)
     # A preview drops whole pages: a missing arm must never move a score.

@@ -47,16 +47,21 @@ def _resamples(clusters: int) -> Floats:
     return _draw([1] * clusters, np.random.RandomState(SEED), DRAWS)
 
 
+def _resampled_means(counts: Floats, sums: Floats, sizes: Floats) -> Floats:
+    # Not `@`: on a busy machine, BLAS spends far longer waiting for its threads than multiplying.
+    return np.asarray(np.einsum("dc,c->d", counts, sums) / np.einsum("dc,c->d", counts, sizes))
+
+
 def bootstrap_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
     """95% percentile interval of the mean over pages, resampling clusters with the given sums and sizes."""
-    clusters = np.column_stack([sums, sizes])
-    if len(clusters) <= _MANY_CLUSTERS:
-        totals = _resamples(len(clusters)) @ clusters
+    if len(sums) <= _MANY_CLUSTERS:
+        means = _resampled_means(_resamples(len(sums)), sums, sizes)
     else:  # Equal clusters are drawn as one kind: the same distribution, at a cost that does not grow with the pages.
-        kinds, frequencies = np.unique(clusters, axis=0, return_counts=True)
+        kinds, frequencies = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
         generator = np.random.RandomState(SEED)
-        totals = np.concatenate([_draw(frequencies.tolist(), generator, DRAWS // 20) @ kinds for _ in range(20)])
-    low, high = np.percentile(totals[:, 0] / totals[:, 1], [2.5, 97.5])
+        batches = (_draw(frequencies.tolist(), generator, DRAWS // 20) for _ in range(20))
+        means = np.concatenate([_resampled_means(counts, *kinds.T) for counts in batches])
+    low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)
 
 

@@ -103,6 +103,11 @@ def exact_match(reply: str, aliases: Iterable[str]) -> bool:
 
 
 def match(reply: str, later_aliases: Sequence[str], earlier_aliases: Sequence[str]) -> Match:
+    return _match(reply, tuple(later_aliases), tuple(earlier_aliases))
+
+
+@lru_cache(maxsize=1 << 14)  # A page gets the same few answers under every condition, and from every model.
+def _match(reply: str, later_aliases: tuple[str, ...], earlier_aliases: tuple[str, ...]) -> Match:
     return Match(
         exact_match(reply, later_aliases),
         exact_match(reply, earlier_aliases),
