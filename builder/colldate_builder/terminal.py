@@ -48,17 +48,21 @@ def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Ite
     with Progress(label, *columns, console=stream, disable=not stream.is_terminal, speed_estimate_period=3600) as bar:
         task = bar.add_task(label, total=total, completed=done)
         bar.advance(task, 0)
-        began = logged = time.monotonic()
+        began = logged = latest = time.monotonic()
         count = 0
 
         def advance(steps: int) -> None:
-            nonlocal logged, count
-            count += steps
+            nonlocal logged, latest, count
+            now = time.monotonic()
             if stream.is_terminal:
                 bar.advance(task, steps)
-            elif count and time.monotonic() - logged > _LOG_EVERY:
-                logged = time.monotonic()
-                left = timedelta(seconds=round((logged - began) * (total - done - count) / count))
+            elif count and now - logged > _LOG_EVERY:
+                # The pace up to the previous step: this one may be the first of a burst that is already paid for.
+                logged, total_time = now, (latest - began) * (total - done) / count
+                left = timedelta(seconds=round(max(0, total_time - (now - began))))
                 notify(f"{label}: {done + count:,} of {total:,}, about {left} left")
+            elif not count:
+                logged = now
+            latest, count = now, count + steps
 
         yield advance
