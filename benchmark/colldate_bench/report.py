@@ -27,7 +27,7 @@ _BY_DISTANCE = {
 def _by_distance(results: Results) -> Iterator[tuple[str, ContrastResult]]:
     splits = {c.split for c in results.contrasts if (c.study, c.name) in _BY_DISTANCE and c.study != "swap"}
     rows = {
-        f"{label}, {c.split}": c
+        f"{label}, {tables.split_label(results, c)}": c
         for place, label in _BY_DISTANCE.items()
         for c in results.contrasts
         if (c.study, c.name) == place and c.split in splits

@@ -46,13 +46,13 @@ def robust_by_page(table: ScoreTable) -> Floats:
 def _verdict(penalty: Effect, earlier_only: Effect, right_in_both_orders: float) -> str:
     if right_in_both_orders < INFORMATIVE_SHARE:
         return (
-            f"Uninformative: even when the newer revision matches, only {right_in_both_orders:.1f}% of pages are "
+            f"Uninformative: even when the newer revision matches, {right_in_both_orders:.1f}% of pages are "
             f"answered exactly in both source orders ({INFORMATIVE_SHARE:.0f}% are needed), so the penalty says little."
         )
     if not penalty.significant:
-        low, high = penalty.ci
         return (
-            f"No clear effect on these {penalty.pages} pages: the penalty lies between {low:.1f} and {high:.1f} points."
+            f"No clear effect on these {penalty.pages} pages: chance alone could give a penalty of "
+            f"{penalty.estimate:z.1f} points (p = {penalty.p_cluster:.3f})."
         )
     if penalty.estimate < 0:
         return (

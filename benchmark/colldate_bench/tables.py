@@ -8,7 +8,9 @@ from colldate_bench.exchange import OUTCOMES
 from colldate_bench.results import ContrastResult, Results
 from colldate_bench.statistics import Effect
 from colldate_bench.studies import DEFINITION_ONLY, EARLIER_QUESTION, NEWER_ONLY
+from colldate_bench.study import FIXED_SUBSET
 from colldate_bench.swap_summary import SwapPenalty
+from colldate_builder.item import DISJOINT
 
 
 class Table(NamedTuple):
@@ -67,7 +69,7 @@ def contrast_tables(results: Results) -> Iterator[Table]:
     for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
         rows = [
             [
-                c.split + (" (uninformative)" if uninformative(results, c) else ""),
+                split_label(results, c),
                 c.name + (" (nats)" if c.metric == "margin" else ""),
                 str(c.pages),
                 interval(c, digits_of(c)),
@@ -81,9 +83,12 @@ def contrast_tables(results: Results) -> Iterator[Table]:
         yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2)
 
 
-def uninformative(results: Results, contrast: ContrastResult) -> bool:
-    swap = results.swap_penalty.get(contrast.split)
-    return swap is not None and not swap.informative and contrast.metric != "margin"
+def split_label(results: Results, contrast: ContrastResult) -> str:
+    """The split, marked where the swap found it uninformative. A likelihood needs no right answers."""
+    swaps = results.swap_penalty
+    swap = swaps.get(contrast.split) or (swaps.get(DISJOINT) if contrast.split == FIXED_SUBSET else None)
+    marked = swap is not None and not swap.informative and contrast.metric != "margin"
+    return f"{contrast.split} (uninformative)" if marked else contrast.split
 
 
 def level_tables(results: Results) -> Iterator[Table]:

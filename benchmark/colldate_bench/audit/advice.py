@@ -79,7 +79,7 @@ def measured_verdict(measured: Measurement) -> str:
     figure = figure or "the logged dates are equal, so there was nothing to swap"
     if on_the_day and on_the_day.significant and on_the_day.estimate > 0:
         return f"A date on the question day moves answers by {interval(on_the_day)} points. As logged, {figure}."
-    return f"No clear effect: {figure}."
+    return f"No clear effect: {figure}" + (f", which chance alone could give (p = {excess.p:.3f})." if excess else ".")
 
 
 def fix_verdict(measured: Measurement | None) -> tuple[str, str]:
