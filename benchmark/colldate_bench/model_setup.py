@@ -35,6 +35,12 @@ class Sampling(NamedTuple):
     seeds: tuple[int, ...] | None = None
 
 
+def _without_secrets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_secrets(inner) for name, inner in value.items() if not _SECRET.search(str(name))}
+    return list(map(_without_secrets, value)) if isinstance(value, list | tuple) else value
+
+
 class Setup(msgspec.Struct, frozen=True):
     model: str
     engine: str
@@ -43,6 +49,10 @@ class Setup(msgspec.Struct, frozen=True):
     decoding: Decoding
     seeds: tuple[int, ...]
     clock: str
+
+    def __post_init__(self) -> None:
+        # This runs on reading too, so a stored run that holds a key still resumes, and is submitted without it.
+        msgspec.structs.force_setattr(self, "options", _without_secrets(self.options))
 
 
 class Observed(msgspec.Struct):
@@ -98,7 +108,7 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str) -> S
         weights = resolve_weights(settings)
         if sampling.thinking or sampling.sampled or sampling.effort:
             recommended = recommended_sampling(settings, weights)
-    options = {k: v for k, v in settings.engine_args.items() if not _SECRET.search(k) and not _PLACEMENT.search(k)}
+    options = {name: value for name, value in settings.engine_args.items() if not _PLACEMENT.search(name)}
     options |= {name: value for name in ("dtype", "batch_invariant") if (value := getattr(settings, name))}
     return Setup(settings.model, engine, weights, options, *decoding_for(sampling, recommended), clock)
 

@@ -188,9 +188,9 @@ def test_a_lasting_fault_stops_at_the_first_request(ask, server, monkeypatch, en
 def test_the_key_is_sent_but_reaches_no_file(ask, server, tmp_path, monkeypatch, engine):
     monkeypatch.setenv(f"{engine.upper()}_API_KEY", "my-secret-key")
     server.fault = lambda body: error(500, "key my-secret-key broke it") if len(server.bodies) % 2 else None
-    result = ask(
-        *SMALL, "--engine", engine, "--retries", 0, "--concurrency", 1, "--engine-arg", "hf_token=my-secret-key"
-    )
+    options = ("--engine-arg", "hf_token=my-secret-key", "--engine-arg", 'routes=[{"x-api-key": "my-secret-key"}]')
+    result = ask(*SMALL, "--engine", engine, "--retries", 0, "--concurrency", 1, *options)
+    assert server.bodies[0]["routes"] == [{"x-api-key": "my-secret-key"}]
     assert "my-secret-key" in server.authorization
     assert "broke it" in result.err
     assert all(
