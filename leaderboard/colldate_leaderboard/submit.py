@@ -104,6 +104,11 @@ def _files(run: Run, splits: tuple[str, ...], model: str | None) -> tuple[Submis
     return submission, files | {SETTINGS: pretty_json(submission)}
 
 
+def _write(entry: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        write_atomically(entry / name, content)
+
+
 def submit(
     folder: Path,
     board: Path,
@@ -122,12 +127,13 @@ def submit(
             f"{name!r} cannot name an entry. Give --name with lower-case letters, digits, '.', '_' and '-'."
         )
     entry = board / "submissions" / name
+    if entry.is_symlink() or any(path.is_symlink() or path.name not in files for path in entry.glob("*")):
+        raise InputError(f"{entry} holds a link or other files. Move them away, or give another --name.")
     differs = any((entry / file).exists() and (entry / file).read_bytes() != content for file, content in files.items())
     if differs and not overwrite:
         raise InputError(f"{entry} holds another entry. Give another --name, or --replace.")
     with tempfile.TemporaryDirectory() as scratch:
-        for destination in (Path(scratch, name), entry):
-            for file, content in files.items():
-                write_atomically(destination / file, content)
-            verify_entry(destination)
+        _write(Path(scratch, name), files)
+        verify_entry(Path(scratch, name))
+    _write(entry, files)
     return entry

@@ -101,6 +101,19 @@ def test_a_submission_holds_nothing_private(entry, runs):
     assert not re.search(rf"my-secret-key|10\.1\.2\.3|127\.0\.0\.1|{re.escape(str(runs))}", content)
 
 
+def test_a_key_inside_a_stored_option_is_not_submitted_and_the_run_resumes(ask, board, server, tmp_path):
+    headers = {"Authorization": "Bearer my-secret-key", "X-Team": "blue"}
+    command = ("--split", "fictional_record", "--engine-arg", f"extra_headers={json.dumps(headers)}")
+    ask(*command)
+    edit_json(tmp_path / "run/run.json", lambda run: run["setup"]["options"].update(extra_headers=headers))
+    board("submit", tmp_path / "run")
+    submitted = json.loads((tmp_path / "board/submissions/scripted/submission.json").read_text())
+    assert submitted["setup"]["options"] == {"extra_headers": {"X-Team": "blue"}}
+    server.bodies.clear()
+    assert (ask(*command).status, server.bodies) == (0, [])
+    assert "my-secret-key" not in (tmp_path / "run/run.json").read_text()
+
+
 def test_the_published_command_asks_the_same_prompts(ask, bench, board, server, tmp_path):
     ask("--split", "fictional_record", "--temperature", 0.3, "--seeds", 5, "--max-tokens", 9, "--engine-arg", "stop=x")
     board("submit", tmp_path / "run", "--name", "warm")
@@ -138,6 +151,14 @@ def test_a_local_path_needs_a_public_name_and_an_entry_is_not_overwritten(entry,
     assert "--replace" in board("submit", tmp_path / "local", "--model-name", "test/follower").err
     assert board("submit", tmp_path / "local", "--model-name", "test/follower", "--replace").status == 0
     assert "someone" not in (entry / "submission.json").read_text()
+
+
+def test_a_folder_with_other_files_is_left_as_it_is(entry, runs, board):
+    (entry / "notes.txt").write_text("mine")
+    before = {path: path.read_bytes() for path in entry.iterdir()}
+    result = board("submit", runs / "steady", "--name", entry.name, "--replace")
+    assert (result.status, "other files" in result.err) == (2, True)
+    assert {path: path.read_bytes() for path in entry.iterdir()} == before
 
 
 def edit_json(path, change):
