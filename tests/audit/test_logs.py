@@ -13,6 +13,7 @@ import colldate_bench
 from colldate_bench.audit import json_log
 from colldate_bench.audit.keys import LogOptions
 from colldate_bench.audit.records import read_log
+from colldate_builder.errors import InputError
 from example_log import LOG, TABLE, records, write_log
 from histories import DATA
 
@@ -148,6 +149,16 @@ def test_half_characters_and_terminal_codes_in_a_log_are_harmless(audit, tmp_pat
     log = write_log(tmp_path / "log.jsonl", [records()[0] | {"question": "Why\x1b[2J \ud83d 😀"}])
     assert json.loads(audit(log, "--json").out)["scan"]["risks"][0]["question"] == "Why\x1b[2J ? 😀"
     assert "Why [2J ? 😀" in audit(log).out
+
+
+def test_records_from_python_get_the_same_care_as_a_files(tmp_path):
+    record, asked = records()[0] | {"question": "Why \ud83d 😀"}, set()
+    colldate_bench.audit_log([record], lambda question, _: asked.add(question) or "", out=tmp_path, name="mine")
+    assert "Why ? 😀" in asked
+    assert "Why ? 😀" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    record["itself"] = record
+    with pytest.raises(InputError, match="line 1: this record is nested more than 64"):
+        colldate_bench.audit_log([record])
 
 
 def test_an_oversized_record_is_refused(audit, tmp_path):

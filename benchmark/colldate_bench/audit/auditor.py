@@ -14,6 +14,7 @@ import msgspec
 from colldate_bench.audit import advice
 from colldate_bench.audit.arms import Variant, variants
 from colldate_bench.audit.findings import Findings, write_findings
+from colldate_bench.audit.json_log import whole_characters
 from colldate_bench.audit.keys import LogOptions
 from colldate_bench.audit.measure import Measurement, Trial, measure
 from colldate_bench.audit.records import Log, read_log
@@ -84,14 +85,11 @@ def _run_trials(
     def save() -> None:
         write_atomically(folder / AUDIT, pretty_json(spec))
 
-    def storable(prompt: str) -> str:
-        return prompt.encode(errors="replace").decode()  # A log may hold half of a character.
-
     save()
     # Every arm has the same seed, so that sampling alone flips as few replies as it can.
     planned = [
         {
-            arm: new_request(storable(subject.prompt(case, v)), setup.clock, setup.decoding, setup.seeds[0])
+            arm: new_request(whole_characters(subject.prompt(case, v)), setup.clock, setup.decoding, setup.seeds[0])
             for arm, v in variants(case).items()
         }
         for case in cases

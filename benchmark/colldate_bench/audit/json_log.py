@@ -31,6 +31,15 @@ def too_deep(value: object, room: int = DEEPEST_NESTING) -> bool:
     return not room or any(too_deep(part, room - 1) for part in inner if isinstance(part, dict | list))
 
 
+def whole_characters(value: Any) -> Any:
+    """A logger can cut a character in half. Half of one cannot be stored, so it becomes a question mark."""
+    if isinstance(value, dict):
+        return {whole_characters(name): whole_characters(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(whole_characters, value))
+    return value.encode(errors="replace").decode() if type(value) is str else value
+
+
 class _Stream:
     """A window on the file, since a JSON array may be one line of any length."""
 
@@ -89,8 +98,8 @@ class _Stream:
             else:
                 if end - self._at > LARGEST_RECORD:
                     break
-                if _SURROGATE.search(self._text, self._at, end):  # A logger can cut a character in half.
-                    value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+                if _SURROGATE.search(self._text, self._at, end):
+                    value = whole_characters(value)
                 line = self.line
                 self._advance(end)
                 return line, value
