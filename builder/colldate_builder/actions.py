@@ -53,7 +53,8 @@ def _build(arguments: Namespace, make: Callable[[Recipe, Funnel], Splits]) -> No
     previous = store.check_destination(arguments.out)
     shipped = [] if arguments.no_shipped_exclusions else [SHIPPED_EXCLUSIONS]
     sizes = (arguments.main_pages, arguments.disjoint_pages, arguments.fictional)
-    recipe = Recipe(*sizes, arguments.seed, read_exclusions([*shipped, *arguments.exclusions]))
+    own = read_exclusions(arguments.exclusions)
+    recipe = Recipe(*sizes, arguments.seed, read_exclusions(shipped) + own)
     with tempfile.TemporaryFile() as packed:
         with gzip.GzipFile("", "wb", fileobj=packed, mtime=0) as listing:
             funnel = Funnel(cast(BinaryIO, listing))
@@ -63,6 +64,8 @@ def _build(arguments: Namespace, make: Callable[[Recipe, Funnel], Splits]) -> No
     counts = funnel.counts()
     rows = [(unit, name, f"{count:,}") for unit, filters in counts.items() for name, count in filters.items()]
     print_table(f"Funnel ({store.DROPPED} lists each drop)", ("unit", "filter", "count"), rows, text_columns=2)
+    for title, predicate, earlier, later in (e.pair for e in own if e.pair not in funnel.excluded):
+        notify(f"warning: no pair matches your exclusion of {title!r}, {predicate}, from {earlier!r} to {later!r}.")
     no_pages = PAIRED not in splits and DISJOINT not in splits
     if not splits or (no_pages and previous and PAIRED in previous.splits):
         raise ColldateError(f"No page gave a usable change, so {arguments.out} was left as it is.")

@@ -12,7 +12,7 @@ from colldate_builder.catalogue import DATA, Catalogue
 from colldate_builder.cohorts import Pool, deal
 from colldate_builder.fictional import fictional_records
 from colldate_builder.files import read_toml
-from colldate_builder.funnel import Funnel
+from colldate_builder.funnel import Funnel, Pair
 from colldate_builder.history import Page, Window
 from colldate_builder.item import FICTIONAL, Item
 
@@ -29,6 +29,10 @@ class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     earlier: str
     later: str
     reason: str
+
+    @property
+    def pair(self) -> Pair:
+        return self.title, self.predicate, self.earlier, self.later
 
 
 class _ExclusionFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -57,7 +61,7 @@ def build_splits(
     add_aliases: Stage = lambda found: found,
 ) -> dict[str, list[Item]]:
     """The four splits, less any that is empty: `datasets` cannot load a split without rows."""
-    excluded = {(e.title, e.predicate, e.earlier, e.later): e.reason for e in recipe.exclusions}
+    excluded = {exclusion.pair: exclusion.reason for exclusion in recipe.exclusions}
 
     def found(pool: Pool) -> Iterator[Candidate]:
         for page in pages:
@@ -69,6 +73,7 @@ def build_splits(
                 item = candidate.item
                 key = (item.title, item.predicate, item.earlier_answer, item.later_answer)
                 if key in excluded:
+                    funnel.excluded.add(key)
                     funnel.drop("pair", "excluded", item.title, item.predicate, excluded[key])
                 else:
                     yield candidate

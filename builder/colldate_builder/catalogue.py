@@ -69,6 +69,19 @@ def _extended(family: Family, more: Family, name: str) -> Family:
     )
 
 
+def _family(table: object, name: str, path: Path) -> Family:
+    place, facts = name, table.get("facts") if isinstance(table, dict) else None
+    try:
+        # Each fact goes first, since msgspec's error for a whole family does not say which one is wrong.
+        for key, fact in facts.items() if isinstance(facts, dict) else ():
+            place = f"{name}.facts.{key}"
+            msgspec.convert(fact, Fact)
+        place = name
+        return msgspec.convert(table, Family)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: [{place}]: {error}") from None
+
+
 class Catalogue:
     """The shipped predicates, extended by a user's files. Facts are keyed by predicate, such as `company.revenue`."""
 
@@ -76,10 +89,7 @@ class Catalogue:
         self.families: dict[str, Family] = {}
         for path in (DATA / "predicates.toml", *extra_files):
             for name, table in read_toml(path, dict[str, object]).items():
-                try:
-                    more = msgspec.convert(table, Family)
-                except msgspec.ValidationError as error:
-                    raise InputError(f"{path}: [{name}]: {error}") from None
+                more = _family(table, name, path)
                 self.families[name] = _extended(self.families.get(name, Family()), more, name)
                 if not self.families[name].templates:
                     raise InputError(f'{path}: [{name}] needs templates, such as ["Infobox {name}"].')

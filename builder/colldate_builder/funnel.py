@@ -7,6 +7,7 @@ import msgspec
 
 FORMAT = 1
 Unit = Literal["page", "revision", "value", "pair"]
+Pair = tuple[str, str, str, str]  # Title, predicate, earlier answer and later answer.
 
 
 class Dropped(Exception):
@@ -22,6 +23,7 @@ class Funnel:
         self._listing = listing
         self.seen: Counter[Unit] = Counter()
         self.dropped: Counter[tuple[Unit, str]] = Counter()
+        self.excluded: set[Pair] = set()
 
     def drop(self, unit: Unit, reason: str, title: str, predicate: str | None = None, detail: str = "") -> None:
         self.dropped[unit, reason] += 1

@@ -159,5 +159,5 @@ def test_a_users_predicates_are_added(tmp_path):
     (item,), _ = change("ship", "| home_port = Kiel", "| home_port = Oslo", catalogue=Catalogue([path]))
     assert (item.predicate, item.later_answer) == ("ship.port", "Oslo")
     path.write_text('[company.facts.x]\nfields = ["x"]\nquestion = "No subject?"')
-    with pytest.raises(InputError, match=r"mine.toml: \[company\].*\{title\}"):
+    with pytest.raises(InputError, match=r"mine.toml: \[company.facts.x\].*\{title\}"):
         Catalogue([path])

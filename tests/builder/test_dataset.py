@@ -109,6 +109,11 @@ def test_the_seed_changes_the_draw_and_an_exclusion_removes_its_pair(build, tmp_
     lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in named.items())
     (tmp_path / "out.toml").write_text(f'[[exclude]]\n{lines}reason = "wrong"')
     assert item not in pairs("excluded", "--exclusions", tmp_path / "out.toml")
+    (tmp_path / "two.toml").write_text(
+        "".join(f'[[exclude]]\n{keys}reason = "wrong"\n' for keys in (lines, lines.replace('later = "', 'later = "x')))
+    )
+    warnings = dump(build, EXCERPT, tmp_path / "mistyped", "--exclusions", tmp_path / "two.toml").err
+    assert (warnings.count("no pair matches"), f"to {'x' + item.later_answer!r}" in warnings) == (1, True)
 
 
 def test_cohorts_take_pages_in_turn_within_each_predicate(shipped):
