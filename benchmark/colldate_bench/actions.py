@@ -97,7 +97,7 @@ def run(arguments: Namespace) -> int:
         notify(f"warning: {error}")
     own = {study.name: study for study in read_study_files(arguments.study_file)}
     names = arguments.study or list(own) or ["swap"]
-    wanted = [own.get(name, name) for name in names] + (list(own.values()) if "all" in names else [])
+    wanted = [own.get(name, name) for name in dict.fromkeys([*names, *own] if "all" in names else names)]
     shard = Shard(*arguments.shard) if arguments.shard else None
     selection = Selection(wanted, arguments.split, arguments.limit, arguments.repeat, shard, arguments.subset_from)
     spec = new_spec(data, selection, setup)
