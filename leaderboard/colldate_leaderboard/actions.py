@@ -62,4 +62,4 @@ def build(arguments: Namespace) -> None:
             listings.append(listing_of(entry, reproduction_of(entry, marks)))
             advance(1)
     site.write_site(listings, arguments.out)
-    print(f"Wrote {len(listings)} entries. Open {arguments.out / 'index.html'}.")
+    print(f"Wrote {len(listings)} {'entry' if len(listings) == 1 else 'entries'}. Open {arguments.out / 'index.html'}.")
