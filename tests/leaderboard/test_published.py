@@ -1,0 +1,19 @@
+"""The project's own real results, and what the README and the site show of them."""
+
+import re
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+ENTRIES = [
+    ROOT / "leaderboard/submissions" / name
+    for name in ("ibm-granite-granite-3.3-2b-instruct", "huggingfacetb-smollm2-360m-instruct")
+]
+
+
+def test_the_bars_of_all_splits_share_one_scale(board, tmp_path):
+    for entry in ENTRIES:
+        shutil.copytree(entry, tmp_path / "board/submissions" / entry.name)
+    board("build", "--out", tmp_path / "site")
+    zeros = re.findall(r'class="zero" style="left:(.*?)%', (tmp_path / "site/index.html").read_text(encoding="utf-8"))
+    assert zeros == ["25.0"] * 3  # Every axis runs from -20 to 60.
