@@ -13,7 +13,6 @@ import colldate_bench
 from colldate_bench.audit import json_log
 from colldate_bench.audit.keys import LogOptions
 from colldate_bench.audit.records import read_log
-from colldate_builder.errors import InputError
 from example_log import LOG, TABLE, records, write_log
 from histories import DATA
 
@@ -156,9 +155,9 @@ def test_records_from_python_get_the_same_care_as_a_files(tmp_path):
     colldate_bench.audit_log([record], lambda question, _: asked.add(question) or "", out=tmp_path, name="mine")
     assert "Why ? 😀" in asked
     assert "Why ? 😀" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    record = records()[0]
     record["itself"] = record
-    with pytest.raises(InputError, match="line 1: this record is nested more than 64"):
-        colldate_bench.audit_log([record])
+    assert colldate_bench.audit_log([record]).verdict == colldate_bench.audit_log(records()[:1]).verdict
 
 
 def test_an_oversized_record_is_refused(audit, tmp_path):

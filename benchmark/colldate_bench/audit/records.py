@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from colldate_bench.audit.csv_log import csv_records
 from colldate_bench.audit.dates import AmbiguousDate, Stamp, read_date
 from colldate_bench.audit.documents import Document, document_list, read_document
-from colldate_bench.audit.json_log import DEEPEST_NESTING, json_records, too_deep, whole_characters
+from colldate_bench.audit.json_log import json_records, too_deep, whole_characters
 from colldate_bench.audit.keys import PROMPTS, RECORD_DATES, LogOptions, Role, flag_for, fold, kind_of, names_for
 from colldate_builder.errors import InputError
 from colldate_builder.files import text_encoding
@@ -152,9 +152,9 @@ def _file_records(path: Path, options: LogOptions) -> Iterator[tuple[Sequence[in
 
 def _given_records(records: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Sequence[int], Any]]:
     for at, raw in enumerate(map(dict, records), 1):
-        if too_deep(raw):
-            raise InputError(f"the records, line {at}: this record is nested more than {DEEPEST_NESTING} levels deep.")
-        yield (at,), whole_characters(copy.deepcopy(raw))
+        record = copy.deepcopy(raw)
+        # Unlike a file's, these records may nest to any depth, or hold themselves.
+        yield (at,), record if too_deep(record) else whole_characters(record)
 
 
 def read_log(log: Log, options: LogOptions) -> Iterator[Record]:
