@@ -13,12 +13,12 @@ import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
-from colldate_bench.engines.chat_template import ChatTemplate
+from colldate_bench.engines.local.chat_template import ChatTemplate
+from colldate_bench.engines.local.transformers_engine import TransformersEngine
+from colldate_bench.engines.protocol import ANSWER_CAP
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.transformers_engine import TransformersEngine
-from colldate_bench.exchange import ANSWER_CAP
+from colldate_bench.engines.setup import Sampling, resolve_setup
 from colldate_bench.experiment import Selection, new_spec, plan_of
-from colldate_bench.model_setup import Sampling, resolve_setup
 from colldate_builder import dataset
 
 

@@ -14,9 +14,9 @@ import time
 import torch
 from transformers import AutoModelForCausalLM, Qwen2Config
 
-from colldate_bench.engines.chat_template import Job
-from colldate_bench.engines.transformers_engine import GPU_BATCH_TOKENS, batch_for, batch_size
-from colldate_bench.exchange import Decoding, new_request
+from colldate_bench.engines.local.chat_template import Job
+from colldate_bench.engines.local.transformers_engine import GPU_BATCH_TOKENS, batch_for, batch_size
+from colldate_bench.engines.protocol import Decoding, new_request
 
 QWEN_7B = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28, "num_attention_heads": 28}
 TOY = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 8}

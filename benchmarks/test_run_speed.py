@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import colldate_bench
-from colldate_bench.exchange import Reply
-from colldate_bench.reply_log import as_lines
-from colldate_bench.run_folder import read_run
+from colldate_bench.engines.protocol import Reply
+from colldate_bench.runs.folder import read_run
+from colldate_bench.runs.reply_log import as_lines
 from colldate_leaderboard.submit import submit
 from example_log import records, write_log
 from measuring import cost_of, once

@@ -4,10 +4,10 @@ import json
 from datetime import date
 from pathlib import Path
 
-from colldate_builder.candidates import candidates
-from colldate_builder.catalogue import Catalogue
+from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
-from colldate_builder.history import Page, SavedText, Window
+from colldate_builder.pairs.candidates import candidates
+from colldate_builder.sources.page import Page, SavedText, Window
 
 DATA = Path(__file__).parent / "data"
 EXCERPT = DATA / "wikipedia-excerpt.xml.xz"

@@ -11,6 +11,11 @@ The names of `colldate_bench.api` load on first use, so that the commands start 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from colldate_bench import _moved
+from colldate_builder.support import old_paths
+
+old_paths.keep_working(__name__, _moved.MOVED)
+
 if TYPE_CHECKING:
     from colldate_bench.api import *  # noqa: F403
 else:

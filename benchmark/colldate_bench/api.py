@@ -9,19 +9,19 @@ from pathlib import Path
 from colldate_bench.audit.auditor import audit_log
 from colldate_bench.audit.findings import Findings
 from colldate_bench.audit.keys import LogOptions
-from colldate_bench.compare import Comparison, compare_runs
-from colldate_bench.engines import open_engine
-from colldate_bench.engines.function_engine import FunctionEngine
+from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.engines.protocol import Engine, Reply, Request
+from colldate_bench.engines.registry import open_engine
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.exchange import Engine, Reply, Request
-from colldate_bench.experiment import Selection, carry_out, new_spec
-from colldate_bench.model_setup import Sampling, Setup, decoding_for, resolve_setup
-from colldate_bench.plan import pages_of
-from colldate_bench.results import Results, summarise
-from colldate_bench.run_folder import read_run
-from colldate_bench.scoring import score_run
-from colldate_bench.study import COHORTS, Condition, Contrast, Study, Wording
-from colldate_builder.dataset import load
+from colldate_bench.engines.setup import Sampling, Setup, decoding_for, resolve_setup
+from colldate_bench.experiment import Selection, new_spec, run_experiment
+from colldate_bench.runs.folder import read_run
+from colldate_bench.runs.plan import pages_of
+from colldate_bench.scoring.compare import Comparison, compare_runs
+from colldate_bench.scoring.results import Results, summarise
+from colldate_bench.scoring.scores import score_run
+from colldate_bench.studies.records import COHORTS, Condition, Contrast, Study, Wording
+from colldate_builder.dataset.loading import load
 from colldate_builder.errors import InputError, unknown
 from colldate_builder.item import PAIRED, Item
 
@@ -111,7 +111,7 @@ def run(
     studies = [study] if isinstance(study, str | Study) else study
     spec = new_spec(data, Selection(studies, [split] if isinstance(split, str) else split, limit, repeat), setup)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        return carry_out(spec, data, Path(folder), opener)
+        return run_experiment(spec, data, Path(folder), opener)
 
 
 def read_results(folder: str | Path) -> Results:

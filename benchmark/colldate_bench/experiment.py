@@ -6,24 +6,26 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.protocol import Engine, PromptTooLong
 from colldate_bench.engines.settings import LOCAL_ENGINES
-from colldate_bench.exchange import Engine, PromptTooLong
-from colldate_bench.model_setup import Setup, differences
-from colldate_bench.plan import Plan, Shard, Task, make_plan, pages_of
-from colldate_bench.prompts import PROTOCOL
-from colldate_bench.reply_log import ReplyLog, locked
-from colldate_bench.report import write_report
-from colldate_bench.results import Results
-from colldate_bench.run_folder import RUN, DatasetId, Run, RunSpec, read_run, read_spec, write_plan, write_spec
-from colldate_bench.runner import ask
-from colldate_bench.scoring import score_run
-from colldate_bench.studies import STUDIES
-from colldate_bench.study import COHORTS, Study
+from colldate_bench.engines.setup import Setup, differences
+from colldate_bench.report.run_page import write_report
+from colldate_bench.runs.asking import ask
+from colldate_bench.runs.folder import RUN, Run, read_run, read_spec, write_plan, write_spec
+from colldate_bench.runs.merge import join_shards, write_merged
+from colldate_bench.runs.plan import Plan, Shard, Task, make_plan, pages_of
+from colldate_bench.runs.reply_log import ReplyLog, locked
+from colldate_bench.runs.spec import DatasetId, RunSpec
+from colldate_bench.scoring.results import Results
+from colldate_bench.scoring.scores import score_run
+from colldate_bench.studies.builtin import STUDIES
+from colldate_bench.studies.prompts import PROTOCOL
+from colldate_bench.studies.records import COHORTS, Study
 from colldate_builder import __version__
-from colldate_builder.command import notify
-from colldate_builder.dataset import Dataset
-from colldate_builder.editions import edition_of
+from colldate_builder.dataset.editions import edition_of
+from colldate_builder.dataset.loading import Dataset
 from colldate_builder.errors import InputError, unknown
+from colldate_builder.support.command import notify
 
 
 class Selection(NamedTuple):
@@ -137,7 +139,7 @@ def name_the_page(error: PromptTooLong, plan: Plan) -> InputError:
     return InputError(f"{plan.items[entry.split, entry.item].title} ({entry.split}, {entry.condition}): {error}")
 
 
-def carry_out(asked: RunSpec, dataset: Dataset, folder: Path, open_engine: Callable[[], Engine]) -> Results:
+def run_experiment(asked: RunSpec, dataset: Dataset, folder: Path, open_engine: Callable[[], Engine]) -> Results:
     with locked(folder, RUN):
         log = ReplyLog(folder)
         # A start that got no reply, say under a mistyped model, must not claim the folder.
@@ -150,3 +152,10 @@ def carry_out(asked: RunSpec, dataset: Dataset, folder: Path, open_engine: Calla
         except PromptTooLong as error:
             raise name_the_page(error, plan) from None
         return write_report(folder, run)
+
+
+def merge_shards(folders: Sequence[Path], out: Path) -> Results:
+    merged = join_shards(folders)
+    with locked(out, RUN):
+        write_merged(out, merged)
+        return write_report(out, merged)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import msgspec
 
-from colldate_builder.candidates import Candidate, candidates
-from colldate_builder.catalogue import DATA, Catalogue
-from colldate_builder.cohorts import Pool, deal
+from colldate_builder.cohorts import Pool, assign_splits
+from colldate_builder.facts.catalogue import DATA, Catalogue
 from colldate_builder.fictional import fictional_records
-from colldate_builder.files import read_toml
 from colldate_builder.funnel import Funnel, Pair
-from colldate_builder.history import Page, Window
 from colldate_builder.item import FICTIONAL, Item
+from colldate_builder.pairs.candidates import Candidate, candidates
+from colldate_builder.sources.page import Page, Window
+from colldate_builder.support.files import read_toml
 
 SHIPPED_EXCLUSIONS = DATA / "exclusions.toml"
 
@@ -82,6 +82,6 @@ def build_splits(
         for candidate in add_aliases(found(pool)):
             pool.add(candidate)
         items = pool.draw(recipe.main_pages + recipe.disjoint_pages, funnel)
-    splits = deal(items, recipe.main_pages, recipe.disjoint_pages, recipe.seed)
+    splits = assign_splits(items, recipe.main_pages, recipe.disjoint_pages, recipe.seed)
     splits[FICTIONAL] = list(fictional_records(recipe.fictional, recipe.seed, acquired))
     return {name: items for name, items in splits.items() if items}

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from colldate_builder.candidates import Candidate
 from colldate_builder.funnel import Funnel
-from colldate_builder.item import DISJOINT, ENGLISH, FIXED_SUBSET_PAGES, PAIRED, Item, lot, spread
+from colldate_builder.item import DISJOINT, ENGLISH, FIXED_SUBSET_PAGES, PAIRED, Item, spread
+from colldate_builder.pairs.candidates import Candidate
+from colldate_builder.support.draws import shuffle_key
 
 
 class Pool:
@@ -32,7 +33,13 @@ class Pool:
 
     def add(self, candidate: Candidate) -> None:
         item = candidate.item
-        row = (item.predicate, lot(self._seed, item.title), item.page_id, item.title, msgspec.json.encode(candidate))
+        row = (
+            item.predicate,
+            shuffle_key(self._seed, item.title),
+            item.page_id,
+            item.title,
+            msgspec.json.encode(candidate),
+        )
         self._db.execute("INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", row)
 
     def draw(self, pages: int, funnel: Funnel) -> list[Item]:
@@ -58,7 +65,7 @@ class Pool:
         return list(chosen.values())
 
 
-def deal(items: list[Item], main_pages: int, disjoint_pages: int, seed: int) -> dict[str, list[Item]]:
+def assign_splits(items: list[Item], main_pages: int, disjoint_pages: int, seed: int) -> dict[str, list[Item]]:
     """Within each predicate, the two cohorts take pages in turn, in proportion to their sizes."""
     by_predicate: dict[str, list[Item]] = defaultdict(list)
     for item in items:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from colldate_builder.item import Item, Revision, lot, question_date
+from colldate_builder.item import Item, Revision, question_date
+from colldate_builder.support.draws import shuffle_key
 
 
 class _Relation(NamedTuple):
@@ -36,7 +37,7 @@ _MOST_ALIKE = 55  # rapidfuzz ratio; two names of one record must not look like 
 
 
 def _number(below: int, *key: object) -> int:
-    return int.from_bytes(lot(*key)[:8]) % below
+    return int.from_bytes(shuffle_key(*key)[:8]) % below
 
 
 class _Names:

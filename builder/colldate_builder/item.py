@@ -1,6 +1,5 @@
 """The one record that every split, study and report shares."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
@@ -8,6 +7,8 @@ from itertools import zip_longest
 from typing import Literal
 
 import msgspec
+
+from colldate_builder.support.draws import shuffle_key
 
 PAIRED, DISJOINT, ENGLISH, FICTIONAL = SPLITS = (
     "paired_revision",
@@ -67,15 +68,10 @@ def question_date(timestamp: str) -> date:
     return date(day.year + day.month // 12, day.month % 12 + 1, 1)
 
 
-def lot(*parts: object) -> bytes:
-    """A sort key that stands in for a shuffle, and is the same on every Python."""
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).digest()
-
-
 def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:
     """A fixed order whose every prefix spreads over predicates."""
     groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
-    for item in sorted(items, key=lambda item: lot(seed, item.title)):
+    for item in sorted(items, key=lambda item: shuffle_key(seed, item.title)):
         groups[item.predicate, item.style].append(item)
-    queues = [groups[name] for name in sorted(groups, key=lambda name: lot(seed, *name))]
+    queues = [groups[name] for name in sorted(groups, key=lambda name: shuffle_key(seed, *name))]
     return [item for turn in zip_longest(*queues) for item in turn if item is not None]

@@ -6,11 +6,9 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from colldate_builder.cohorts import english_twin
-from colldate_builder.dataset import Dataset, hash_problems
-from colldate_builder.editions import UNOFFICIAL, edition_of
-from colldate_builder.evidence import Excerpt, check_excerpt, show
+from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
+from colldate_builder.dataset.loading import Dataset, hash_problems
 from colldate_builder.funnel import Dropped
-from colldate_builder.infobox import Field, find_infobox, infoboxes
 from colldate_builder.item import (
     DISJOINT,
     ENGLISH,
@@ -23,8 +21,10 @@ from colldate_builder.item import (
     question_date,
 )
 from colldate_builder.matching import normalise
-from colldate_builder.wiki import LEAD_SECTION, text_of
-from colldate_builder.wiki_client import WikiClient
+from colldate_builder.pairs.excerpts import Excerpt, check_excerpt, show
+from colldate_builder.sources.wiki import LEAD_SECTION, text_of
+from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.wikitext.infobox import Field, find_infobox, infoboxes
 
 
 def _fields(revision: Revision) -> list[Field]:

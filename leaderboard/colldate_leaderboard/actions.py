@@ -3,9 +3,9 @@
 import shlex
 from argparse import Namespace
 
-from colldate_builder import hub
 from colldate_builder.errors import ColldateError
-from colldate_builder.terminal import progress
+from colldate_builder.support import hub
+from colldate_builder.support.terminal import progress
 from colldate_leaderboard import site
 from colldate_leaderboard.standings import listing_of
 from colldate_leaderboard.submission import FILES

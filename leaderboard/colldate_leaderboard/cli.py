@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from colldate_builder.command import late, new_parser, run_command
+from colldate_builder.support.command import lazy_action, new_parser, run_command
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -13,7 +13,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        sub.set_defaults(action=late("colldate_leaderboard.actions", name))
+        sub.set_defaults(action=lazy_action("colldate_leaderboard.actions", name))
         sub.add_argument("--board", type=Path, default=Path("leaderboard"), metavar="DIR", help="(leaderboard)")
         return sub
 

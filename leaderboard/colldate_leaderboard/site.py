@@ -7,15 +7,16 @@ from pathlib import Path
 
 import msgspec
 
-from colldate_bench import tables
-from colldate_bench.export import csv_text
-from colldate_bench.pages import environment
-from colldate_bench.studies import EARLIER_QUESTION
-from colldate_bench.study import field_value
-from colldate_builder.editions import editions
+from colldate_bench.report import run_tables
+from colldate_bench.report.formats import csv_text
+from colldate_bench.report.html import environment
+from colldate_bench.report.table import Table
+from colldate_bench.studies.builtin import EARLIER_QUESTION
+from colldate_bench.studies.records import field_value
+from colldate_builder.dataset.editions import editions
 from colldate_builder.errors import InputError
-from colldate_builder.files import pretty_json, read_toml, write_atomically
 from colldate_builder.item import PAIRED, Item
+from colldate_builder.support.files import pretty_json, read_toml, write_atomically
 from colldate_leaderboard.standings import Listing, standings
 from colldate_leaderboard.submission import FORMAT, command_of, edition_data
 
@@ -29,14 +30,14 @@ class _PaperTable(msgspec.Struct):
     effects: dict[str, tuple[float, float, float]]
 
 
-def _paper_table() -> tables.Table:
+def _paper_table() -> Table:
     rows = [
         [model, table.pages, str(table.number), f"{-change:+z.1f} [{-high:+z.1f}, {-low:+z.1f}]"]
         for table in read_toml(_HERE / "paper.toml", dict[str, list[_PaperTable]])["table"]
         for model, (change, low, high) in table.effects.items()
     ]
     title = "The paper's figures: other pages, another prompt, not ranked"
-    return tables.Table("paper", title, ["Model", "Pages", "Table", "Swap penalty"], rows, 2)
+    return Table("paper", title, ["Model", "Pages", "Table", "Swap penalty"], rows, 2)
 
 
 def _example(edition: str) -> Item:
@@ -79,7 +80,7 @@ def _pages(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
                 listing=listing,
                 board=addresses[listing.submission.dataset.edition],
                 command=command_of(listing.submission),
-                table=tables.swap_table(listing.results),
+                table=run_tables.swap_table(listing.results),
             ),
         )
     yield (

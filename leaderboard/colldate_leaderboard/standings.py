@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from colldate_bench.examples import Arm, Flip, arms_of, flips
-from colldate_bench.results import Results
-from colldate_bench.scoring import clusters_of
-from colldate_bench.statistics import Floats
-from colldate_bench.studies import EARLIER_QUESTION
-from colldate_bench.swap_summary import SwapPenalty, robust_by_page
-from colldate_builder.item import SPLITS, lot
-from colldate_leaderboard.ranking import ranks
+from colldate_bench.report.diff import Arm, arms_of
+from colldate_bench.scoring.flips import Flip, flips
+from colldate_bench.scoring.ranking import ranks
+from colldate_bench.scoring.results import Results
+from colldate_bench.scoring.scores import clusters_of
+from colldate_bench.scoring.statistics import Floats
+from colldate_bench.scoring.swap import SwapPenalty, robust_by_page
+from colldate_bench.studies.builtin import EARLIER_QUESTION
+from colldate_builder.item import SPLITS
+from colldate_builder.support.draws import shuffle_key
 from colldate_leaderboard.submission import Submission
 from colldate_leaderboard.verify import Verified
 
@@ -66,7 +68,7 @@ class Standing(NamedTuple):
 
 
 def listing_of(entry: Verified, reproduction: str | None) -> Listing:
-    flipped = sorted(flips(entry.run), key=lambda flip: lot(flip.item.title))
+    flipped = sorted(flips(entry.run), key=lambda flip: shuffle_key(flip.item.title))
     return Listing(
         entry.name,
         entry.submission,

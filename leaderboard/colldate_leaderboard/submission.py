@@ -7,11 +7,12 @@ from typing import Annotated
 
 import msgspec
 
-from colldate_bench.exchange import ANSWER_CAP, THINKING_CAP, Decoding, Reply
-from colldate_bench.model_setup import Observed, Setup
-from colldate_bench.plan import Plan, Task, make_plan
-from colldate_bench.run_folder import DatasetId, Run, RunSpec
-from colldate_bench.studies import STUDIES
+from colldate_bench.engines.protocol import ANSWER_CAP, THINKING_CAP, Decoding, Reply
+from colldate_bench.engines.setup import Observed, Setup
+from colldate_bench.runs.folder import Run
+from colldate_bench.runs.plan import Plan, Task, make_plan
+from colldate_bench.runs.spec import DatasetId, RunSpec
+from colldate_bench.studies.builtin import STUDIES
 from colldate_builder import dataset
 
 FORMAT = 1

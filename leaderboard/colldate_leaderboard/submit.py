@@ -10,18 +10,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from colldate_bench.model_arguments import run_name
-from colldate_bench.model_options import ENGINES
-from colldate_bench.model_setup import Observed
-from colldate_bench.reply_log import as_lines
-from colldate_bench.results import summarise
-from colldate_bench.run_folder import Run, read_run
-from colldate_bench.scoring import score_run
+from colldate_bench.engines.settings import ENGINES
+from colldate_bench.engines.setup import Observed
+from colldate_bench.model_flags.settings import run_name
+from colldate_bench.runs.folder import Run, read_run
+from colldate_bench.runs.reply_log import as_lines
+from colldate_bench.scoring.results import summarise
+from colldate_bench.scoring.scores import score_run
 from colldate_builder import __version__
-from colldate_builder.editions import UNOFFICIAL, edition_of
+from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import ColldateError, InputError, unknown
-from colldate_builder.files import pretty_json, write_atomically
 from colldate_builder.item import SPLITS
+from colldate_builder.support.files import pretty_json, write_atomically
 from colldate_leaderboard.submission import (
     FORMAT,
     NAME,

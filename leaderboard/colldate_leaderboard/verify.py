@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from colldate_bench.exchange import Reply
-from colldate_bench.model_options import ENGINES
-from colldate_bench.prompts import PROTOCOL
-from colldate_bench.results import Results, summarise
-from colldate_bench.run_folder import Run
-from colldate_bench.scoring import ScoreTable, score_run
-from colldate_builder.editions import editions
+from colldate_bench.engines.protocol import Reply
+from colldate_bench.engines.settings import ENGINES
+from colldate_bench.runs.folder import Run
+from colldate_bench.scoring.results import Results, summarise
+from colldate_bench.scoring.scores import ScoreTable, score_run
+from colldate_bench.studies.prompts import PROTOCOL
+from colldate_builder.dataset.editions import editions
 from colldate_builder.errors import ColldateError, InputError
-from colldate_builder.files import read_stored, read_toml
+from colldate_builder.support.files import read_stored, read_toml
 from colldate_leaderboard.submission import (
     FILES,
     FORMAT,

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import colldate_bench
-from colldate_bench.audit import json_log
 from colldate_bench.audit.keys import LogOptions
+from colldate_bench.audit.readers import json_log
 from colldate_bench.audit.records import read_log
 from example_log import LOG, TABLE, records, write_log
 from histories import DATA

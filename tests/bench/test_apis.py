@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from colldate_bench.engines import api_engine
-from colldate_bench.engines.anthropic_api import AnthropicApi
-from colldate_bench.engines.openai_api import OpenAiApi
+from colldate_bench.engines.hosted import api_engine
+from colldate_bench.engines.hosted.anthropic_api import AnthropicApi
+from colldate_bench.engines.hosted.openai_api import OpenAiApi
+from colldate_bench.engines.protocol import Decoding, new_request
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.exchange import Decoding, new_request
 from local_wiki import free_port
 from scripted_models import follows_collection_date
 from scripted_server import DROP, Raw, chat, error, message, prompt_of

@@ -13,17 +13,17 @@ import torch
 import transformers
 
 import colldate_bench
-from colldate_bench.engines import token_tree, transformers_engine
-from colldate_bench.engines.chat_template import ChatTemplate, Job
-from colldate_bench.engines.checkpoint import resolve_weights
+from colldate_bench.engines.local import token_tree, transformers_engine
+from colldate_bench.engines.local.chat_template import ChatTemplate, Job
+from colldate_bench.engines.local.checkpoint import resolve_weights
+from colldate_bench.engines.local.transformers_engine import TransformersEngine, batch_for
+from colldate_bench.engines.local.vllm_engine import VllmEngine
+from colldate_bench.engines.protocol import Decoding, PromptTooLong, new_request
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.transformers_engine import TransformersEngine, batch_for
-from colldate_bench.engines.vllm_engine import VllmEngine
-from colldate_bench.exchange import Decoding, PromptTooLong, new_request
-from colldate_bench.model_setup import choose_engine
-from colldate_bench.prompts import render
-from colldate_bench.studies import OLDER, STUDIES
-from colldate_bench.thinking import final_answer
+from colldate_bench.engines.setup import choose_engine
+from colldate_bench.engines.thinking import final_answer
+from colldate_bench.studies.builtin import OLDER, STUDIES
+from colldate_bench.studies.prompts import render
 from scripted_models import TINY_MODEL
 
 CLOCK = "2020-03-04"

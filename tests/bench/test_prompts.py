@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from colldate_bench.exchange import Reply
-from colldate_bench.prompts import render
-from colldate_bench.scoring import chosen_label
-from colldate_bench.studies import OLDER, STUDIES
-from colldate_bench.study import Condition
-from colldate_bench.thinking import final_answer, has_thought
+from colldate_bench.engines.protocol import Reply
+from colldate_bench.engines.thinking import final_answer, has_thought
+from colldate_bench.scoring.scores import chosen_label
+from colldate_bench.studies.builtin import OLDER, STUDIES
+from colldate_bench.studies.prompts import render
+from colldate_bench.studies.records import Condition
 from colldate_builder import dataset
 from colldate_builder.item import Item, Revision
 

@@ -8,8 +8,8 @@ from itertools import groupby
 import pytest
 
 import colldate_bench
-from colldate_bench import scoring
-from colldate_bench.reply_log import locked
+from colldate_bench.runs.reply_log import locked
+from colldate_bench.scoring import scores
 from colldate_builder.errors import InputError
 from scripted_models import follows_collection_date, takes_latest_revision
 from scripted_server import error, prompt_of
@@ -154,7 +154,7 @@ def test_the_arms_of_a_page_are_asked_together(ask, server):
 
 
 def test_a_scorer_that_raises_gives_no_score(ask, tmp_path, monkeypatch):
-    monkeypatch.setattr(scoring, "match", lambda *_: 1 / 0)
+    monkeypatch.setattr(scores, "match", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         ask(*SMALL)
     assert (saved(tmp_path / "run"), (tmp_path / "run/results.json").exists()) == (PROMPTS, False)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from colldate_bench.statistics import effect, holm, sign_flip_p
+from colldate_bench.scoring.statistics import effect, holm, sign_flip_p
 
 
 def brute_force_p(differences):

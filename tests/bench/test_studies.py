@@ -4,8 +4,8 @@ import pytest
 
 import colldate_bench
 from colldate_bench import Reply
-from colldate_bench.engines.function_engine import FunctionEngine
-from colldate_bench.studies import NEWER, OLDER, STUDIES
+from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.studies.builtin import NEWER, OLDER, STUDIES
 from colldate_builder.errors import InputError
 from colldate_builder.item import ENGLISH, FICTIONAL, PAIRED, SPLITS
 from scripted_models import (

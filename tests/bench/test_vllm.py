@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from colldate_bench.engines.checkpoint import Checkpoint
+from colldate_bench.engines.local.checkpoint import Checkpoint
+from colldate_bench.engines.local.token_tree import shared_length
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.token_tree import shared_length
 from colldate_bench.experiment import plan_of
-from colldate_bench.run_folder import read_run
+from colldate_bench.runs.folder import read_run
 from local_wiki import free_port, wait_for_port
 from scripted_models import TINY_MODEL
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from colldate_builder.catalogue import Catalogue
 from colldate_builder.errors import InputError
+from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.item import question_date
 from colldate_builder.verify import item_problems
 from histories import CATALOGUE, answers, cases, change, history

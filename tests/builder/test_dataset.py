@@ -10,9 +10,10 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from colldate_builder import dataset, store
-from colldate_builder.cohorts import deal
-from colldate_builder.editions import editions
+from colldate_builder import dataset
+from colldate_builder.cohorts import assign_splits
+from colldate_builder.dataset import store
+from colldate_builder.dataset.editions import editions
 from colldate_builder.errors import InputError
 from colldate_builder.fictional import fictional_records
 from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, PAIRED, SPLITS
@@ -117,7 +118,7 @@ def test_the_seed_changes_the_draw_and_an_exclusion_removes_its_pair(build, tmp_
 
 
 def test_cohorts_take_pages_in_turn_within_each_predicate(shipped):
-    splits = deal(shipped.splits[PAIRED] + shipped.splits[DISJOINT], 595, 596, 0)
+    splits = assign_splits(shipped.splits[PAIRED] + shipped.splits[DISJOINT], 595, 596, 0)
     main, disjoint = (Counter(item.predicate for item in splits[name]) for name in (PAIRED, DISJOINT))
     assert max(abs(main[name] - disjoint[name]) for name in main + disjoint) == 1
 

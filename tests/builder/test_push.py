@@ -1,4 +1,4 @@
-from colldate_builder import store
+from colldate_builder.dataset import store
 from fake_hub import run_against_hub
 
 

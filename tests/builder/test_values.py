@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from colldate_builder.facts.values import READERS, aliases
 from colldate_builder.funnel import Dropped
-from colldate_builder.infobox import find_infobox
 from colldate_builder.matching import exact_match
-from colldate_builder.rendering import plain_text, render_lines
-from colldate_builder.values import READERS, aliases
+from colldate_builder.wikitext.infobox import find_infobox
+from colldate_builder.wikitext.rendering import plain_text, render_lines
 
 PIECES = "{{ }} [[ ]] | = <ref> </ref> <!-- --> <br> '' ( ) nowrap ushr US$ 12 .5 th Ana"
 MARKUP = st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]), max_size=14).map("".join)

@@ -15,7 +15,8 @@ import pytest
 import requests
 from msgspec.structs import replace
 
-from colldate_builder import dataset, store
+from colldate_builder import dataset
+from colldate_builder.dataset import store
 from colldate_builder.item import DISJOINT, PAIRED
 from histories import ACQUIRED, EXCERPT
 from local_wiki import MEDIAWIKI, free_port, local_wiki

@@ -11,8 +11,8 @@ import pytest
 
 import colldate_bench
 from colldate_bench import EngineSettings
+from colldate_bench.scoring.ranking import ranks
 from colldate_leaderboard import verify
-from colldate_leaderboard.ranking import ranks
 from colldate_leaderboard.submit import submit
 from fake_hub import run_against_hub
 from scripted_models import follows_collection_date, takes_last_source, takes_latest_revision

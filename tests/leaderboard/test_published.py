@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import colldate_bench
-from colldate_bench.tables import interval
+from colldate_bench.report.table import interval
 from colldate_leaderboard.verify import verify_entry
 
 ROOT = Path(__file__).parents[2]

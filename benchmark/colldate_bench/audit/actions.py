@@ -6,13 +6,13 @@ from pathlib import Path
 from colldate_bench.audit.auditor import audit_log
 from colldate_bench.audit.findings import Findings, tables_of
 from colldate_bench.audit.keys import LogOptions
-from colldate_bench.export import file_name
-from colldate_bench.model_arguments import model_settings
-from colldate_bench.run_folder import REPORT
-from colldate_builder.command import notify
+from colldate_bench.model_flags.settings import model_settings
+from colldate_bench.report.formats import file_name
+from colldate_bench.runs.folder import REPORT
 from colldate_builder.errors import InputError
-from colldate_builder.files import pretty_json
-from colldate_builder.terminal import console, print_table
+from colldate_builder.support.command import notify
+from colldate_builder.support.files import pretty_json
+from colldate_builder.support.terminal import console, print_table
 
 _RISKS_SHOWN = 5
 

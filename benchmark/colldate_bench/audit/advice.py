@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from colldate_bench.audit.arms import DROP, INSTRUCT, SHARE, instruction
 from colldate_bench.audit.measure import Measurement
 from colldate_bench.audit.scan import Scan
-from colldate_bench.tables import interval
+from colldate_bench.report.table import interval
 
 # For each framework: how to keep FIELDS from the model, and where a document's metadata is.
 _RECIPES = {

@@ -14,22 +14,22 @@ import msgspec
 from colldate_bench.audit import advice
 from colldate_bench.audit.arms import Variant, variants
 from colldate_bench.audit.findings import Findings, write_findings
-from colldate_bench.audit.json_log import whole_characters
 from colldate_bench.audit.keys import LogOptions
 from colldate_bench.audit.measure import Measurement, Trial, measure
+from colldate_bench.audit.prompt import PromptTemplate
+from colldate_bench.audit.readers.json_log import whole_characters
 from colldate_bench.audit.records import Log, read_log
 from colldate_bench.audit.scan import Case, Scan, scan_log
-from colldate_bench.audit.templates import PromptTemplate
-from colldate_bench.engines import open_engine
-from colldate_bench.engines.function_engine import FunctionEngine
+from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.engines.protocol import FORMAT, Engine, PromptTooLong, Reply, new_request
+from colldate_bench.engines.registry import open_engine
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.exchange import FORMAT, Engine, PromptTooLong, Reply, new_request
-from colldate_bench.model_setup import Observed, Sampling, Setup, decoding_for, differences, resolve_setup
-from colldate_bench.reply_log import ReplyLog, finished, locked
-from colldate_bench.runner import ask
-from colldate_bench.thinking import final_answer
+from colldate_bench.engines.setup import Observed, Sampling, Setup, decoding_for, differences, resolve_setup
+from colldate_bench.engines.thinking import final_answer
+from colldate_bench.runs.asking import ask
+from colldate_bench.runs.reply_log import ReplyLog, finished, locked
 from colldate_builder.errors import InputError
-from colldate_builder.files import pretty_json, read_stored, write_atomically
+from colldate_builder.support.files import pretty_json, read_stored, write_atomically
 
 AUDIT = "audit.json"
 DEFAULT_LIMIT = 500

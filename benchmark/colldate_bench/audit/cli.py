@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from colldate_bench.model_options import add_model_options
-from colldate_builder.command import late, new_parser, non_negative, run_command, whole_number
+from colldate_bench.model_flags.options import add_model_options
+from colldate_builder.support.command import lazy_action, new_parser, non_negative, run_command, whole_number
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "Without --model it scans the log; with one it measures the effect and three fixes.",
     )
     parser.usage = "%(prog)s FILE [--model ID] [options]"
-    parser.set_defaults(action=late("colldate_bench.audit.actions", "audit"))
+    parser.set_defaults(action=lazy_action("colldate_bench.audit.actions", "audit"))
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a log in JSON Lines, JSON or CSV")
     add("--template", type=Path, metavar="FILE", help="your prompt: Jinja, or text with {context} and {question}")

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from colldate_builder.spelling import MONTHS, ordinal
+from colldate_builder.english import MONTHS, ordinal
 
 DateOrder = Literal["dmy", "mdy"] | None
 

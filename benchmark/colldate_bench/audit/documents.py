@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from colldate_bench.audit.json_log import too_deep
 from colldate_bench.audit.keys import LogOptions, fold, names_for
+from colldate_bench.audit.readers.json_log import too_deep
 
 Framework = Literal["plain", "llamaindex", "langchain", "haystack"]
 DROPPED = object()

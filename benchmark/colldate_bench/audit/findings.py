@@ -8,13 +8,13 @@ import msgspec
 from colldate_bench.audit.arms import LOGGED, NEWER, OLDER, SWAPPED
 from colldate_bench.audit.measure import Measurement, Sensitivity, Trial
 from colldate_bench.audit.scan import Scan
-from colldate_bench.examples import Arm, marked
-from colldate_bench.pages import environment
-from colldate_bench.report import FLIPS_SHOWN
-from colldate_bench.run_folder import REPORT, RESULTS
-from colldate_bench.statistics import Effect
-from colldate_bench.tables import Table, interval, p_value
-from colldate_builder.files import pretty_json, write_atomically
+from colldate_bench.report.diff import Arm, marked
+from colldate_bench.report.html import environment
+from colldate_bench.report.run_page import FLIPS_SHOWN
+from colldate_bench.report.table import Table, interval, p_value
+from colldate_bench.runs.folder import REPORT, RESULTS
+from colldate_bench.scoring.statistics import Effect
+from colldate_builder.support.files import pretty_json, write_atomically
 
 
 class Findings(msgspec.Struct, frozen=True):

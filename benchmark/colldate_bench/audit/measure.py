@@ -8,7 +8,7 @@ import numpy as np
 
 from colldate_bench.audit.arms import FIXES, LOGGED, NEWER, OLDER, PLACEBO, SWAPPED, has_dates_to_swap
 from colldate_bench.audit.scan import Case
-from colldate_bench.statistics import ALPHA, Effect, Floats, effect, holm, tidy
+from colldate_bench.scoring.statistics import ALPHA, Effect, Floats, effect, holm, tidy
 from colldate_builder.matching import mentions, normalise
 
 

@@ -6,13 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from colldate_bench.audit.csv_log import csv_records
 from colldate_bench.audit.dates import AmbiguousDate, Stamp, read_date
 from colldate_bench.audit.documents import Document, document_list, read_document
-from colldate_bench.audit.json_log import json_records, too_deep, whole_characters
 from colldate_bench.audit.keys import PROMPTS, RECORD_DATES, LogOptions, Role, flag_for, fold, kind_of, names_for
+from colldate_bench.audit.readers.csv_log import csv_records
+from colldate_bench.audit.readers.json_log import json_records, too_deep, whole_characters
 from colldate_builder.errors import InputError
-from colldate_builder.files import text_encoding
+from colldate_builder.support.files import text_encoding
 
 Log = str | Path | Iterable[Mapping[str, Any]]
 

@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from colldate_bench.audit.keys import LogOptions, fold
+from colldate_bench.audit.prompt import PromptTemplate
 from colldate_bench.audit.records import Record
-from colldate_bench.audit.templates import PromptTemplate
 from colldate_bench.audit.versions import Conflict, conflicts, source_of
 from colldate_builder.errors import InputError
-from colldate_builder.item import lot
+from colldate_builder.support.draws import shuffle_key
 
 Reach = Literal["shown", "hidden", "unknown"]
 
@@ -144,5 +144,7 @@ def scan_log(
     scanner = Scanner(options, template)
     cases = filter(None, map(scanner.add, records))
     # nsmallest keeps a bounded heap; with 0 it would not read the log at all.
-    drawn = heapq.nsmallest(max(sample, 1), cases, key=lambda case: lot(case.record.question, case.record.asked))
+    drawn = heapq.nsmallest(
+        max(sample, 1), cases, key=lambda case: shuffle_key(case.record.question, case.record.asked)
+    )
     return scanner.finish(), sorted(drawn[:sample], key=lambda case: case.record.line)

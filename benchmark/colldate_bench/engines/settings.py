@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+ENGINES = ("auto", "vllm", "transformers", "openai", "anthropic")
 LOCAL_ENGINES = ("vllm", "transformers")
 
 

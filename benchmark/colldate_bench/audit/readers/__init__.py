@@ -1,0 +1,4 @@
+"""Reads each format of log into plain records.
+
+May import: `audit.keys`.
+"""

@@ -1,0 +1,97 @@
+"""The arguments of `colldate-bench`. The work is in `actions`, imported late so that `--help` is quick."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from colldate_bench.model_flags.options import add_model_options
+from colldate_builder.support.command import lazy_action, new_parser, non_negative, run_command, whole_number
+
+_COMMANDS = {
+    "studies": "list the studies",
+    "report": "score a run again, without a model, and export its tables",
+    "compare": "the paired difference of two runs' effects",
+    "merge": "join the shards of a run",
+}
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, as in 1/4")
+    return int(found[1]), int(found[2])
+
+
+def _add_study_file(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--study-file",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="studies or prompt variants of your own, in TOML",
+    )
+
+
+def _run_parser() -> argparse.ArgumentParser:
+    others = "".join(f"\n  colldate-bench {name:9}{summary}" for name, summary in _COMMANDS.items())
+    parser = new_parser(
+        "colldate-bench",
+        "Measure how far swapping two collection dates moves a model's answers. The same command resumes a run.",
+        f"other commands:{others}",
+    )
+    parser.usage = "%(prog)s --model ID [options]\n       %(prog)s {studies,report,compare,merge} ..."
+    parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", "run"))
+    group = parser.add_argument_group("what to ask")
+    add = group.add_argument
+    add("--study", action="append", default=[], metavar="NAME", help="a study, or all (swap); repeatable")
+    _add_study_file(group)
+    add(
+        "--split",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a split, or fixed_subset (the study's own); repeatable",
+    )
+    add("--dataset", metavar="DIR|HUB_ID", help="a dataset folder, Hub id or edition (the shipped one)")
+    add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, spread over predicates")
+    add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL)")
+    add("--shard", type=_shard, metavar="I/N", help="only the Ith of N shares of the pages, from 1")
+    add("--repeat", type=whole_number(0), nargs="?", const=64, default=0, metavar="N", help="ask N prompts twice (64)")
+    add("--subset-from", type=Path, metavar="DIR", help="closed-book: take the misses and hits from this run")
+    add("--json", action="store_true", help="print results.json instead of tables")
+    add = parser.add_argument_group("dry run").add_argument
+    add("--dry-run", action="store_true", help="count prompts and tokens; load no weights and send nothing")
+    add("--show", metavar="PAGE", help="a dry run that prints this page's prompts, by title or id")
+    add("--input-price", type=non_negative, metavar="PRICE", help="for a million input tokens")
+    add("--output-price", type=non_negative, metavar="PRICE", help="for a million output tokens")
+    add_model_options(parser)
+    return parser
+
+
+def _command_parser(name: str) -> argparse.ArgumentParser:
+    parser = new_parser(f"colldate-bench {name}", f"{_COMMANDS[name].capitalize()}.")
+    parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", name))
+    if name == "studies":
+        _add_study_file(parser)
+        return parser
+    count = {"report": 1, "compare": 2, "merge": "+"}[name]
+    parser.add_argument("folders", type=Path, nargs=count, metavar="DIR")  # type: ignore[arg-type]
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    if name == "report":
+        formats = ("markdown", "csv", "latex")
+        parser.add_argument(
+            "--export", choices=formats, action="append", default=[], help="write DIR/tables; repeatable"
+        )
+    if name == "merge":
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments and arguments[0] in _COMMANDS:
+        return run_command(_command_parser(arguments[0]), arguments[1:])
+    return run_command(_run_parser(), arguments)

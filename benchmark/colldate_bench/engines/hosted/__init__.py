@@ -1,0 +1,4 @@
+"""Models behind a chat API.
+
+May import: the files of `engines`.
+"""

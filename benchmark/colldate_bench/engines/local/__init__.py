@@ -1,0 +1,4 @@
+"""Models whose weights this process loads.
+
+May import: the files of `engines`.
+"""

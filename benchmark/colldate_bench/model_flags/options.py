@@ -1,0 +1,81 @@
+"""The flags that choose a model and its decoding, shared by `colldate-bench` and `colldate-audit`."""
+
+import argparse
+import json
+from typing import Any
+
+from colldate_bench.engines.settings import ENGINES
+from colldate_builder.support.command import non_negative, whole_number
+
+# The paper's checkpoints, and whether it ran each with thinking on.
+PRESETS = {
+    "qwen2.5-7b": ("Qwen/Qwen2.5-7B-Instruct", False),
+    "qwen2.5-72b": ("Qwen/Qwen2.5-72B-Instruct", False),
+    "phi-4": ("microsoft/phi-4", False),
+    "mistral-24b": ("mistralai/Mistral-Small-24B-Instruct-2501", False),
+    "qwen3.5-35b": ("Qwen/Qwen3.5-35B-A3B", False),
+    "ministral-3-14b": ("mistralai/Ministral-3-14B-Reasoning-2512", True),
+    "nemotron-3-nano": ("nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", True),
+}
+
+
+def _engine_argument(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    try:
+        parsed = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    except ValueError:
+        parsed = value
+    return name.replace("-", "_"), parsed
+
+
+def _seeds(text: str) -> list[int]:
+    return [whole_number(0)(part.strip()) for part in text.split(",")]
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("model").add_argument
+    add("--model", metavar="ID", help="a Hub id, a local folder, or an API's model name")
+    add("--preset", choices=PRESETS, metavar="NAME", help=f"one of the paper's checkpoints: {', '.join(PRESETS)}")
+    add("--engine", choices=ENGINES, default="auto", help="auto takes vLLM if it is installed, else transformers")
+    add(
+        "--engine-arg",
+        type=_engine_argument,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="passed to vllm.LLM or from_pretrained, or added to an API request; repeatable",
+    )
+
+    add = parser.add_argument_group("decoding (default: greedy, thinking off, 32 tokens)").add_argument
+    add("--thinking", choices=("on", "off"), help="on samples with seeds 0 and 1, under a cap of 32,768 tokens")
+    add("--sampled", action="store_true", help="the sampling of a thinking run, with thinking off")
+    add("--effort", metavar="LEVEL", help="reasoning effort, such as low or high; turns thinking on")
+    add("--seeds", type=_seeds, nargs="+", metavar="N", help="seeds to average over, as in 0,1")
+    add("--temperature", type=non_negative, metavar="T")
+    add("--top-p", type=non_negative, metavar="P")
+    add("--top-k", type=whole_number(0), metavar="K")
+    add("--max-tokens", type=whole_number(1), metavar="N", help="the cap on each reply, thinking included")
+
+    add = parser.add_argument_group("local engines").add_argument
+    add("--revision", help="the model's branch, tag or commit on the Hub")
+    add(
+        "--dtype",
+        choices=("float32", "bfloat16", "float16"),
+        help="(the checkpoint's; float32 for transformers on a CPU)",
+    )
+    add("--trust-remote-code", action="store_true", help="let the checkpoint run its own code")
+    add("--no-share-prefixes", dest="share_prefixes", action="store_false", help="compute every prompt whole")
+    add("--device", help="transformers: cpu, mps, cuda (all GPUs) or cuda:N (the best there is)")
+    add("--batch-tokens", type=whole_number(1), metavar="N", help="transformers: tokens held at once")
+    add("--tensor-parallel-size", type=whole_number(1), metavar="N", help="vLLM: GPUs that share each layer")
+    add("--pipeline-parallel-size", type=whole_number(1), metavar="N", help="vLLM: stages, usually one a machine")
+    add("--batch-invariant", action="store_true", help="vLLM: replies that do not depend on their batch; slower")
+
+    add = parser.add_argument_group("APIs").add_argument
+    add("--base-url", metavar="URL", help="a server of your own; OpenAI-compatible unless --engine says otherwise")
+    add("--api-key-env", metavar="NAME", help="the variable that holds the key (OPENAI_API_KEY, ANTHROPIC_API_KEY)")
+    add("--concurrency", type=whole_number(1), default=16, metavar="N", help="requests in flight (16)")
+    add("--timeout", type=whole_number(1), default=600, metavar="SECONDS", help="for one request (600)")
+    add("--retries", type=whole_number(0), default=6, metavar="N", help="after a passing fault (6)")

@@ -1,0 +1,4 @@
+"""Turns numbers into text: tables, pages and the terminal.
+
+May import: `scoring`, and what that may.
+"""

@@ -1,0 +1,42 @@
+"""What a run would cost, without loading weights or sending anything."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from colldate_bench.engines.local.checkpoint import Checkpoint
+from colldate_bench.engines.protocol import Request
+from colldate_bench.engines.registry import installed
+from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.setup import Setup
+
+_CHARACTERS_A_TOKEN = 3  # Dates and markup take more tokens than prose.
+
+
+class Size(NamedTuple):
+    prompts: int
+    input_tokens: int
+    most_output_tokens: int
+    exact: bool
+
+
+def size_of(requests: Sequence[Request], settings: EngineSettings, setup: Setup) -> Size:
+    if requests and setup.weights and installed("transformers"):
+        checkpoint = Checkpoint(settings, setup.weights)
+        jobs = checkpoint.template.jobs(requests, checkpoint.context)
+        return Size(len(jobs), sum(len(job.ids) for job in jobs), sum(job.cap for job in jobs), exact=True)
+    tokens = sum(math.ceil(len(request.prompt) / _CHARACTERS_A_TOKEN) for request in requests)
+    return Size(len(requests), tokens, sum(request.decoding.max_tokens for request in requests), exact=not requests)
+
+
+def describe(size: Size, input_price: float | None, output_price: float | None) -> Iterator[str]:
+    basis = "by the model's tokenizer" if size.exact else f"estimated at {_CHARACTERS_A_TOKEN} characters a token"
+    yield f"Prompts to ask: {size.prompts:,}"
+    yield f"Input tokens: {size.input_tokens:,} ({basis})"
+    yield f"Output tokens: at most {size.most_output_tokens:,}; more if the model thinks although thinking is off"
+    if input_price is not None or output_price is not None:
+        reading, writing = (
+            size.input_tokens * (input_price or 0) / 1e6,
+            size.most_output_tokens * (output_price or 0) / 1e6,
+        )
+        yield f"Cost: {reading:,.2f} for input, and at most {writing:,.2f} for output; {reading + writing:,.2f} in all"

@@ -1,0 +1,59 @@
+"""A run on disk: what was asked, the items, the plan and the replies. Everything else derives from these."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from colldate_bench.engines.protocol import FORMAT, Reply
+from colldate_bench.runs.plan import Entry
+from colldate_bench.runs.reply_log import as_lines, finished, read_replies, read_rows
+from colldate_bench.runs.spec import RunSpec
+from colldate_builder.errors import InputError
+from colldate_builder.item import Item
+from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+
+RUN, ITEMS, PLAN, RESULTS, REPORT = "run.json", "items.jsonl", "plan.jsonl", "results.json", "report.html"
+
+
+class _ItemRow(msgspec.Struct):
+    split: str
+    item: Item
+    format: int = FORMAT
+
+
+class Run(NamedTuple):
+    spec: RunSpec
+    items: dict[tuple[str, str], Item]
+    entries: list[Entry]
+    replies: dict[str, Reply]
+
+    @property
+    def missing(self) -> set[str]:
+        return {entry.key for entry in self.entries if not finished(self.replies.get(entry.key))}
+
+
+def read_spec(folder: Path) -> RunSpec:
+    if not (folder / RUN).is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {RUN}.")
+    return read_stored(folder / RUN, RunSpec, FORMAT)
+
+
+def write_spec(folder: Path, spec: RunSpec) -> None:
+    write_atomically(folder / RUN, pretty_json(spec))
+
+
+def write_plan(folder: Path, run: Run) -> None:
+    """run.json goes first: it marks the folder as a run, and the same command rewrites the rest from it."""
+    write_spec(folder, run.spec)
+    write_atomically(folder / ITEMS, as_lines(_ItemRow(split, item) for (split, _), item in run.items.items()))
+    write_atomically(folder / PLAN, as_lines(run.entries))
+
+
+def read_run(folder: Path) -> Run:
+    spec = read_spec(folder)
+    items = {(row.split, row.item.id): row.item for row in read_rows(folder / ITEMS, _ItemRow)}
+    entries = list(read_rows(folder / PLAN, Entry))
+    if any((entry.split, entry.item) not in items or entry.study not in spec.studies for entry in entries):
+        raise InputError(f"{folder}: {PLAN} does not fit {ITEMS} and {RUN}. Run the command that made it again.")
+    return Run(spec, items, entries, read_replies(folder))

@@ -1,0 +1,114 @@
+"""responses.jsonl: appended as replies arrive, by one process at a time."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import filelock
+import msgspec
+
+from colldate_bench.engines.protocol import FORMAT, Reply
+from colldate_builder.errors import ColldateError, InputError
+
+RESPONSES = "responses.jsonl"
+_LOCK = ".lock"
+_SYNC_EVERY = 5.0  # Seconds of replies that a power cut can cost. A killed process costs none.
+
+Row = TypeVar("Row", bound=msgspec.Struct)
+
+
+def read_rows(path: Path, shape: type[Row]) -> Iterator[Row]:
+    """Splits on LF alone. A last line without its LF was torn by a crash, and is left out."""
+    decoder = msgspec.json.Decoder(shape)
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                row = decoder.decode(line) if line.strip() else None
+            except (msgspec.DecodeError, UnicodeError) as error:
+                if not line.endswith(b"\n"):
+                    return
+                raise InputError(
+                    f"{path}, line {number} is damaged ({error}). Delete that line and run again."
+                ) from None
+            if row is not None and getattr(row, "format", FORMAT) > FORMAT:
+                raise InputError(f"{path} was written by a newer colldate. Upgrade to open it.")
+            if row is not None:
+                yield row
+
+
+def as_lines(rows: Iterable[object]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(rows)
+
+
+def read_replies(folder: Path) -> dict[str, Reply]:
+    """The first finished reply to each request, or else its latest failure."""
+    replies: dict[str, Reply] = {}
+    for reply in read_rows(folder / RESPONSES, Reply) if (folder / RESPONSES).exists() else ():
+        if not finished(replies.get(reply.key)):
+            replies[reply.key] = reply
+    return replies
+
+
+def finished(reply: Reply | None) -> bool:
+    return reply is not None and reply.outcome != "failed"
+
+
+@contextmanager
+def locked(folder: Path, marker: str) -> Iterator[None]:
+    """Claims a new folder, or one that holds the file `marker`. The system frees the lock when its process dies."""
+    ours = not folder.exists() or (folder / marker).exists()
+    if not ours and any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise InputError(f"{folder} holds other files and no {marker}. Give --out a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another process is using {folder}. Wait for it, or give another --out.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class ReplyLog:
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / RESPONSES
+        self._synced = time.monotonic()
+        self.replies = read_replies(folder)
+
+    def _mend_last_line(self) -> None:
+        content = self._path.read_bytes() if self._path.exists() else b""
+        if tail := content[content.rfind(b"\n") + 1 :]:
+            try:
+                msgspec.json.decode(tail, type=Reply)
+            except (msgspec.DecodeError, UnicodeError):
+                os.truncate(self._path, len(content) - len(tail))
+            else:
+                with self._path.open("ab") as file:
+                    file.write(b"\n")
+
+    def __enter__(self) -> "ReplyLog":
+        self._mend_last_line()
+        self._file = self._path.open("ab", buffering=0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def append(self, reply: Reply) -> None:
+        line = as_lines([reply])
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+            if time.monotonic() - self._synced > _SYNC_EVERY:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
+        except OSError as error:
+            raise ColldateError(
+                f"Cannot write {self._path}: {error.strerror}. Free some space and run again."
+            ) from error
+        self.replies[reply.key] = reply

@@ -1,0 +1,38 @@
+"""run.json: what a run asks, of which model, on which dataset."""
+
+import msgspec
+
+from colldate_bench.engines.protocol import FORMAT
+from colldate_bench.engines.setup import Observed, Setup
+from colldate_bench.runs.plan import Shard, Task
+from colldate_bench.studies.records import Study
+
+
+class DatasetId(msgspec.Struct, frozen=True):
+    edition: str
+    hash: str
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """What must agree before two sets of replies may share a folder."""
+
+    protocol: int
+    setup: Setup
+    dataset: DatasetId
+
+
+class RunSpec(Identity, frozen=True, kw_only=True):
+    """run.json. `closed_book_hits` holds, by split and id, the closed-book results taken from another run."""
+
+    format: int = FORMAT
+    colldate: str
+    studies: dict[str, Study]
+    tasks: tuple[Task, ...]
+    repeat: int = 0
+    shard: Shard | None = None
+    closed_book_hits: dict[str, dict[str, bool]] = {}
+    observed: Observed = msgspec.field(default_factory=Observed)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.protocol, self.setup, self.dataset)

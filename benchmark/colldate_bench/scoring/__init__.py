@@ -1,0 +1,4 @@
+"""Turns a run into numbers, with no files and no formatting.
+
+May import: `runs`, `studies`, `engines`.
+"""

@@ -1,0 +1,36 @@
+"""Where this package's released modules and names are now. `colldate_builder.support.old_paths` reads it."""
+
+MOVED = {
+    # Modules
+    ".actions": ".cli.commands",
+    ".candidates": ".pairs.candidates",
+    ".catalogue": ".facts.catalogue",
+    ".changes": ".pairs.filters",
+    ".cli": ".cli.parser",
+    ".command": ".support.command",
+    ".dataset": ".dataset.loading",
+    ".dump": ".sources.dump",
+    ".editions": ".dataset.editions",
+    ".evidence": ".pairs.excerpts",
+    ".files": ".support.files",
+    ".history": ".sources.page",
+    ".hub": ".support.hub",
+    ".infobox": ".wikitext.infobox",
+    ".readings": ".facts.readings",
+    ".rendering": ".wikitext.rendering",
+    ".spelling": ".english",
+    ".store": ".dataset.store",
+    ".terminal": ".support.terminal",
+    ".terms": ".facts.dates",
+    ".timeline": ".pairs.timeline",
+    ".values": ".facts.values",
+    ".wiki": ".sources.wiki",
+    ".wiki_aliases": ".pairs.wiki_aliases",
+    ".wiki_client": ".sources.wiki_client",
+    ".wiki_templates": ".wikitext.templates",
+    # Single names, under the module that they left
+    ".cohorts:deal": ".cohorts:assign_splits",
+    ".item:lot": ".support.draws:shuffle_key",
+    ".sources.page:snapshots": ".pairs.snapshots:snapshots",
+    ".support.command:late": ".support.command:lazy_action",
+}

@@ -1,0 +1,25 @@
+"""The released editions. A dataset is official because of its content hash, whatever it calls itself."""
+
+from pathlib import Path
+
+import msgspec
+
+from colldate_builder.support.files import read_toml
+
+UNOFFICIAL = "custom"
+
+
+class Edition(msgspec.Struct, frozen=True):
+    """`folder` is where the edition is shipped; `about` goes on its card."""
+
+    hash: str
+    folder: str
+    about: str
+
+
+def editions() -> dict[str, Edition]:
+    return read_toml(Path(__file__).parents[1] / "data" / "editions.toml", dict[str, Edition])
+
+
+def edition_of(content_hash: str) -> str:
+    return next((name for name, edition in editions().items() if edition.hash == content_hash), UNOFFICIAL)

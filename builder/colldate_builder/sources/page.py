@@ -1,0 +1,48 @@
+"""A page's history, as the dump reader and the wiki reader both deliver it."""
+
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from typing import NamedTuple, Protocol
+from urllib.parse import quote
+
+
+class SavedText(NamedTuple):
+    """`text` is empty where the wiki hides it or the dump lacks it: unknown, not a removed fact."""
+
+    revision_id: int | None
+    timestamp: str
+    acquired: str
+    text: str
+
+
+class _Saved(Protocol):
+    @property
+    def revision_id(self) -> int | None: ...
+
+    @property
+    def saved(self) -> datetime: ...
+
+
+class Page(NamedTuple):
+    """`article_base` is the address that a title is appended to, if the source gave one."""
+
+    page_id: int
+    title: str
+    article_base: str | None
+    revisions: Iterable[SavedText]
+
+    def url(self, snapshot: _Saved) -> str | None:
+        if not self.article_base:
+            return None
+        page = self.article_base + quote(self.title.replace(" ", "_"), safe="/:(),")
+        page += "&" if "?" in page else "?"
+        if snapshot.revision_id:
+            return f"{page}oldid={snapshot.revision_id}"
+        return f"{page}action=history&limit=1&offset={snapshot.saved + timedelta(seconds=1):%Y%m%d%H%M%S}"
+
+
+class Window(NamedTuple):
+    """The revisions saved from `since` to `until`, both days included, and the one that stood when it began."""
+
+    since: date | None
+    until: date

@@ -1,0 +1,104 @@
+"""One polite, cached connection to a MediaWiki API. It owns pacing, retries and continuation; mwclient's own
+high-level calls lose the User-Agent, ignore `Retry-After` on a 429 and stop at the first continuation."""
+
+import gzip
+import re
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
+import mwclient
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
+
+from colldate_builder import __version__
+from colldate_builder.errors import ColldateError, InputError, first_line
+from colldate_builder.support.files import digest, write_atomically
+
+FORMAT = 1
+WIKIMEDIA_RATE = 180  # Requests a minute; Wikimedia allows 200 to a client that names its operator.
+_WIKIMEDIA = re.compile(
+    r"(^|\.)(wik(ipedia|idata|imedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)|mediawiki)\.org$"
+)
+_SLOW_REQUEST, _PAUSE_AFTER_SLOW = 1.0, 5.0
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """`acquired` is the UTC day on which the wiki really sent this, however much later the cache is read."""
+
+    format: int
+    acquired: str
+    body: dict[str, Any]
+
+
+class WikiClient:
+    def __init__(
+        self, api: str, contact: str, cache: Path | None = None, rate: float = WIKIMEDIA_RATE, maxlag: int | None = 5
+    ) -> None:
+        address = urlsplit(api)
+        if address.scheme not in ("http", "https") or not address.path.endswith("/api.php"):
+            raise InputError(f"{api} is not a wiki's API. It looks like https://en.wikipedia.org/w/api.php.")
+        if not (contact.isascii() and contact.isprintable() and re.search(r"\S@\S+\.\S|https?://\S|User:\S", contact)):
+            raise InputError("--contact must reach you, the operator: an e-mail address, a URL or User:Name, in ASCII.")
+        self._wikimedia = bool(_WIKIMEDIA.search(address.hostname or ""))
+        if rate <= 0 or (self._wikimedia and rate > 200):
+            raise InputError("--rate must be above 0, and at most 200 requests a minute for Wikimedia.")
+        session = requests.Session()
+        session.headers["User-Agent"] = f"colldate/{__version__} ({contact}) mwclient/{mwclient.__version__}"
+        retry = Retry(total=6, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
+        session.mount(f"{address.scheme}://", HTTPAdapter(max_retries=retry))
+        self._site = mwclient.Site(
+            address.netloc,
+            path=address.path.removesuffix("api.php"),
+            scheme=address.scheme,
+            pool=session,
+            do_init=False,
+            max_retries=8,  # These are left for replication lag, each as long as the wiki's Retry-After.
+            retry_timeout=0,
+        )
+        self._api, self._cache, self._maxlag = api, cache, maxlag
+        self._interval, self._ready_at = 60 / rate, 0.0
+        self.requests = 0
+
+    def _fetch(self, action: str, parameters: dict[str, str]) -> dict[str, Any]:
+        time.sleep(max(0.0, self._ready_at - time.monotonic()))
+        began = time.monotonic()
+        lag = {} if self._maxlag is None else {"maxlag": self._maxlag}
+        try:
+            body: dict[str, Any] = self._site.get(action, formatversion=2, **lag, **parameters)
+        except mwclient.errors.APIError as error:
+            raise ColldateError(f"{self._api} refused a request: {error.code}: {error.info}") from error
+        except mwclient.errors.InvalidResponse as error:
+            raise InputError(f"{self._api} did not answer in JSON. Check --api.") from error
+        except (requests.RequestException, mwclient.errors.MwClientError) as error:
+            raise ColldateError(
+                f"{self._api} is not answering ({first_line(error)}). Check --api; the same command resumes."
+            ) from error
+        self.requests += 1
+        slow = self._wikimedia and time.monotonic() - began > _SLOW_REQUEST
+        self._ready_at = time.monotonic() + _PAUSE_AFTER_SLOW if slow else began + self._interval
+        return body
+
+    def call(self, action: str, **parameters: str) -> Answer:
+        key = digest([self._api, action, parameters])
+        path = self._cache / key[:2] / f"{key}.json.gz" if self._cache else None
+        if path and path.is_file():
+            return msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Answer)
+        body = self._fetch(action, parameters)
+        answer = Answer(FORMAT, datetime.now(UTC).date().isoformat(), body)
+        if path:
+            write_atomically(path, gzip.compress(msgspec.json.encode(answer)))
+        return answer
+
+    def query(self, **parameters: str) -> Iterator[Answer]:
+        """Each batch of a query, with `body` narrowed to its results. The next is fetched only when asked for."""
+        position: dict[str, str] | None = {}
+        while position is not None:
+            answer = self.call("query", **parameters, **position)
+            yield Answer(FORMAT, answer.acquired, answer.body.get("query", {}))
+            position = answer.body.get("continue")
