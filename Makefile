@@ -7,4 +7,4 @@ demo test lint test-vllm:
 	$(PYTHON) scripts/dev.py $@
 
 benchmarks:
-	$(PYTHON) scripts/dev.py run pytest benchmarks -s
+	$(PYTHON) scripts/dev.py run pytest tests/speed -s

@@ -68,7 +68,7 @@ def main(job: str = "", *arguments: str) -> None:
     }
     if job == "test-vllm":
         programs = prepare(ROOT / ".venv-vllm", *VLLM_STEPS)
-        call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/test_vllm.py", *arguments], VLLM_ON_A_CPU)
+        call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/engines/test_vllm.py", *arguments], VLLM_ON_A_CPU)
     elif job in commands:
         folder = Path(os.environ.get("COLLDATE_VENV", ROOT / ".venv"))
         programs = prepare(folder, f"{PINNED} {'.[local]' if job == 'demo' else '.[local,dev]'}")

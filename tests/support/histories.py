@@ -9,7 +9,7 @@ from colldate_builder.funnel import Funnel
 from colldate_builder.pairs.candidates import candidates
 from colldate_builder.sources.page import Page, SavedText, Window
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "data"
 EXCERPT = DATA / "wikipedia-excerpt.xml.xz"
 ACQUIRED = date(2026, 12, 25)
 CATALOGUE = Catalogue()

@@ -1,7 +1,7 @@
 """Times the transformers engine against lm-eval's `hf` back end, and checks that their replies agree.
 
     pip install lm-eval==0.4.13
-    python benchmarks/against_lm_eval.py --study swap --limit 2
+    python tests/speed/against_lm_eval.py --study swap --limit 2
 
 Both get the same distinct prompts, model, precision and threads, in this process. Loading is not timed.
 """

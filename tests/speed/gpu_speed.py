@@ -1,7 +1,7 @@
 """Times the token tree against stock `generate`, on a randomly initialised model of Qwen2.5-7B's shape.
 
-    python benchmarks/gpu_speed.py            # needs about 40 GB of GPU memory
-    python benchmarks/gpu_speed.py --smoke    # a toy model on any device, to check the script
+    python tests/speed/gpu_speed.py            # needs about 40 GB of GPU memory
+    python tests/speed/gpu_speed.py --smoke    # a toy model on any device, to check the script
 
 The weights are random, so only the speed means anything. The prompts have a swap's shape: a common head, and four
 prompts a page that part at the first source and at its collection date.

@@ -5,7 +5,7 @@ import re
 from datetime import date
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 LOG, TABLE = EXAMPLES / "rag-log.jsonl", EXAMPLES / "rag-log.csv"
 
 
