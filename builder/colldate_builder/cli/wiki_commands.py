@@ -1,0 +1,136 @@
+"""What `colldate-build dump` and `wiki` do."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime
+from functools import partial
+
+from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions
+from colldate_builder.cli.output import build_with_funnel, write_splits
+from colldate_builder.cli.wiki_flags import ENGLISH_WIKIPEDIA
+from colldate_builder.dataset import store
+from colldate_builder.errors import ColldateError, InputError
+from colldate_builder.facts.catalogue import Catalogue
+from colldate_builder.funnel import Funnel
+from colldate_builder.item import DISJOINT, PAIRED, Splits
+from colldate_builder.pairs.wiki_aliases import with_wiki_aliases
+from colldate_builder.sources.dump import read_dumps
+from colldate_builder.sources.page import Page, Window
+from colldate_builder.sources.wiki import list_pages, read_pages
+from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.support.command import notify
+from colldate_builder.support.files import read_text
+from colldate_builder.support.terminal import progress
+
+_WIKIDATA = "https://www.wikidata.org/w/api.php"
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()
+
+
+def _window(arguments: Namespace, last_day: date) -> Window:
+    until = min(arguments.until or last_day, last_day)
+    if arguments.since and arguments.since > until:
+        raise InputError(f"--since {arguments.since} is after the last day, {until}.")
+    return Window(arguments.since, until)
+
+
+def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]) -> None:
+    previous = store.check_destination(arguments.out)
+    own_exclusions = read_exclusions(arguments.exclusions)
+    exclusions = own_exclusions
+    if not arguments.no_shipped_exclusions:
+        exclusions = read_exclusions([SHIPPED_EXCLUSIONS]) + own_exclusions
+    recipe = Recipe(
+        main_pages=arguments.main_pages,
+        disjoint_pages=arguments.disjoint_pages,
+        fictional=arguments.fictional,
+        seed=arguments.seed,
+        exclusions=exclusions,
+    )
+    splits, funnel, funnel_files = build_with_funnel(partial(make_splits, recipe))
+
+    for exclusion in own_exclusions:
+        if exclusion.pair not in funnel.excluded:
+            title, predicate, earlier, later = exclusion.pair
+            notify(f"warning: no pair matches your exclusion of {title!r}, {predicate}, from {earlier!r} to {later!r}.")
+    found_pages = PAIRED in splits or DISJOINT in splits
+    had_pages = previous is not None and PAIRED in previous.splits
+    if not splits or (had_pages and not found_pages):
+        raise ColldateError(f"No page gave a usable change, so {arguments.out} was left as it is.")
+    for name, wanted in ((PAIRED, recipe.main_pages), (DISJOINT, recipe.disjoint_pages)):
+        found = len(splits.get(name, ()))
+        if found < wanted:
+            notify(f"warning: {name} has {found} of the {wanted} pages asked for; the input gives no more.")
+    write_splits(arguments.out, splits, funnel_files)
+
+
+def dump(arguments: Namespace) -> None:
+    acquired = arguments.acquired or _today()
+    catalogue = Catalogue(arguments.predicates)
+    window = _window(arguments, acquired)
+    size = sum(path.stat().st_size for path in arguments.files)
+
+    def make_splits(recipe: Recipe, funnel: Funnel) -> Splits:
+        with progress("Reading", size, counted=False) as advance:
+            pages = read_dumps(arguments.files, acquired.isoformat(), advance)
+            return build_splits(pages, catalogue, window, acquired, recipe, funnel)
+
+    _build(arguments, make_splits)
+
+
+def _titles(arguments: Namespace) -> list[str]:
+    titles = list(arguments.title)
+    if arguments.titles:
+        titles += read_text(arguments.titles).split("\n")
+    return [title.strip() for title in titles if title.strip()]
+
+
+def _templates(arguments: Namespace, catalogue: Catalogue) -> list[str]:
+    templates = [name for name in arguments.infobox if name != "all"]
+    if "all" in arguments.infobox:
+        templates += [family.templates[0] for family in catalogue.families.values()]
+    return templates
+
+
+def _wikidata_client(arguments: Namespace) -> WikiClient | None:
+    api = arguments.wikidata_api
+    if not api and arguments.api == ENGLISH_WIKIPEDIA:
+        api = _WIKIDATA
+    if not api or api == "none":
+        return None
+    # Wikidata counts the lag of its query service too, which can stall plain reads for minutes.
+    return WikiClient(api, arguments.contact, arguments.cache, arguments.rate, maxlag=None)
+
+
+def wiki(arguments: Namespace) -> None:
+    if arguments.until >= _today():
+        raise InputError("--until must be a day that is over in UTC, so that its history is whole.")
+    catalogue = Catalogue(arguments.predicates)
+    window = _window(arguments, arguments.until)
+    titles = _titles(arguments)
+    templates = _templates(arguments, catalogue)
+    if not (titles or arguments.category or templates):
+        raise InputError("Say which pages to read, with --title, --titles, --category or --infobox.")
+    client = WikiClient(arguments.api, arguments.contact, arguments.cache, arguments.rate)
+    wikidata = _wikidata_client(arguments)
+
+    def make_splits(recipe: Recipe, funnel: Funnel) -> Splits:
+        wanted = list_pages(client, titles, arguments.category, templates, arguments.pages_per_source, funnel)
+        with progress("Pages", len(wanted)) as advance:
+
+            def pages() -> Iterator[Page]:
+                for page in read_pages(client, wanted, window):
+                    yield page
+                    advance(1)
+
+            began = date.fromisoformat(next(client.query(meta="siteinfo")).acquired)
+            add_aliases = partial(with_wiki_aliases, client, wikidata, funnel)
+            return build_splits(pages(), catalogue, window, began, recipe, funnel, add_aliases)
+
+    _build(arguments, make_splits)
+    sent = client.requests
+    if wikidata:
+        sent += wikidata.requests
+    notify(f"Sent {sent:,} requests; the rest came from the cache.")
