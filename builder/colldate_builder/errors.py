@@ -15,10 +15,15 @@ class InputError(ColldateError):
     exit_status = 2
 
 
+class InvalidValue(InputError, ValueError):
+    """A record refuses one of its fields. As a `ValueError`, it gains its place in a file that msgspec reads."""
+
+
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(valid)}.")
 
 
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to sit inside one of our messages."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
+    lines = str(error).strip().splitlines()
+    return lines[0][:300] if lines else type(error).__name__

@@ -1,19 +1,22 @@
 """Lists every request of a run before any is sent."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from colldate_bench.engines.protocol import FORMAT, Decoding, Request, new_request
+from colldate_bench.engines.protocol import Decoding, Request, new_request
 from colldate_bench.engines.setup import Setup
 from colldate_bench.studies.builtin import for_split
-from colldate_bench.studies.prompts import render
-from colldate_bench.studies.records import FIXED_SUBSET, Study, selects
+from colldate_bench.studies.prompts import PROTOCOL, PROTOCOLS, Renderer
+from colldate_bench.studies.records import FIXED_SUBSET, Condition, Study, selects
 from colldate_builder.item import DISJOINT, Item, Splits, spread
 from colldate_builder.support.draws import shuffle_key
+
+PLAN_FORMAT = 1
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -32,7 +35,8 @@ class Shard(msgspec.Struct, frozen=True):
         return f"{self.index}/{self.count}"
 
     def holds(self, item: Item) -> bool:
-        return int.from_bytes(shuffle_key("shard", item.title)) % self.count == self.index - 1
+        draw = int.from_bytes(shuffle_key("shard", item.title))
+        return draw % self.count == self.index - 1
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False):
@@ -47,7 +51,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     seed: int
     key: str
     repeat_of: str | None = None
-    format: int = FORMAT
+    format: int = PLAN_FORMAT
 
 
 class Plan(NamedTuple):
@@ -58,28 +62,38 @@ class Plan(NamedTuple):
     requests: dict[str, Request]
 
 
+_Prompt = tuple[Entry, Request]
+
+
 def pages_of(splits: Splits, split: str) -> list[Item]:
     """In the order that `--limit` takes them. The fixed subset leads, so that small runs share their pages."""
     items = splits.get(DISJOINT if split == FIXED_SUBSET else split, ())
     fixed = spread(item for item in items if item.fixed_subset)
-    return fixed if split == FIXED_SUBSET else fixed + spread(item for item in items if not item.fixed_subset)
+    if split == FIXED_SUBSET:
+        return fixed
+    return fixed + spread(item for item in items if not item.fixed_subset)
 
 
-def _ask_about(item: Item, study: Study, split: str, setup: Setup) -> Iterator[tuple[Entry, Request]]:
+def _request(prompt: str, item: Item, condition: Condition, labeling: int, seed: int, setup: Setup) -> Request:
+    if condition.task != "likelihood":
+        return new_request(prompt, setup.clock, setup.decoding, seed)
+    # Nothing is generated, so decoding and seeds play no part.
+    answer = (item.later_answer, item.earlier_answer)[labeling]
+    return new_request(prompt, setup.clock, Decoding(), continuation=answer)
+
+
+def _prompts_of_page(item: Item, study: Study, split: str, setup: Setup, render: Renderer) -> Iterator[_Prompt]:
     for name, condition in study.conditions.items():
         for newer_first, labeling in product(condition.orders, condition.labelings):
             prompt = render(item, condition, newer_first, labeling)
             for seed in setup.seeds:
-                if condition.task == "likelihood":  # Nothing is generated, so decoding and seeds play no part.
-                    answer = (item.later_answer, item.earlier_answer)[labeling]
-                    request = new_request(prompt, setup.clock, Decoding(), continuation=answer)
-                else:
-                    request = new_request(prompt, setup.clock, setup.decoding, seed)
-                yield Entry(study.name, split, item.id, name, newer_first, labeling, seed, request.key), request
+                request = _request(prompt, item, condition, labeling, seed, setup)
+                entry = Entry(study.name, split, item.id, name, newer_first, labeling, seed, request.key)
+                yield entry, request
 
 
-def _repeats(asked: Iterable[tuple[Entry, Request]], number: int) -> Iterator[tuple[Entry, Request]]:
-    generating = {request.key: (entry, request) for entry, request in asked if request.continuation is None}
+def _repeats(prompts: Iterable[_Prompt], number: int) -> Iterator[_Prompt]:
+    generating = {request.key: (entry, request) for entry, request in prompts if request.continuation is None}
     for key in sorted(generating)[:number]:  # Keys are hashes, so the lowest are a fair sample.
         entry, first = generating[key]
         again = new_request(first.prompt, first.clock, first.decoding, first.seed, repeat=1)
@@ -93,17 +107,23 @@ def make_plan(
     setup: Setup,
     repeat: int = 0,
     shard: Shard | None = None,
+    protocol: int = PROTOCOL,
 ) -> Plan:
+    render = PROTOCOLS[protocol]
     items: dict[tuple[str, str], Item] = {}
-    by_page: dict[str, list[tuple[Entry, Request]]] = {}
+    by_page: dict[str, list[_Prompt]] = defaultdict(list)
     for task in tasks:
         study = for_split(studies[task.study], task.split)
-        for item in [item for item in pages_of(splits, task.split) if selects(study.pages, item)][: task.limit]:
+        eligible = [item for item in pages_of(splits, task.split) if selects(study.pages, item)]
+        for item in eligible[: task.limit]:
             items[task.split, item.id] = item
-            by_page.setdefault(item.title, []).extend(_ask_about(item, study, task.split, setup))
-    asked = [pair for pairs in by_page.values() for pair in pairs]
-    asked += list(_repeats(asked, repeat)) if repeat else []
+            by_page[item.title] += _prompts_of_page(item, study, task.split, setup, render)
+    prompts = list(chain.from_iterable(by_page.values()))
+    if repeat:
+        prompts += list(_repeats(prompts, repeat))
     if shard:
         items = {place: item for place, item in items.items() if shard.holds(item)}
-        asked = [(entry, request) for entry, request in asked if (entry.split, entry.item) in items]
-    return Plan(items, [entry for entry, _ in asked], {request.key: request for _, request in asked})
+        prompts = [(entry, request) for entry, request in prompts if (entry.split, entry.item) in items]
+    entries = [entry for entry, _ in prompts]
+    requests = {request.key: request for _, request in prompts}
+    return Plan(items, entries, requests)

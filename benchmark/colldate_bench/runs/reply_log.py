@@ -3,15 +3,17 @@
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import filelock
 import msgspec
 
-from colldate_bench.engines.protocol import FORMAT, Reply
+from colldate_bench.engines.protocol import Reply
 from colldate_builder.errors import ColldateError, InputError
+from colldate_builder.support.files import check_version, clear_leftovers
+from colldate_builder.support.text import mend
 
 RESPONSES = "responses.jsonl"
 _LOCK = ".lock"
@@ -20,23 +22,35 @@ _SYNC_EVERY = 5.0  # Seconds of replies that a power cut can cost. A killed proc
 Row = TypeVar("Row", bound=msgspec.Struct)
 
 
+class _Versioned(msgspec.Struct):
+    format: int = 1
+
+
+def _check_row_format(line: bytes, known: int, path: Path) -> None:
+    """A line that does not fit its record may be from the future, and then must not be called damaged."""
+    with suppress(msgspec.DecodeError, UnicodeError):
+        check_version(msgspec.json.decode(line, type=_Versioned).format, known, path)
+
+
 def read_rows(path: Path, shape: type[Row]) -> Iterator[Row]:
     """Splits on LF alone. A last line without its LF was torn by a crash, and is left out."""
     decoder = msgspec.json.Decoder(shape)
+    defaults = {field.name: field.default for field in msgspec.structs.fields(shape)}
+    known_format = defaults.get("format", 1)
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
+            if line.isspace():
+                continue
             try:
-                row = decoder.decode(line) if line.strip() else None
+                row = decoder.decode(line)
             except (msgspec.DecodeError, UnicodeError) as error:
+                _check_row_format(line, known_format, path)
                 if not line.endswith(b"\n"):
                     return
-                raise InputError(
-                    f"{path}, line {number} is damaged ({error}). Delete that line and run again."
-                ) from None
-            if row is not None and getattr(row, "format", FORMAT) > FORMAT:
-                raise InputError(f"{path} was written by a newer colldate. Upgrade to open it.")
-            if row is not None:
-                yield row
+                advice = "Delete that line and run again."
+                raise InputError(f"{path}, line {number} is damaged ({error}). {advice}") from None
+            check_version(getattr(row, "format", 1), known_format, path)
+            yield row
 
 
 def as_lines(rows: Iterable[object]) -> bytes:
@@ -46,7 +60,9 @@ def as_lines(rows: Iterable[object]) -> bytes:
 def read_replies(folder: Path) -> dict[str, Reply]:
     """The first finished reply to each request, or else its latest failure."""
     replies: dict[str, Reply] = {}
-    for reply in read_rows(folder / RESPONSES, Reply) if (folder / RESPONSES).exists() else ():
+    if not (folder / RESPONSES).exists():
+        return replies
+    for reply in read_rows(folder / RESPONSES, Reply):
         if not finished(replies.get(reply.key)):
             replies[reply.key] = reply
     return replies
@@ -59,8 +75,8 @@ def finished(reply: Reply | None) -> bool:
 @contextmanager
 def locked(folder: Path, marker: str) -> Iterator[None]:
     """Claims a new folder, or one that holds the file `marker`. The system frees the lock when its process dies."""
-    ours = not folder.exists() or (folder / marker).exists()
-    if not ours and any(not path.name.startswith(".") for path in folder.iterdir()):
+    is_ours = not folder.exists() or (folder / marker).exists()
+    if not is_ours and any(not path.name.startswith(".") for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files and no {marker}. Give --out a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(folder / _LOCK)
@@ -69,9 +85,17 @@ def locked(folder: Path, marker: str) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"Another process is using {folder}. Wait for it, or give another --out.") from None
     try:
+        clear_leftovers(folder)
         yield
     finally:
         lock.release()
+
+
+def _mended(reply: Reply) -> Reply:
+    """A token cap can cut a character in half, and half of one cannot be stored."""
+    fields = msgspec.structs.asdict(reply)
+    texts = {name: mend(value) for name, value in fields.items() if isinstance(value, str)}
+    return msgspec.structs.replace(reply, **texts)
 
 
 class ReplyLog:
@@ -82,14 +106,16 @@ class ReplyLog:
 
     def _mend_last_line(self) -> None:
         content = self._path.read_bytes() if self._path.exists() else b""
-        if tail := content[content.rfind(b"\n") + 1 :]:
-            try:
-                msgspec.json.decode(tail, type=Reply)
-            except (msgspec.DecodeError, UnicodeError):
-                os.truncate(self._path, len(content) - len(tail))
-            else:
-                with self._path.open("ab") as file:
-                    file.write(b"\n")
+        tail = content.rpartition(b"\n")[2]
+        if not tail:
+            return
+        try:
+            msgspec.json.decode(tail, type=Reply)
+        except (msgspec.DecodeError, UnicodeError):
+            os.truncate(self._path, len(content) - len(tail))
+        else:
+            with self._path.open("ab") as file:
+                file.write(b"\n")
 
     def __enter__(self) -> "ReplyLog":
         self._mend_last_line()
@@ -100,6 +126,7 @@ class ReplyLog:
         self._file.close()
 
     def append(self, reply: Reply) -> None:
+        reply = _mended(reply)
         line = as_lines([reply])
         try:
             while line:

@@ -2,10 +2,11 @@
 
 import msgspec
 
-from colldate_bench.engines.protocol import FORMAT
 from colldate_bench.engines.setup import Observed, Setup
 from colldate_bench.runs.plan import Shard, Task
 from colldate_bench.studies.records import Study
+
+RUN_FORMAT = 1
 
 
 class DatasetId(msgspec.Struct, frozen=True):
@@ -24,7 +25,7 @@ class Identity(msgspec.Struct, frozen=True):
 class RunSpec(Identity, frozen=True, kw_only=True):
     """run.json. `closed_book_hits` holds, by split and id, the closed-book results taken from another run."""
 
-    format: int = FORMAT
+    format: int = RUN_FORMAT
     colldate: str
     studies: dict[str, Study]
     tasks: tuple[Task, ...]

@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from colldate_bench.engines.protocol import FORMAT
 from colldate_bench.engines.setup import mode_of
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
@@ -19,6 +18,8 @@ from colldate_bench.scoring.statistics import Effect, holm, tidy
 from colldate_bench.scoring.swap import SwapPenalty, summarise_swap
 from colldate_bench.studies.records import Metric, field_value
 from colldate_builder.matching import normalise
+
+RESULTS_FORMAT = 1
 
 _CUT_OFF_SHARE = 0.05
 _SHIFTS: tuple[Metric, ...] = ("earlier_em", "earlier_only")
@@ -158,7 +159,7 @@ def summarise(run: Run, tables: Sequence[ScoreTable]) -> Results:
     replies = (run.replies.get(key) for key in {entry.key for entry in run.entries})
     outcomes: Counter[str] = Counter(reply.outcome if reply else "not_asked" for reply in replies)
     return Results(
-        format=FORMAT,
+        format=RESULTS_FORMAT,
         complete=not (outcomes["failed"] or outcomes["not_asked"] or spec.shard),
         model=spec.setup.model,
         mode=mode_of(spec.setup, spec.observed),

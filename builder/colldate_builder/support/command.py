@@ -12,6 +12,8 @@ from datetime import date
 
 from colldate_builder import __version__
 from colldate_builder.errors import ColldateError
+from colldate_builder.support.diagnostics import notify as notify
+from colldate_builder.support.diagnostics import showing_diagnostics
 
 
 def new_parser(name: str, description: str, epilog: str = "") -> argparse.ArgumentParser:
@@ -33,7 +35,8 @@ def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> 
     arguments = parser.parse_args(argv)
     gc.set_threshold(50_000)  # Our many small records hold no cycles, so frequent collections only cost time.
     try:
-        return int(arguments.action(arguments) or 0)
+        with showing_diagnostics():
+            return int(arguments.action(arguments) or 0)
     except ColldateError as error:
         notify(f"error: {error}")
         return error.exit_status
@@ -49,8 +52,17 @@ def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> 
         return 1
 
 
-def notify(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+def print_json(value: object) -> None:
+    """As UTF-8 bytes, whatever the terminal's code page."""
+    from colldate_builder.support.files import pretty_json
+
+    content = pretty_json(value)
+    sys.stdout.flush()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.buffer.write(content)
+    else:  # A notebook's or a caller's stream takes text alone.
+        sys.stdout.write(content.decode())
+    sys.stdout.flush()
 
 
 def whole_number(minimum: int) -> Callable[[str], int]:
@@ -81,4 +93,9 @@ def iso_day(text: str) -> date:
 
 def lazy_action(module: str, function: str) -> Callable[[argparse.Namespace], int | None]:
     """An action that is imported only when it runs."""
-    return lambda arguments: getattr(importlib.import_module(module), function)(arguments)
+
+    def act(arguments: argparse.Namespace) -> int | None:
+        action: Callable[[argparse.Namespace], int | None] = getattr(importlib.import_module(module), function)
+        return action(arguments)
+
+    return act

@@ -1,7 +1,9 @@
 """Small file helpers that keep stored data whole."""
 
 import hashlib
+import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +13,9 @@ import msgspec
 from colldate_builder.errors import InputError
 
 T = TypeVar("T")
+
+_DRAFT = re.compile(r"\..+\.\d+\.tmp")
+_LONGEST_NAME = 200  # Bytes. File systems allow 255, and a draft's name is a little longer.
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -27,6 +32,23 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def clear_leftovers(folder: Path) -> None:
+    """Removes the drafts that a killed `write_atomically` left in a folder or below it."""
+    for path in folder.rglob(".*.tmp"):
+        if _DRAFT.fullmatch(path.name) and path.is_file():
+            path.unlink(missing_ok=True)
+
+
+def file_name(name: str) -> str:
+    """A safe name that keeps the letters of any script. Where that would not tell names apart, a hash follows."""
+    slug = re.sub(r"[^\w.]+", "-", name).strip("-.").lower()
+    lost_characters = any(not sign.isascii() and not sign.isalnum() for sign in name)
+    if slug and not lost_characters and len(slug.encode()) <= _LONGEST_NAME:
+        return slug
+    mark = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:8]
+    return f"{slug[: _LONGEST_NAME // 4]}-{mark}".lstrip("-")
+
+
 def pretty_json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
@@ -37,9 +59,9 @@ def digest(value: object) -> str:
 
 
 def text_encoding(path: Path) -> str:
-    """UTF-8, unless a byte order mark says UTF-16, as Windows tools write it."""
+    """UTF-8, unless the first bytes say UTF-16, as Windows tools write it."""
     with path.open("rb") as file:
-        return "utf-16" if file.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        return json.detect_encoding(file.read(4))
 
 
 def read_text(path: Path) -> str:
@@ -60,13 +82,20 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
+def check_version(found: int, known: int, what: object, kind: str = "format") -> None:
+    """Refuses a version that this release does not know. It knows all from 1 to `known`."""
+    if found > known:
+        raise InputError(f"{what} has {kind} {found}, from a newer colldate. Upgrade to open it.")
+    if found < 1:
+        raise InputError(f"{what} is damaged: there is no {kind} {found}.")
+
+
 def read_stored(path: Path, shape: type[T], known_format: int) -> T:
     """Read one of our JSON files, checking its format version before its fields."""
     content = path.read_bytes()
     try:
         found = msgspec.json.decode(content, type=_Versioned).format
-        if found > known_format:
-            raise InputError(f"{path} has format {found}, from a newer colldate. Upgrade to open it.")
+        check_version(found, known_format, path)
         return msgspec.json.decode(content, type=shape)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

@@ -6,17 +6,18 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 from rich.table import Table
 
-from colldate_builder.support.command import notify
+from colldate_builder.support.diagnostics import notify
+from colldate_builder.support.text import printable
 
 _LOG_EVERY = 60.0
 _NARROWEST_TEXT = 8
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def console() -> Console:
@@ -24,45 +25,67 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 160)
 
 
+def _cell(value: object) -> str:
+    return re.sub(r"[\n\t]", " ", printable(str(value)))
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
-    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, min_width=len(title))
-    cells = [[_CONTROL.sub(" ", str(cell)) for cell in row] for row in rows]
-    widths = [max(len(row[at]) for row in (header, *cells)) for at in range(len(header))]
+    title = _cell(title)
+    header = [_cell(name) for name in header]
+    cells = [[_cell(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(header, *cells, strict=False)]
     output = console()
     # Where there is room, text wraps and figures stay whole. Where there is none, rich would crop them instead.
-    roomy = sum(widths[text_columns:]) + _NARROWEST_TEXT * text_columns + 3 * len(header) < output.width
-    for at, name in enumerate(header):
-        figures = at >= text_columns
-        table.add_column(name, justify="right" if figures else "left", overflow="fold", no_wrap=figures and roomy)
+    needed = sum(widths[text_columns:]) + _NARROWEST_TEXT * text_columns + 3 * len(header)
+    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, min_width=len(title))
+    for name in header[:text_columns]:
+        table.add_column(name, overflow="fold")
+    for name in header[text_columns:]:
+        table.add_column(name, justify="right", overflow="fold", no_wrap=needed < output.width)
     for row in cells:
         table.add_row(*row)
     output.print(table)
+
+
+class _ProgressLines:
+    """Progress for a log: a line a minute."""
+
+    def __init__(self, label: str, total: int, done: int) -> None:
+        self._label = label
+        self._total = total
+        self._done_before = done
+        self._steps = 0
+        self._began = self._last_line = self._last_step = time.monotonic()
+
+    def _time_left(self, now: float) -> timedelta:
+        # The pace up to the previous step: this one may be the first of a burst that is already paid for.
+        seconds_a_step = (self._last_step - self._began) / self._steps
+        whole_time = seconds_a_step * (self._total - self._done_before)
+        return timedelta(seconds=round(max(0, whole_time - (now - self._began))))
+
+    def advance(self, steps: int) -> None:
+        now = time.monotonic()
+        if not self._steps:
+            self._last_line = now
+        elif now - self._last_line > _LOG_EVERY:
+            self._last_line = now
+            done = self._done_before + self._steps
+            notify(f"{self._label}: {done:,} of {self._total:,}, about {self._time_left(now)} left")
+        self._last_step = now
+        self._steps += steps
 
 
 @contextmanager
 def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Iterator[Callable[[int], None]]:
     """A bar with the time left; in a log, a line a minute. Yields the function that advances it."""
     stream = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn() if counted else TaskProgressColumn(), TimeRemainingColumn(), "left")
+    if not stream.is_terminal:
+        yield _ProgressLines(label, total, done).advance
+        return
+    count = MofNCompleteColumn() if counted else TaskProgressColumn()
+    columns = (BarColumn(), count, TimeRemainingColumn(), "left")
     # Replies come in bursts, a batch at a time, so the estimate looks far back.
-    with Progress(label, *columns, console=stream, disable=not stream.is_terminal, speed_estimate_period=3600) as bar:
+    with Progress(label, *columns, console=stream, speed_estimate_period=3600) as bar:
         task = bar.add_task(label, total=total, completed=done)
         bar.advance(task, 0)
-        began = logged = latest = time.monotonic()
-        count = 0
-
-        def advance(steps: int) -> None:
-            nonlocal logged, latest, count
-            now = time.monotonic()
-            if stream.is_terminal:
-                bar.advance(task, steps)
-            elif count and now - logged > _LOG_EVERY:
-                # The pace up to the previous step: this one may be the first of a burst that is already paid for.
-                logged, total_time = now, (latest - began) * (total - done) / count
-                left = timedelta(seconds=round(max(0, total_time - (now - began))))
-                notify(f"{label}: {done + count:,} of {total:,}, about {left} left")
-            elif not count:
-                logged = now
-            latest, count = now, count + steps
-
-        yield advance
+        yield partial(bar.advance, task)
