@@ -21,14 +21,21 @@ class Arm(NamedTuple):
 
 
 def marked(text: str, other: str) -> list[tuple[str, bool]]:
-    ours, theirs = _PIECE.findall(text), _PIECE.findall(other)
+    """The pieces of `text`, each with whether it differs from `other`."""
+    ours = _PIECE.findall(text)
+    theirs = _PIECE.findall(other)
     if len(ours) == len(theirs):
         return [(piece, piece != rival) for piece, rival in zip(ours, theirs, strict=True)]
-    steps = SequenceMatcher(None, ours, theirs).get_opcodes()
-    return [("".join(ours[start:stop]), kind != "equal") for kind, start, stop, _, _ in steps]
+    pieces = []
+    for kind, start, stop, _, _ in SequenceMatcher(None, ours, theirs).get_opcodes():
+        pieces.append(("".join(ours[start:stop]), kind != "equal"))
+    return pieces
 
 
 def arms_of(flip: Flip, run: Run) -> tuple[Arm, Arm]:
     conditions = run.spec.studies["swap"].conditions
-    newer, older = (render(flip.item, conditions[name], flip.newer_first) for name in (NEWER, OLDER))
-    return Arm(NEWER, marked(newer, older), flip.newer_matches), Arm(OLDER, marked(older, newer), flip.older_matches)
+    newer_prompt = render(flip.item, conditions[NEWER], flip.newer_first)
+    older_prompt = render(flip.item, conditions[OLDER], flip.newer_first)
+    newer_arm = Arm(NEWER, marked(newer_prompt, older_prompt), flip.newer_matches)
+    older_arm = Arm(OLDER, marked(older_prompt, newer_prompt), flip.older_matches)
+    return newer_arm, older_arm

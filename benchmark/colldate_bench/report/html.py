@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jinja2
 
 from colldate_bench.report.table import interval, p_value
-from colldate_bench.scoring.statistics import Effect
+from colldate_bench.scoring.statistics import Effect, tidy
 from colldate_builder import __version__
 
 
@@ -25,18 +25,28 @@ class Axis(NamedTuple):
 
     @property
     def ticks(self) -> list[float]:
-        return [
-            round(self.low + at * self.step, 9) + 0.0 for at in range(round((self.high - self.low) / self.step) + 1)
-        ]
+        steps = round((self.high - self.low) / self.step)
+        return [tidy(self.low + taken * self.step) for taken in range(steps + 1)]
 
 
 def axis_for(effects: Sequence[Effect], least: float = 10) -> Axis:
-    ends = [0.0, *(end for effect in effects for end in effect.ci)]
-    rough = max(max(ends) - min(ends), least) / 4
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 2.5, 5, 10) if power * factor >= rough)
-    low, high = math.floor(min(ends) / step) * step, math.ceil(max(ends) / step) * step
-    return Axis(low, high, step) if low < high else Axis(-step, step, step)
+    """An axis of about four steps that holds every interval. `least` is the span to plan for."""
+    ends = [0.0]
+    for effect in effects:
+        ends += effect.ci
+    span = max(max(ends) - min(ends), least)
+    step = _round_step(span / 4)
+    low = math.floor(min(ends) / step) * step
+    high = math.ceil(max(ends) / step) * step
+    if low == high:
+        return Axis(-step, step, step)
+    return Axis(low, high, step)
+
+
+def _round_step(at_least: float) -> float:
+    power = 10.0 ** math.floor(math.log10(at_least))
+    steps = [power * factor for factor in (1, 2, 2.5, 5, 10)]
+    return min(step for step in steps if step >= at_least)
 
 
 @cache

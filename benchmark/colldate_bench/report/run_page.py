@@ -1,6 +1,5 @@
 """Writes results.json and report.html."""
 
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -25,43 +24,48 @@ _BY_DISTANCE = {
 }
 
 
-def _by_distance(results: Results) -> Iterator[tuple[str, ContrastResult]]:
-    splits = {c.split for c in results.contrasts if (c.study, c.name) in _BY_DISTANCE and c.study != "swap"}
-    rows = {
-        f"{label}, {run_tables.split_label(results, c)}": c
-        for place, label in _BY_DISTANCE.items()
-        for c in results.contrasts
-        if (c.study, c.name) == place and c.split in splits
-    }
-    yield from rows.items()
+def _by_distance(results: Results) -> list[tuple[str, ContrastResult]]:
+    """The swaps at each distance from the question date, on splits that have more than `swap`."""
+    measured = [each for each in results.contrasts if (each.study, each.name) in _BY_DISTANCE]
+    splits = {contrast.split for contrast in measured if contrast.study != "swap"}
+    rows = {}
+    for place, distance in _BY_DISTANCE.items():
+        for contrast in measured:
+            if (contrast.study, contrast.name) == place and contrast.split in splits:
+                split = run_tables.split_label(results, contrast)
+                rows[f"{distance}, {split}"] = contrast
+    return list(rows.items())
 
 
 def _grids(results: Results) -> dict[str, dict[str, float]]:
+    """Later EM in the grid study, by split and condition."""
     grids: dict[str, dict[str, float]] = {}
     for level in results.levels:
         if level.study == "grid" and level.metrics:
-            grids.setdefault(level.split, {})[level.condition] = level.metrics["later_em"]
+            grid = grids.setdefault(level.split, {})
+            grid[level.condition] = level.metrics["later_em"]
     return grids
+
+
+def _report_page(run: Run, results: Results) -> str:
+    flipped = flips(run)
+    shown = [(flip, arms_of(flip, run)) for flip in flipped[:FLIPS_SHOWN]]
+    template = environment().get_template("report.html.j2")
+    return template.render(
+        results=results,
+        spec=run.spec,
+        tables=run_tables,
+        grids=_grids(results),
+        offsets=GRID_OFFSETS,
+        by_distance=_by_distance(results),
+        flips=shown,
+        flip_count=len(flipped),
+        near_misses=list(islice(near_misses(run), _NEAR_MISSES_SHOWN)),
+    )
 
 
 def write_report(folder: Path, run: Run) -> Results:
     results = summarise(run, list(score_run(run)))
     write_atomically(folder / RESULTS, pretty_json(results))
-    flipped = flips(run)
-    page = (
-        environment()
-        .get_template("report.html.j2")
-        .render(
-            results=results,
-            spec=run.spec,
-            tables=run_tables,
-            grids=_grids(results),
-            offsets=GRID_OFFSETS,
-            by_distance=list(_by_distance(results)),
-            flips=[(flip, arms_of(flip, run)) for flip in flipped[:FLIPS_SHOWN]],
-            flip_count=len(flipped),
-            near_misses=list(islice(near_misses(run), _NEAR_MISSES_SHOWN)),
-        )
-    )
-    write_atomically(folder / REPORT, page)
+    write_atomically(folder / REPORT, _report_page(run, results))
     return results

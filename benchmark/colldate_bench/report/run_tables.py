@@ -1,11 +1,12 @@
 """The tables of a run, as plain cells that the terminal, the report and the exports all show."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from colldate_bench.engines.protocol import OUTCOMES
 from colldate_bench.report.table import Table, interval, p_value
 from colldate_bench.scoring.flips import Flip
-from colldate_bench.scoring.results import ContrastResult, Results
+from colldate_bench.scoring.results import ContrastResult, Level, Results
 from colldate_bench.scoring.swap import SwapPenalty
 from colldate_bench.studies.builtin import DEFINITION_ONLY, EARLIER_QUESTION, NEWER_ONLY
 from colldate_bench.studies.records import FIXED_SUBSET
@@ -38,82 +39,105 @@ def _swap_column(swap: SwapPenalty) -> dict[str, str]:
 
 
 def swap_table(results: Results, splits: Sequence[str] = ()) -> Table:
-    columns = {split: _swap_column(results.swap_penalty[split]) for split in splits or results.swap_penalty}
-    rows = [[name, *(column[name] for column in columns.values())] for name in next(iter(columns.values()))]
-    if repeats := results.repeats:
-        rows.append(["Changed when asked again", *[f"{repeats.changed} of {repeats.asked}"] * len(columns)])
-    return Table("swap", "The swap, in points with 95% intervals", ["", *columns], rows)
+    """A column for each split; by default, for all of them."""
+    splits = splits or list(results.swap_penalty)
+    columns = [_swap_column(results.swap_penalty[split]) for split in splits]
+    rows = []
+    for name in columns[0]:
+        cells = [column[name] for column in columns]
+        rows.append([name, *cells])
+    if results.repeats:
+        changed = f"{results.repeats.changed} of {results.repeats.asked}"
+        rows.append(["Changed when asked again"] + [changed] * len(columns))
+    return Table("swap", "The swap, in points with 95% intervals", ["", *splits], rows)
+
+
+def _contrast_row(results: Results, contrast: ContrastResult) -> list[str]:
+    name = contrast.name
+    if contrast.metric == "margin":
+        name += " (nats)"
+    shifts = ["", ""]
+    if contrast.shifts:
+        shifts = [interval(contrast.shifts[metric]) for metric in ("earlier_em", "earlier_only")]
+    return [
+        split_label(results, contrast),
+        name,
+        str(contrast.pages),
+        interval(contrast, digits_of(contrast)),
+        *shifts,
+        p_value(contrast.p),
+        p_value(contrast.p_cluster),
+        p_value(contrast.p_cluster_holm),
+    ]
 
 
 def contrast_tables(results: Results) -> Iterator[Table]:
+    header = ["Split", "Contrast", "Pages", "Effect", "Earlier EM", "Earlier only"]
+    header += ["p", "p cluster", "Holm"]
     for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
-        rows = [
-            [
-                split_label(results, c),
-                c.name + (" (nats)" if c.metric == "margin" else ""),
-                str(c.pages),
-                interval(c, digits_of(c)),
-                *(interval(c.shifts[name]) if c.shifts else "" for name in ("earlier_em", "earlier_only")),
-                *map(p_value, (c.p, c.p_cluster, c.p_cluster_holm)),
-            ]
-            for c in results.contrasts
-            if c.study == study
-        ]
-        header = ["Split", "Contrast", "Pages", "Effect", "Earlier EM", "Earlier only", "p", "p cluster", "Holm"]
-        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2)
+        contrasts = [contrast for contrast in results.contrasts if contrast.study == study]
+        rows = [_contrast_row(results, contrast) for contrast in contrasts]
+        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, text_columns=2)
 
 
 def split_label(results: Results, contrast: ContrastResult) -> str:
-    """The split, marked where the swap found it uninformative. A likelihood needs no right answers."""
-    swaps = results.swap_penalty
-    swap = swaps.get(contrast.split) or (swaps.get(DISJOINT) if contrast.split == FIXED_SUBSET else None)
-    marked = swap is not None and not swap.informative and contrast.metric != "margin"
-    return f"{contrast.split} (uninformative)" if marked else contrast.split
+    """The split, marked where the swap found it uninformative."""
+    if contrast.metric == "margin":  # A likelihood needs no right answers.
+        return contrast.split
+    swap = results.swap_penalty.get(contrast.split)
+    if swap is None and contrast.split == FIXED_SUBSET:
+        swap = results.swap_penalty.get(DISJOINT)
+    if swap is None or swap.informative:
+        return contrast.split
+    return f"{contrast.split} (uninformative)"
+
+
+def _level_row(level: Level, metrics: Sequence[str]) -> list[str]:
+    row = [level.split, level.condition]
+    for metric in metrics:
+        value = level.metrics.get(metric)
+        row.append("" if value is None else f"{value:.1f}")
+    if not level.outcomes:  # A group of conditions has no replies of its own.
+        return row + [""] * len(OUTCOMES)
+    return row + [str(level.outcomes.get(outcome, 0)) for outcome in OUTCOMES]
 
 
 def level_tables(results: Results) -> Iterator[Table]:
     for study in dict.fromkeys(level.study for level in results.levels):
         levels = [level for level in results.levels if level.study == study]
-        metrics = list(dict.fromkeys(metric for level in levels for metric in level.metrics))
-        rows = [
-            [
-                level.split,
-                level.condition,
-                *(f"{level.metrics[metric]:.1f}" if metric in level.metrics else "" for metric in metrics),
-                *(str(level.outcomes.get(outcome, 0)) if level.outcomes else "" for outcome in OUTCOMES),
-            ]
-            for level in levels
-        ]
-        header = ["Split", "Condition", *(name.replace("_", " ").replace("em", "EM") for name in (*metrics, *OUTCOMES))]
-        yield Table(f"levels-{study}", f"{study}: levels and outcome counts", header, rows, 2)
+        metrics = list(dict.fromkeys(chain.from_iterable(level.metrics for level in levels)))
+        header = ["Split", "Condition"]
+        header += [name.replace("_", " ").replace("em", "EM") for name in (*metrics, *OUTCOMES)]
+        rows = [_level_row(level, metrics) for level in levels]
+        title = f"{study}: levels and outcome counts"
+        yield Table(f"levels-{study}", title, header, rows, text_columns=2)
 
 
 def predicate_table(results: Results) -> Table:
-    rows = [
-        [
-            split,
-            name,
-            str(r.pages),
-            f"{r.em_newer_matches:.1f}",
-            f"{r.em_older_matches:.1f}",
-            f"{r.em_newer_matches - r.em_older_matches:+z.1f}",
-        ]
-        for split, swap in results.swap_penalty.items()
-        for name, r in swap.by_predicate.items()
-    ]
+    rows = []
+    for split, swap in results.swap_penalty.items():
+        for predicate, result in swap.by_predicate.items():
+            newer = result.em_newer_matches
+            older = result.em_older_matches
+            figures = [str(result.pages), f"{newer:.1f}", f"{older:.1f}", f"{newer - older:+z.1f}"]
+            rows.append([split, predicate, *figures])
     header = ["Split", "Predicate", "Pages", "EM, newer matches", "EM, older matches", "Penalty"]
-    return Table("predicates", "The swap by predicate", header, rows, 2)
+    return Table("predicates", "The swap by predicate", header, rows, text_columns=2)
 
 
 def flip_table(flips: Sequence[Flip]) -> Table:
-    rows = [
-        [f.split, f.item.title, f.item.earlier_answer, f.item.later_answer, f.newer_matches, f.older_matches]
-        for f in flips
-    ]
-    header = ["Split", "Page", "Earlier answer", "Later answer", "Reply, newer matches", "Reply, older matches"]
-    return Table("flips", "Pages whose answer flipped", header, rows, len(header))
+    rows = []
+    for flip in flips:
+        answers = [flip.item.earlier_answer, flip.item.later_answer]
+        replies = [flip.newer_matches, flip.older_matches]
+        rows.append([flip.split, flip.item.title, *answers, *replies])
+    header = ["Split", "Page", "Earlier answer", "Later answer"]
+    header += ["Reply, newer matches", "Reply, older matches"]
+    return Table("flips", "Pages whose answer flipped", header, rows, text_columns=len(header))
 
 
 def all_tables(results: Results, flips: Sequence[Flip]) -> list[Table]:
-    swap = [swap_table(results), predicate_table(results), flip_table(flips)] if results.swap_penalty else []
-    return [*swap, *contrast_tables(results), *level_tables(results)]
+    tables = []
+    if results.swap_penalty:
+        tables = [swap_table(results), predicate_table(results), flip_table(flips)]
+    return [*tables, *contrast_tables(results), *level_tables(results)]

@@ -4,6 +4,7 @@ import json
 import pytest
 
 import colldate_bench
+from colldate_bench.studies.builtin import STUDIES
 from scripted_models import follows_collection_date, takes_latest_revision
 
 HOSTILE = "=cmd|<script>alert(1)</script> \\input{x} 100% [a](b)\n*"
@@ -30,7 +31,8 @@ def test_the_report_in_a_browser(page, folder, width):
     )
     assert page.locator(".heat tbody td").all_inner_texts() == ["100.0", "0.0", "0.0"] + ["100.0"] * 6
     first, second, third, fourth = page.locator("details[open] mark").all_inner_texts()
-    assert (first, second) == (fourth, third) != (second, first)
+    assert (first, second) == (fourth, third)
+    assert first != second
     assert "<script>alert(1)</script>" in page.inner_text("details[open]")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -50,3 +52,12 @@ def test_exports_keep_replies_as_text(bench, folder):
     assert r"=cmd\|\<script\>alert(1)\</script\> \\input{x} 100% \[a\](b) \* |" in markdown
     assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*} \\" in latex
     assert "+100.0 [+100.0, +100.0]" in (folder / "tables/swap.md").read_text()
+
+
+@pytest.mark.parametrize("names", [("日期", "来源"), ("My study", "my-study")])
+def test_studies_export_to_files_of_their_own(bench, tmp_path, names):
+    swap = STUDIES["swap"]
+    studies = [colldate_bench.Study(name, swap.conditions, swap.contrasts) for name in names]
+    colldate_bench.run(follows_collection_date, studies, limit=1, out=tmp_path, name="follower")
+    bench("report", tmp_path, "--export", "csv")
+    assert len(list(tmp_path.glob("tables/contrasts*.csv"))) == 2
