@@ -1,14 +1,15 @@
 """What passes between a plan and an engine."""
 
 import hashlib
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Literal, Protocol
 
 import msgspec
 
 from colldate_builder.errors import InputError
 
-FORMAT = 1
+FORMAT = 1  # Release 1.0.0 versioned every record by this name. Each now has a constant of its own.
+REPLY_FORMAT = 1
 ANSWER_CAP = 32
 THINKING_CAP = 32_768
 
@@ -67,7 +68,7 @@ class Reply(msgspec.Struct, frozen=True, gc=False):
     cached_tokens: int | None = None
     output_tokens: int | None = None
     error: str | None = None
-    format: int = FORMAT
+    format: int = REPLY_FORMAT
 
 
 class PromptTooLong(InputError):
@@ -82,9 +83,9 @@ Replies = Generator[Reply, None, None]
 
 
 class Engine(Protocol):
-    """Answers requests in any order, yielding each reply as it finishes."""
+    """Answers requests in any order, best by yielding each reply as it finishes: only then is it saved at once."""
 
     notes: Notes
     """What the engine learned that the run should record: versions, the fields sent, the model served."""
 
-    def answer(self, requests: Sequence[Request]) -> Replies: ...
+    def answer(self, requests: Sequence[Request]) -> Iterable[Reply]: ...

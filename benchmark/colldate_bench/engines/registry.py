@@ -1,12 +1,61 @@
-"""The back ends by name. Each is imported only when it is opened, since their libraries take seconds to load."""
+"""The back ends, a row each, and `open_model`: the one way from what a user names to an engine."""
 
 import importlib.util
+import logging
+import os
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
+from colldate_bench.engines.custom import CustomEngine, is_engine
+from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.protocol import Engine
-from colldate_bench.engines.settings import EngineSettings
-from colldate_builder.errors import InputError
+from colldate_bench.engines.settings import EngineSettings, check_base_url, checked_settings
+from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for, recorded_options
+from colldate_builder.errors import InputError, unknown
 
-_EXTRAS = {"transformers": ("local", ("torch", "transformers", "accelerate")), "vllm": ("vllm", ("vllm",))}
+logger = logging.getLogger(__name__)
+
+ModelLike = str | EngineSettings | Engine | Callable[[str], str]
+
+
+class Backend(NamedTuple):
+    """`factory` is `module:name` under `engines`. It takes the settings and the weights' commit, and gives an engine.
+
+    It is imported only when it is opened, since these libraries take seconds to load.
+    """
+
+    factory: str
+    is_local: bool = False
+    extra: str = ""
+    packages: tuple[str, ...] = ()
+
+
+BACKENDS = {
+    "vllm": Backend("local.vllm_engine:VllmEngine", True, "vllm", ("vllm",)),
+    "transformers": Backend(
+        "local.transformers_engine:TransformersEngine", True, "local", ("torch", "transformers", "accelerate")
+    ),
+    "openai": Backend("hosted.openai_api:open_engine"),
+    "anthropic": Backend("hosted.anthropic_api:open_engine"),
+}
+ENGINES = ("auto", *BACKENDS)
+LOCAL_ENGINES = tuple(name for name, backend in BACKENDS.items() if backend.is_local)
+
+
+class Model(NamedTuple):
+    """A model that is checked and named. Nothing is loaded or sent until `open` is called."""
+
+    setup: Setup
+    open: Callable[[], Engine]
+    settings: EngineSettings | None = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is the caller's own function or engine, which only its name tells from another."""
+        return self.settings is None
 
 
 def installed(package: str) -> bool:
@@ -15,24 +64,95 @@ def installed(package: str) -> bool:
     return spec is not None and spec.origin is not None
 
 
+def choose_engine(settings: EngineSettings) -> str:
+    if settings.engine != "auto" and settings.engine not in BACKENDS:
+        raise unknown("engine", settings.engine, ENGINES)
+    if settings.base_url is not None:
+        check_base_url(settings.base_url)
+        if settings.engine in LOCAL_ENGINES:
+            raise InputError(f"--engine {settings.engine} runs in this process. For a server, give --base-url alone.")
+    if settings.engine != "auto":
+        return settings.engine
+    if settings.base_url:
+        return "openai"
+    return "vllm" if installed("vllm") else "transformers"
+
+
 def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
-    extra, packages = _EXTRAS.get(name, ("", ()))
-    if not all(map(installed, packages)):
-        raise InputError(f'The {name} engine is not installed. In a clone of colldate, run: pip install ".[{extra}]"')
-    if name == "transformers":
-        from colldate_bench.engines.local.transformers_engine import TransformersEngine
+    if name not in BACKENDS:
+        raise unknown("engine", name, BACKENDS)
+    backend = BACKENDS[name]
+    if not all(map(installed, backend.packages)):
+        install = f'pip install ".[{backend.extra}]"'
+        raise InputError(f"The {name} engine is not installed. In a clone of colldate, run: {install}")
+    factory: Callable[[EngineSettings, str | None], Engine] = pkgutil.resolve_name(f"{__package__}.{backend.factory}")
+    return factory(settings, weights)
 
-        return TransformersEngine(settings, weights)
-    if name == "vllm":
-        from colldate_bench.engines.local.vllm_engine import VllmEngine
 
-        return VllmEngine(settings, weights)
-    from colldate_bench.engines.hosted.api_engine import ApiEngine
+def _check_vllm_only(settings: EngineSettings, engine: str) -> None:
+    is_parallel = settings.engine_args.keys() & {"tensor_parallel_size", "pipeline_parallel_size"}
+    if engine != "vllm" and (is_parallel or settings.batch_invariant):
+        raise InputError("Parallel sizes and --batch-invariant are vLLM's. Add --engine vllm, or leave them out.")
 
-    if name == "openai":
-        from colldate_bench.engines.hosted.openai_api import OpenAiApi
 
-        return ApiEngine(OpenAiApi(settings), settings)
-    from colldate_bench.engines.hosted.anthropic_api import AnthropicApi
+def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool = False) -> Setup:
+    """Loads no weights. With `weights_optional`, a checkpoint that cannot be found is a warning."""
+    engine = choose_engine(settings)
+    _check_vllm_only(settings, engine)
+    weights = None
+    recommended: dict[str, Any] = {}
+    if BACKENDS[engine].is_local:
+        try:
+            weights = resolve_weights(settings)
+        except InputError as error:
+            if not weights_optional:
+                raise
+            logger.warning("%s", error)
+    if weights and (sampling.thinking or sampling.sampled or sampling.effort):
+        recommended = recommended_sampling(settings, weights)
+    decoding, seeds = decoding_for(sampling, recommended)
+    return Setup(settings.model, engine, weights, recorded_options(settings), decoding, seeds, clock)
 
-    return ApiEngine(AnthropicApi(settings), settings)
+
+def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> Model:
+    engine: Engine
+    if is_engine(model):
+        kind, engine = "custom", CustomEngine(model)
+    elif callable(model) and not isinstance(model, type):
+        kind, engine = "function", FunctionEngine(model)
+    else:
+        raise InputError(
+            "model must be a Hub id or folder, EngineSettings, a function from a prompt to its reply, "
+            f"or an object with the `answer` method of an Engine, not {model!r:.60}."
+        )
+    decoding, seeds = decoding_for(sampling, {})
+    return Model(Setup(name or kind, kind, None, {}, decoding, seeds, clock), lambda: engine)
+
+
+def open_model(
+    model: ModelLike,
+    sampling: Sampling | None,
+    clock: str,
+    name: str | None = None,
+    *,
+    weights_optional: bool = False,
+) -> Model:
+    """Checks a model and its sampling, and raises `InputError` for anything that a command would refuse.
+
+    Args:
+        model: A Hub id or folder, `EngineSettings`, an `Engine`, or a function from a prompt to its reply.
+        sampling: Decoding; None is greedy, with thinking off.
+        clock: The day that a chat template is told it is.
+        name: What to call a function or an engine.
+        weights_optional: For a dry run: a checkpoint that cannot be found is only a warning.
+    """
+    sampling = checked_sampling(Sampling() if sampling is None else sampling)
+    if name is not None and not isinstance(name, str):
+        raise InputError(f"name must be text, not {name!r}.")
+    if isinstance(model, str | os.PathLike):
+        model = EngineSettings(model=os.fspath(model))
+    if not isinstance(model, EngineSettings):
+        return _own_model(model, sampling, clock, name)
+    settings = checked_settings(model)
+    setup = resolve_setup(settings, sampling, clock, weights_optional)
+    return Model(setup, partial(open_engine, setup.engine, settings, setup.weights), settings)

@@ -1,28 +1,53 @@
 """How to reach a model."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
 
 import msgspec
+from msgspec import Meta
 
-ENGINES = ("auto", "vllm", "transformers", "openai", "anthropic")
-LOCAL_ENGINES = ("vllm", "transformers")
+from colldate_builder.errors import InputError
+from colldate_builder.support.checks import checked
+
+Dtype = Literal["float32", "bfloat16", "float16"]
+DTYPES: tuple[str, ...] = get_args(Dtype)
+
+Positive = Annotated[int, Meta(ge=1)]
+NonNegative = Annotated[int, Meta(ge=0)]
+Name = Annotated[str, Meta(min_length=1)]
 
 
 class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Each field is the `colldate-bench` flag of the same name."""
 
-    model: str
+    model: Name
     engine: str = "auto"
     revision: str | None = None
-    dtype: str | None = None
+    dtype: Dtype | Literal["auto"] | None = None
     engine_args: dict[str, Any] = {}
     trust_remote_code: bool = False
     device: str | None = None
-    batch_tokens: int | None = None
+    batch_tokens: Positive | None = None
     share_prefixes: bool = True
     batch_invariant: bool = False
     base_url: str | None = None
     api_key_env: str | None = None
-    concurrency: int = 16
-    timeout: float = 600.0
-    retries: int = 6
+    concurrency: Positive = 16
+    timeout: Annotated[float, Meta(gt=0)] = 600.0
+    retries: NonNegative = 6
+
+
+def checked_settings(settings: EngineSettings) -> EngineSettings:
+    """Field by field, since `engine_args` may hold any object, such as a quantisation config."""
+    values = {"engine_args": settings.engine_args}
+    if not isinstance(settings.engine_args, dict) or not all(isinstance(name, str) for name in settings.engine_args):
+        raise InputError("engine_args must be a dict from names to values.")
+    for field in msgspec.structs.fields(EngineSettings):
+        if field.name not in values:
+            values[field.name] = checked(getattr(settings, field.name), field.type, field.name)
+    return msgspec.structs.replace(settings, **values)
+
+
+def check_base_url(base_url: str) -> None:
+    if urlsplit(base_url).scheme not in ("http", "https"):
+        raise InputError("--base-url must start with http:// or https://, as in http://localhost:8000/v1.")

@@ -1,18 +1,18 @@
 """What decides a reply besides its prompt. Replies made under different setups never share a folder."""
 
 import re
+import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from typing import Annotated, Any, NamedTuple, get_type_hints
 
 import msgspec
 
-from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.protocol import ANSWER_CAP, THINKING_CAP, Decoding
-from colldate_bench.engines.registry import installed
-from colldate_bench.engines.settings import ENGINES, LOCAL_ENGINES, EngineSettings
-from colldate_builder.errors import InputError, unknown
+from colldate_bench.engines.settings import EngineSettings, Name, NonNegative, Positive
+from colldate_builder.errors import InputError
+from colldate_builder.support.checks import checked
 
+_USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
 _SECRET = re.compile(r"(token|key|secret|password|authorization)$", re.IGNORECASE)
 # These say where and how fast a model runs, so a run may resume on other hardware.
 _PLACEMENT = re.compile(
@@ -26,12 +26,19 @@ class Sampling(NamedTuple):
 
     thinking: bool | None = None
     sampled: bool = False
-    effort: str | None = None
-    temperature: float | None = None
+    effort: Name | None = None
+    temperature: Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)] | None = None
     top_p: float | None = None
-    top_k: int | None = None
-    max_tokens: int | None = None
-    seeds: tuple[int, ...] | None = None
+    top_k: NonNegative | None = None
+    max_tokens: Positive | None = None
+    seeds: tuple[NonNegative, ...] | None = None
+
+
+def checked_sampling(sampling: Sampling) -> Sampling:
+    if not isinstance(sampling, Sampling):
+        raise InputError(f"sampling must be a Sampling, as in Sampling(temperature=0.7), not {sampling!r:.60}.")
+    shapes = get_type_hints(Sampling, include_extras=True)
+    return Sampling._make(checked(value, shapes[name], name) for name, value in sampling._asdict().items())
 
 
 def _without_secrets(value: Any) -> Any:
@@ -65,51 +72,52 @@ def mode_of(setup: Setup, observed: Observed) -> str:
     return setup.decoding.mode + (", thinks anyway" if observed.thinks_anyway else "")
 
 
-def choose_engine(settings: EngineSettings) -> str:
-    if settings.engine not in ENGINES:
-        raise unknown("engine", settings.engine, ENGINES)
-    if settings.base_url is not None:
-        if urlsplit(settings.base_url).scheme not in ("http", "https"):
-            raise InputError("--base-url must start with http:// or https://, as in http://localhost:8000/v1.")
-        if settings.engine in LOCAL_ENGINES:
-            raise InputError(f"--engine {settings.engine} runs in this process. For a server, give --base-url alone.")
-    if settings.engine != "auto":
-        return settings.engine
-    return "openai" if settings.base_url else "vllm" if installed("vllm") else "transformers"
+def recorded_options(settings: EngineSettings) -> dict[str, Any]:
+    """The settings that can change a reply."""
+    options = {name: value for name, value in settings.engine_args.items() if not _PLACEMENT.search(name)}
+    if settings.dtype:
+        options["dtype"] = settings.dtype
+    if settings.batch_invariant:
+        options["batch_invariant"] = True
+    return options
+
+
+def _seeds_for(sampling: Sampling, decoding: Decoding) -> tuple[int, ...]:
+    if sampling.seeds:
+        return tuple(sorted(set(sampling.seeds)))
+    effort_alone = sampling.effort and sampling.thinking is None
+    if decoding.temperature and not effort_alone:
+        return (0, 1)
+    return (0,)
 
 
 def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decoding, tuple[int, ...]]:
-    thinking = bool(sampling.effort) if sampling.thinking is None else sampling.thinking
-    chosen: dict[str, Any] = {"temperature": 0.6, "top_p": 0.95} | recommended if thinking or sampling.sampled else {}
-    wishes = {name: getattr(sampling, name) for name in ("temperature", "top_p", "top_k")}
-    chosen |= {name: value for name, value in wishes.items() if value is not None}
+    """The decoding and the seeds: the user's wishes, then the checkpoint's advice, then the protocol's defaults."""
+    thinking = sampling.thinking
+    if thinking is None:
+        thinking = bool(sampling.effort)
+
+    chosen: dict[str, Any] = {"temperature": 0, "top_p": 1, "top_k": 0}
+    if thinking or sampling.sampled:
+        chosen |= _USUAL_SAMPLING | recommended
+    for name in chosen:
+        wish = getattr(sampling, name)
+        if wish is not None:
+            chosen[name] = wish
+    if not 0 < chosen["top_p"] <= 1:
+        raise InputError("--top-p must be above 0 and at most 1.")
+
+    usual_cap = THINKING_CAP if thinking else ANSWER_CAP
     decoding = Decoding(
-        max_tokens=sampling.max_tokens or (THINKING_CAP if thinking else ANSWER_CAP),
+        max_tokens=sampling.max_tokens or usual_cap,
         thinking_cap=sampling.max_tokens or THINKING_CAP,
-        temperature=float(chosen.get("temperature", 0)),
-        top_p=float(chosen.get("top_p", 1)),
-        top_k=chosen.get("top_k", 0),
+        temperature=float(chosen["temperature"]),
+        top_p=float(chosen["top_p"]),
+        top_k=chosen["top_k"],
         thinking=thinking,
         effort=sampling.effort,
     )
-    if not 0 < decoding.top_p <= 1:
-        raise InputError("--top-p must be above 0 and at most 1.")
-    effort_alone = sampling.effort and sampling.thinking is None
-    seeds = sampling.seeds or ((0, 1) if decoding.temperature and not effort_alone else (0,))
-    return decoding, tuple(sorted(set(seeds)))
-
-
-def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str) -> Setup:
-    """Loads no weights."""
-    engine = choose_engine(settings)
-    weights, recommended = None, {}
-    if engine in LOCAL_ENGINES:
-        weights = resolve_weights(settings)
-        if sampling.thinking or sampling.sampled or sampling.effort:
-            recommended = recommended_sampling(settings, weights)
-    options = {name: value for name, value in settings.engine_args.items() if not _PLACEMENT.search(name)}
-    options |= {name: value for name in ("dtype", "batch_invariant") if (value := getattr(settings, name))}
-    return Setup(settings.model, engine, weights, options, *decoding_for(sampling, recommended), clock)
+    return decoding, _seeds_for(sampling, decoding)
 
 
 def differences(stored: Any, asked: Any, name: str = "") -> Iterator[str]:

@@ -1,4 +1,4 @@
 """The flags that choose a model, shared by the commands.
 
-May import: `engines`, `report`.
+May import: `engines`.
 """

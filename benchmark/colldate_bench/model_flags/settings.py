@@ -1,32 +1,59 @@
-"""Turns the flags of `model_options` into settings."""
+"""Turns the flags of `options` into settings, and a setup into a folder's name."""
 
 from argparse import Namespace
+from typing import Any
 
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.setup import Sampling, Setup, choose_engine
+from colldate_bench.engines.setup import Sampling, Setup
 from colldate_bench.model_flags.options import PRESETS
-from colldate_bench.report.formats import file_name
 from colldate_builder.errors import InputError
+from colldate_builder.support.files import file_name
+
+
+def _engine_args(arguments: Namespace) -> dict[str, Any]:
+    engine_args = {}
+    for name in ("tensor_parallel_size", "pipeline_parallel_size"):
+        if size := getattr(arguments, name):
+            engine_args[name] = size
+    return engine_args | dict(arguments.engine_arg)
+
+
+def _thinking(arguments: Namespace, preset_thinks: bool) -> bool | None:
+    if arguments.thinking:
+        return bool(arguments.thinking == "on")
+    if preset_thinks and not arguments.sampled:
+        return True
+    return None
+
+
+def _seeds(arguments: Namespace) -> tuple[int, ...] | None:
+    """`--seeds 0,1` and `--seeds 0 1` both arrive as lists of lists."""
+    seeds: list[int] = []
+    for listed in arguments.seeds or ():
+        seeds += listed
+    return tuple(seeds) or None
 
 
 def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
-    preset_model, preset_thinks = PRESETS.get(arguments.preset, (None, None))
-    if not (model := arguments.model or preset_model):
+    """What the flags say, for `open_model` to check."""
+    preset_model, preset_thinks = PRESETS.get(arguments.preset, (None, False))
+    model = arguments.model or preset_model
+    if not model:
         raise InputError("Name a model, as in --model Qwen/Qwen2.5-7B-Instruct. See --help.")
-    given = vars(arguments)
-    parallelism = {name: given[name] for name in ("tensor_parallel_size", "pipeline_parallel_size") if given[name]}
-    flags = {name: given[name] for name in EngineSettings.__struct_fields__ if name in given}
-    flags.update(model=model, engine_args=parallelism | dict(arguments.engine_arg))
-    settings = EngineSettings(**flags)
-    if (parallelism or settings.batch_invariant) and choose_engine(settings) != "vllm":
-        raise InputError("Parallel sizes and --batch-invariant are vLLM's. Add --engine vllm, or leave them out.")
-    thinking = arguments.thinking == "on" if arguments.thinking else (preset_thinks and not arguments.sampled) or None
-    seeds = tuple(seed for listed in arguments.seeds or () for seed in listed) or None
-    sampling = Sampling(*(given[name] for name in Sampling._fields))
-    return settings, sampling._replace(thinking=thinking, seeds=seeds)
+    given = vars(arguments) | {
+        "model": model,
+        "engine_args": _engine_args(arguments),
+        "thinking": _thinking(arguments, preset_thinks),
+        "seeds": _seeds(arguments),
+    }
+    settings = EngineSettings(**{name: given[name] for name in EngineSettings.__struct_fields__ if name in given})
+    return settings, Sampling._make(given[name] for name in Sampling._fields)
 
 
 def run_name(setup: Setup) -> str:
     """A folder name that tells apart the runs which people usually compare."""
-    mode = "" if setup.decoding.mode == "greedy" else setup.decoding.mode
-    return file_name(f"{'-'.join(setup.model.rstrip('/').split('/')[-2:])}-{mode}")
+    parts = setup.model.rstrip("/").split("/")[-2:]
+    if setup.decoding.mode != "greedy":
+        parts.append(setup.decoding.mode)
+    # A model named "." or "/" has no name of its own.
+    return file_name("-".join(parts)) or "model"

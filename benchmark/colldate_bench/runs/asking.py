@@ -1,11 +1,11 @@
 """Sends the unanswered requests to an engine, and saves each reply as it arrives."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 
 from msgspec.structs import replace
 
-from colldate_bench.engines.protocol import Engine, Request
+from colldate_bench.engines.protocol import Engine, Replies, Request
 from colldate_bench.engines.setup import Observed
 from colldate_bench.engines.thinking import has_thought
 from colldate_bench.runs.reply_log import ReplyLog, finished
@@ -19,6 +19,11 @@ MUST_NOT_CHANGE = ("dtype", "served_model")
 
 def _with_room_to_think(request: Request) -> Request:
     return replace(request, decoding=replace(request.decoding, max_tokens=request.decoding.thinking_cap))
+
+
+def _replies(engine: Engine, requests: Sequence[Request]) -> Replies:
+    """A generator whatever the engine returns. Closing it closes the engine's own."""
+    yield from engine.answer(requests)
 
 
 def _record_notes(engine: Engine, observed: Observed, save: Callable[[], None]) -> None:
@@ -52,7 +57,7 @@ def ask(
         while waiting and start_over:
             start_over = False
             batch = list(map(_with_room_to_think, waiting.values()) if observed.thinks_anyway else waiting.values())
-            with closing(engine.answer(batch)) as replies:
+            with closing(_replies(engine, batch)) as replies:
                 for reply in replies:
                     _record_notes(engine, observed, save)
                     decoding = waiting[reply.key].decoding

@@ -5,6 +5,7 @@ from typing import Any
 import anthropic
 
 from colldate_bench.engines.hosted.api import Body, api_key, server_sampling
+from colldate_bench.engines.hosted.api_engine import ApiEngine
 from colldate_bench.engines.protocol import Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 
@@ -61,3 +62,7 @@ class AnthropicApi:
             cached_tokens=cached,
             output_tokens=usage.get("output_tokens"),
         )
+
+
+def open_engine(settings: EngineSettings, weights: str | None) -> ApiEngine:
+    return ApiEngine(AnthropicApi(settings), settings)

@@ -5,6 +5,7 @@ from typing import Any
 import openai
 
 from colldate_bench.engines.hosted.api import Body, api_key, server_sampling
+from colldate_bench.engines.hosted.api_engine import ApiEngine
 from colldate_bench.engines.protocol import Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 
@@ -61,3 +62,7 @@ class OpenAiApi:
             cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
             output_tokens=usage.get("completion_tokens"),
         )
+
+
+def open_engine(settings: EngineSettings, weights: str | None) -> ApiEngine:
+    return ApiEngine(OpenAiApi(settings), settings)
