@@ -7,13 +7,11 @@ import msgspec
 from msgspec import Meta
 
 from colldate_builder.errors import InputError
-from colldate_builder.support.checks import checked
+from colldate_builder.support.checks import NonNegative, Positive, checked
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 DTYPES: tuple[str, ...] = get_args(Dtype)
 
-Positive = Annotated[int, Meta(ge=1)]
-NonNegative = Annotated[int, Meta(ge=0)]
 Name = Annotated[str, Meta(min_length=1)]
 
 

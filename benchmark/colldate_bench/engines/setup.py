@@ -3,14 +3,14 @@
 import re
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple, get_type_hints
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
 from colldate_bench.engines.protocol import ANSWER_CAP, THINKING_CAP, Decoding
-from colldate_bench.engines.settings import EngineSettings, Name, NonNegative, Positive
+from colldate_bench.engines.settings import EngineSettings, Name
 from colldate_builder.errors import InputError
-from colldate_builder.support.checks import checked
+from colldate_builder.support.checks import NonNegative, Positive, checked
 
 _USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
 _SECRET = re.compile(r"(token|key|secret|password|authorization)$", re.IGNORECASE)
@@ -37,8 +37,7 @@ class Sampling(NamedTuple):
 def checked_sampling(sampling: Sampling) -> Sampling:
     if not isinstance(sampling, Sampling):
         raise InputError(f"sampling must be a Sampling, as in Sampling(temperature=0.7), not {sampling!r:.60}.")
-    shapes = get_type_hints(Sampling, include_extras=True)
-    return Sampling._make(checked(value, shapes[name], name) for name, value in sampling._asdict().items())
+    return checked(sampling, Sampling, "sampling")
 
 
 def _without_secrets(value: Any) -> Any:

@@ -55,5 +55,4 @@ def run_name(setup: Setup) -> str:
     parts = setup.model.rstrip("/").split("/")[-2:]
     if setup.decoding.mode != "greedy":
         parts.append(setup.decoding.mode)
-    # A model named "." or "/" has no name of its own.
-    return file_name("-".join(parts)) or "model"
+    return file_name("-".join(parts))

@@ -1,5 +1,6 @@
 """Sends the unanswered requests to an engine, and saves each reply as it arrives."""
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 
@@ -10,8 +11,9 @@ from colldate_bench.engines.setup import Observed
 from colldate_bench.engines.thinking import has_thought
 from colldate_bench.runs.reply_log import ReplyLog, finished
 from colldate_builder.errors import InputError
-from colldate_builder.support.command import notify
 from colldate_builder.support.terminal import progress
+
+logger = logging.getLogger(__name__)
 
 # Only an open engine knows these, so they are checked at its replies and not with the rest of the setup.
 MUST_NOT_CHANGE = ("dtype", "served_model")
@@ -66,7 +68,7 @@ def ask(
                             "The engine gave no logprob for a continuation. Leave out the likelihood study."
                         )
                     if not decoding.thinking and not observed.thinks_anyway and has_thought(reply):
-                        notify(f"note: the model thinks anyway, so its cap is {decoding.thinking_cap:,} tokens.")
+                        logger.info("the model thinks anyway, so its cap is %s tokens.", f"{decoding.thinking_cap:,}")
                         observed.thinks_anyway = True
                         save()
                         start_over = decoding.thinking_cap > decoding.max_tokens

@@ -19,8 +19,8 @@ from colldate_bench.engines.local.checkpoint import resolve_weights
 from colldate_bench.engines.local.transformers_engine import TransformersEngine, batch_for
 from colldate_bench.engines.local.vllm_engine import VllmEngine
 from colldate_bench.engines.protocol import Decoding, PromptTooLong, new_request
+from colldate_bench.engines.registry import choose_engine
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.setup import choose_engine
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.studies.builtin import OLDER, STUDIES
 from colldate_bench.studies.prompts import render

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import random
+import logging
 import re
 import threading
 from collections import deque
@@ -13,18 +13,19 @@ from urllib.parse import urlsplit
 
 import httpx2
 import msgspec
+import tenacity
 
 from colldate_bench.engines.hosted.api import NO_KEY, Api, Body, fault_of, server_sampling
 from colldate_bench.engines.protocol import ANSWER_CAP, Decoding, Notes, PromptTooLong, Replies, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import ColldateError, InputError
-from colldate_builder.support.command import notify
 
 _FIRST_WAIT, _LONGEST_WAIT, _LONGEST_RETRY_AFTER = 0.25, 30.0, 600.0
 _FAILURES_IN_A_ROW = 24
 _STAGGER = 0.001  # Workers that start together stay in step, and then queue for the processor together.
 _HAND_OVER_EVERY = 0.02
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+logger = logging.getLogger(__name__)
 
 
 class _TryAgain(Exception):
@@ -37,6 +38,12 @@ def _retry_after(response: Any) -> float | None:
     with suppress(KeyError, ValueError):
         return max(0.0, min(float(response.headers["retry-after"]), _LONGEST_RETRY_AFTER))
     return None
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    fault = state.outcome.exception() if state.outcome else None
+    backoff = tenacity.wait_exponential_jitter(_FIRST_WAIT, _LONGEST_WAIT, jitter=_FIRST_WAIT)
+    return max(getattr(fault, "wait", None) or 0, backoff(state))
 
 
 class ApiEngine:
@@ -66,7 +73,7 @@ class ApiEngine:
         if fresh := culprits - self._refused:
             self._refused |= fresh
             self.notes["refused_fields"] = sorted(self._refused)
-            notify(f"note: the server refuses {', '.join(sorted(fresh))}; run.json records what is sent instead.")
+            logger.info("the server refuses %s; run.json records what is sent instead.", ", ".join(sorted(fresh)))
         return self._body(request) != body
 
     def _body(self, request: Request) -> Body:
@@ -102,9 +109,7 @@ class ApiEngine:
         try:
             answer = json.loads(response.content)
             fields = msgspec.structs.asdict(self._api.reply(request.key, answer))
-            # A cap can cut a character in half, and half of one cannot be stored.
-            whole = {k: _LONE_SURROGATE.sub("\ufffd", v) if isinstance(v, str) else v for k, v in fields.items()}
-            reply = msgspec.convert(whole, Reply)
+            reply = msgspec.convert(fields, Reply)
         except (ValueError, LookupError, TypeError, AttributeError, msgspec.ValidationError):
             raise _TryAgain(f"not a chat reply: {self._scrubbed(response.text)}") from None
         if self._accepted != (shape := (request.decoding, len(self._refused))):
@@ -136,16 +141,16 @@ class ApiEngine:
                 return self._accept(request, response)
 
     async def _ask(self, client: Any, request: Request) -> Reply:
-        attempt = 0
-        while True:
-            try:
-                return await self._send(client, request)
-            except _TryAgain as fault:
-                if attempt == self._settings.retries:
-                    return Reply(request.key, "", "failed", error=str(fault))
-                backoff = min(_LONGEST_WAIT, _FIRST_WAIT * 2**attempt) * random.uniform(0.5, 1.5)
-                await asyncio.sleep(max(fault.wait or 0, backoff))
-                attempt += 1
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(_TryAgain),
+            stop=tenacity.stop_after_attempt(self._settings.retries + 1),
+            wait=_wait,
+            reraise=True,
+        )
+        try:
+            return await retrying(self._send, client, request)
+        except _TryAgain as fault:
+            return Reply(request.key, "", "failed", error=str(fault))
 
     async def _work(self, client: Any, requests: Iterator[Request], deliver: Callable[[Reply], None]) -> None:
         for request in requests:
