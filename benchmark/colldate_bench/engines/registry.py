@@ -1,4 +1,4 @@
-"""The back ends, a row each, and `open_model`: the one way from what a user names to an engine."""
+"""`open_model`: the one way from what a user names to an engine. The back ends are the rows of `backends`."""
 
 import importlib.util
 import logging
@@ -8,6 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from colldate_bench.engines.backends import BACKENDS
+from colldate_bench.engines.backends import ENGINES as ENGINES
+from colldate_bench.engines.backends import LOCAL_ENGINES as LOCAL_ENGINES
 from colldate_bench.engines.custom import CustomEngine, is_engine
 from colldate_bench.engines.function import FunctionEngine
 from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
@@ -19,30 +22,6 @@ from colldate_builder.errors import InputError, unknown
 logger = logging.getLogger(__name__)
 
 ModelLike = str | EngineSettings | Engine | Callable[[str], str]
-
-
-class Backend(NamedTuple):
-    """`factory` is `module:name` under `engines`. It takes the settings and the weights' commit, and gives an engine.
-
-    It is imported only when it is opened, since these libraries take seconds to load.
-    """
-
-    factory: str
-    is_local: bool = False
-    extra: str = ""
-    packages: tuple[str, ...] = ()
-
-
-BACKENDS = {
-    "vllm": Backend("local.vllm_engine:VllmEngine", True, "vllm", ("vllm",)),
-    "transformers": Backend(
-        "local.transformers_engine:TransformersEngine", True, "local", ("torch", "transformers", "accelerate")
-    ),
-    "openai": Backend("hosted.openai_api:open_engine"),
-    "anthropic": Backend("hosted.anthropic_api:open_engine"),
-}
-ENGINES = ("auto", *BACKENDS)
-LOCAL_ENGINES = tuple(name for name, backend in BACKENDS.items() if backend.is_local)
 
 
 class Model(NamedTuple):

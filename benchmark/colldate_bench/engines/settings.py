@@ -1,6 +1,6 @@
 """How to reach a model."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -8,9 +8,6 @@ from msgspec import Meta
 
 from colldate_builder.errors import InputError
 from colldate_builder.support.checks import NonNegative, Positive, checked
-
-Dtype = Literal["float32", "bfloat16", "float16"]
-DTYPES: tuple[str, ...] = get_args(Dtype)
 
 Name = Annotated[str, Meta(min_length=1)]
 
@@ -21,7 +18,7 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     model: Name
     engine: str = "auto"
     revision: str | None = None
-    dtype: Dtype | Literal["auto"] | None = None
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] | None = None
     engine_args: dict[str, Any] = {}
     trust_remote_code: bool = False
     device: str | None = None

@@ -4,9 +4,10 @@ import argparse
 import json
 from typing import Any
 
-from colldate_bench.engines.registry import ENGINES
-from colldate_bench.engines.settings import DTYPES
+from colldate_bench.engines.backends import ENGINES
 from colldate_builder.support.command import non_negative, whole_number
+
+_DTYPES = ("float32", "bfloat16", "float16")
 
 # The paper's checkpoints, and whether it ran each with thinking on.
 PRESETS = {
@@ -61,7 +62,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("local engines").add_argument
     add("--revision", help="the model's branch, tag or commit on the Hub")
-    add("--dtype", choices=DTYPES, help="(the checkpoint's; float32 for transformers on a CPU)")
+    add("--dtype", choices=_DTYPES, help="(the checkpoint's; float32 for transformers on a CPU)")
     add("--trust-remote-code", action="store_true", help="let the checkpoint run its own code")
     add("--no-share-prefixes", dest="share_prefixes", action="store_false", help="compute every prompt whole")
     add("--device", help="transformers: cpu, mps, cuda (all GPUs) or cuda:N (the best there is)")

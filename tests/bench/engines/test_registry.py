@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from colldate_bench.engines import registry
+from colldate_bench.engines.backends import BACKENDS, Backend
 from colldate_bench.engines.protocol import Decoding, Reply, new_request
-from colldate_bench.engines.registry import Backend, open_model
+from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.setup import Sampling
 from colldate_builder.errors import InputError
@@ -82,7 +82,7 @@ def test_an_engine_that_breaks_the_protocol_is_told_how(given, words):
 
 
 def test_a_new_back_end_is_one_row(monkeypatch):
-    monkeypatch.setitem(registry.BACKENDS, "trial", Backend("function:trial"))
+    monkeypatch.setitem(BACKENDS, "trial", Backend("function:trial"))
     monkeypatch.setattr("colldate_bench.engines.function.trial", lambda settings, weights: ListEngine(), raising=False)
     assert texts(EngineSettings(model="m", engine="trial")) == ["A", "B"]
 

@@ -42,7 +42,7 @@ def _retry_after(response: Any) -> float | None:
 
 def _wait(state: tenacity.RetryCallState) -> float:
     fault = state.outcome.exception() if state.outcome else None
-    backoff = tenacity.wait_exponential_jitter(_FIRST_WAIT, _LONGEST_WAIT, jitter=_FIRST_WAIT)
+    backoff = tenacity.wait_random_exponential(2 * _FIRST_WAIT, _LONGEST_WAIT)
     return max(getattr(fault, "wait", None) or 0, backoff(state))
 
 

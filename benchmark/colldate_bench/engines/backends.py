@@ -1,0 +1,27 @@
+"""The registry's table: a new back end is one file, and one row here. It imports nothing, for `--help`'s sake."""
+
+from typing import NamedTuple
+
+
+class Backend(NamedTuple):
+    """`factory` is `module:name` under `engines`. It takes the settings and the weights' commit, and gives an engine.
+
+    It is imported only when it is opened, since these libraries take seconds to load.
+    """
+
+    factory: str
+    is_local: bool = False
+    extra: str = ""
+    packages: tuple[str, ...] = ()
+
+
+BACKENDS = {
+    "vllm": Backend("local.vllm_engine:VllmEngine", True, "vllm", ("vllm",)),
+    "transformers": Backend(
+        "local.transformers_engine:TransformersEngine", True, "local", ("torch", "transformers", "accelerate")
+    ),
+    "openai": Backend("hosted.openai_api:open_engine"),
+    "anthropic": Backend("hosted.anthropic_api:open_engine"),
+}
+ENGINES = ("auto", *BACKENDS)
+LOCAL_ENGINES = tuple(name for name, backend in BACKENDS.items() if backend.is_local)
