@@ -34,6 +34,7 @@ _SYLLABLES = (
     ("ck", "l", "ld", "m", "n", "nd", "nt", "r", "rd", "rn", "s", "sh", "sk", "st", "th", "x"),
 )  # fmt: skip
 _MOST_ALIKE = 55  # rapidfuzz ratio; two names of one record must not look like a respelling.
+_DAY = 86_400
 
 
 def _number(below: int, *key: object) -> int:
@@ -52,9 +53,11 @@ class _Names:
         words: list[str] = []
         while len(words) < how_many:
             word = self._word()
-            if word not in self._used and all(fuzz.ratio(word, other) <= _MOST_ALIKE for other in words):
-                self._used.add(word)
-                words.append(word)
+            too_alike = any(fuzz.ratio(word, other) > _MOST_ALIKE for other in words)
+            if word in self._used or too_alike:
+                continue
+            self._used.add(word)
+            words.append(word)
         return [word.capitalize() for word in words]
 
     def _word(self) -> str:
@@ -63,32 +66,41 @@ class _Names:
         middles = 1 + sum(len(self._used) > 2000 * 19**power for power in range(6))
         draw = next(self._draws)
         parts = (first, *[middle] * middles, last)
-        return "".join(part[_number(len(part), self._seed, draw, at)] for at, part in enumerate(parts))
+        word = ""
+        for place, syllables in enumerate(parts):
+            word += syllables[_number(len(syllables), self._seed, draw, place)]
+        return word
 
 
 def _timestamps(seed: int, index: int, acquired: date) -> tuple[str, str]:
-    day = 86_400
-    newer = datetime.combine(acquired, time()) - timedelta(seconds=60 * day + _number(900 * day, seed, index, "newer"))
-    older = newer - timedelta(seconds=60 * day + _number(480 * day, seed, index, "older"))
+    age = 60 * _DAY + _number(900 * _DAY, seed, index, "newer")
+    gap = 60 * _DAY + _number(480 * _DAY, seed, index, "older")
+    newer = datetime.combine(acquired, time()) - timedelta(seconds=age)
+    older = newer - timedelta(seconds=gap)
     return f"{older.isoformat()}Z", f"{newer.isoformat()}Z"
+
+
+def _text(relation: _Relation, style: str, title: str, answer: str) -> str:
+    if style == "prose":
+        return relation.sentence.format(title=title, answer=answer)
+    return f"{relation.field.replace('_', ' ')}: {answer}"
 
 
 def fictional_records(number: int, seed: int, acquired: date) -> Iterator[Item]:
     """Records that take the eight templates in turn. A longer list starts with the shorter one."""
     names = _Names(seed)
     for index in range(number):
-        relation, style = _TEMPLATES[index % len(_TEMPLATES)]
-        subject, *words = names.distinct(1 + 2 * relation.answer_shape.count("{}"))
+        turn, template = divmod(index, len(_TEMPLATES))
+        relation, style = _TEMPLATES[template]
+        words_an_answer = relation.answer_shape.count("{}")
+        subject, *words = names.distinct(1 + 2 * words_an_answer)
         title = f"{subject} {relation.subject_kind}"
+        answers = [relation.answer_shape.format(*words[side::2]) for side in (0, 1)]
         # Within each template, the later answer comes first in the alphabet every other time.
-        answers = sorted(
-            (relation.answer_shape.format(*words[side::2]) for side in (0, 1)),
-            reverse=index // len(_TEMPLATES) % 2 == 1,
-        )
+        answers.sort(reverse=turn % 2 == 1)
         revisions = []
         for answer, timestamp in zip(answers, _timestamps(seed, index, acquired), strict=True):
-            prose = relation.sentence.format(title=title, answer=answer)
-            text = prose if style == "prose" else f"{relation.field.replace('_', ' ')}: {answer}"
+            text = _text(relation, style, title, answer)
             revisions.append(Revision(None, timestamp, acquired.isoformat(), None, text, text))
         older, newer = revisions
         yield Item(

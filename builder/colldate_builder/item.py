@@ -65,7 +65,9 @@ def question_date(timestamp: str) -> date:
     day = date.fromisoformat(timestamp[:10])
     if day.day < 16:
         return day.replace(day=16)
-    return date(day.year + day.month // 12, day.month % 12 + 1, 1)
+    if day.month == 12:
+        return date(day.year + 1, 1, 1)
+    return date(day.year, day.month + 1, 1)
 
 
 def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:
@@ -73,5 +75,8 @@ def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:
     groups: dict[tuple[str, str], list[Item]] = defaultdict(list)
     for item in sorted(items, key=lambda item: shuffle_key(seed, item.title)):
         groups[item.predicate, item.style].append(item)
-    queues = [groups[name] for name in sorted(groups, key=lambda name: shuffle_key(seed, *name))]
-    return [item for turn in zip_longest(*queues) for item in turn if item is not None]
+    names = sorted(groups, key=lambda name: shuffle_key(seed, *name))
+    ordered: list[Item] = []
+    for one_of_each in zip_longest(*(groups[name] for name in names)):
+        ordered += filter(None, one_of_each)
+    return ordered

@@ -1,8 +1,8 @@
 """Stores and loads dataset folders, and knows the released editions.
 
-May import: `item`, `support`.
+May import: `prompt`, `item`, `support`.
 """
 
-from colldate_builder.dataset.loading import Dataset, load
+from colldate_builder.dataset.loading import Dataset, load, load_edition
 
-__all__ = ["Dataset", "load"]
+__all__ = ["Dataset", "load", "load_edition"]

@@ -18,8 +18,17 @@ class Edition(msgspec.Struct, frozen=True):
 
 
 def editions() -> dict[str, Edition]:
+    """By name, oldest first."""
     return read_toml(Path(__file__).parents[1] / "data" / "editions.toml", dict[str, Edition])
 
 
+def latest_edition() -> str:
+    """The name of the edition that every command uses by default."""
+    return list(editions())[-1]
+
+
 def edition_of(content_hash: str) -> str:
-    return next((name for name, edition in editions().items() if edition.hash == content_hash), UNOFFICIAL)
+    for name, edition in editions().items():
+        if edition.hash == content_hash:
+            return name
+    return UNOFFICIAL

@@ -1,17 +1,18 @@
 """Finds and reads a dataset folder. It uses pyarrow directly, since `datasets` is slow to import and caches by name."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
-from colldate_builder.dataset.editions import editions
-from colldate_builder.errors import InputError, first_line
+from colldate_builder.dataset.editions import editions, latest_edition
+from colldate_builder.dataset.formats import COLUMNS, FORMAT, oldest_format, stored_rows
+from colldate_builder.errors import InputError, first_line, unknown
 from colldate_builder.item import Item, Splits
 from colldate_builder.support.files import digest, read_stored
 
-FORMAT = 1
 NAME = "colldate-swap"
 MANIFEST = "manifest.json"
 
@@ -36,20 +37,23 @@ class Dataset(msgspec.Struct, frozen=True):
     folder: Path
 
 
-def split_hash(items: Sequence[Item]) -> str:
+def split_hash(items: Sequence[Item], format: int | None = None) -> str:
     """Over the rows, not the Parquet bytes, which change with pyarrow's version."""
-    return digest(items)
+    return digest(stored_rows(items, format or oldest_format(items)))
 
 
-def content_hash(splits: Splits) -> str:
-    return digest({name: split_hash(items) for name, items in splits.items()})
+def content_hash(splits: Splits, format: int | None = None) -> str:
+    format = format or oldest_format(chain(*splits.values()))
+    return digest({name: split_hash(items, format) for name, items in splits.items()})
 
 
 def shipped(relative: str) -> Path:
     """A checkout reads its own files: in an editable install the packaged ones are a frozen copy."""
     package = Path(__file__).resolve().parents[1]
-    in_checkout = package.parent.name == "builder" and (package.parents[1] / "pyproject.toml").is_file()
-    return (package.parents[1] if in_checkout else package) / relative
+    checkout = package.parents[1]
+    if package.parent.name == "builder" and (checkout / "pyproject.toml").is_file():
+        return checkout / relative
+    return package / relative
 
 
 def _download(hub_id: str) -> Path:
@@ -63,46 +67,80 @@ def _download(hub_id: str) -> Path:
 
 
 def locate(source: str | Path | None) -> Path:
-    """The folder of a path, a Hub id (`owner/name[@revision]`), an edition's name, or by default the latest edition."""
+    """The folder of a path, a Hub id (`owner/name[@revision]`), an edition's name, or by default the latest edition.
+
+    A string that names an edition always means that edition; a folder of the same name is `./1.0`.
+    """
+    if isinstance(source, str) and source in editions():
+        return shipped(editions()[source].folder)
     if source is not None and Path(source).exists():
         return Path(source)
     if source is None or source == NAME:
-        return shipped(NAME)
-    if edition := editions().get(str(source)):
-        return shipped(edition.folder)
+        return locate(latest_edition())
+    if str(source) in editions():
+        return locate(str(source))
     if isinstance(source, str) and source.count("/") == 1 and source[0].isalnum():
         return _download(source)
-    raise InputError(f"There is no dataset at {source}. Give a folder that colldate-build wrote, or OWNER/NAME.")
+    raise InputError(
+        f"There is no dataset at {source}. Give a folder that colldate-build wrote, OWNER/NAME, "
+        f"or an edition: {', '.join(editions())}."
+    )
 
 
-def _read_split(path: Path) -> list[Item]:
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} has no {MANIFEST}. Give a folder that colldate-build wrote.")
+    manifest = read_stored(folder / MANIFEST, Manifest, FORMAT)
+    if manifest.format not in COLUMNS:
+        raise InputError(f"{folder / MANIFEST} is damaged: no colldate wrote format {manifest.format}.")
+    return manifest
+
+
+def _read_split(path: Path, format: int) -> list[Item]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
-        return msgspec.convert(pq.ParquetFile(path).read().to_pylist(), list[Item])
+        # Any further column lies outside the format's hash, so it is not read.
+        table = pq.ParquetFile(path).read(columns=list(COLUMNS[format]))
+        return msgspec.convert(table.to_pylist(), list[Item])
     except (pa.ArrowException, OSError, msgspec.ValidationError) as error:
         raise InputError(f"{path} does not hold colldate items: {first_line(error)}") from None
 
 
 def hash_problems(dataset: Dataset) -> list[str]:
-    problems = [
-        f"{entry.path} differs from its hash in {MANIFEST}"
-        for name, entry in dataset.manifest.splits.items()
-        if (split_hash(dataset.splits[name]), len(dataset.splits[name])) != (entry.hash, entry.pages)
-    ]
-    if not problems and content_hash(dataset.splits) != dataset.manifest.hash:
-        problems.append(f"the splits differ from the dataset's hash in {MANIFEST}")
-    return problems
+    manifest = dataset.manifest
+    problems = []
+    for name, entry in manifest.splits.items():
+        items = dataset.splits[name]
+        if len(items) != entry.pages or split_hash(items, manifest.format) != entry.hash:
+            problems.append(f"{entry.path} differs from its hash in {MANIFEST}")
+    if problems:
+        return problems
+    split_hashes = {name: entry.hash for name, entry in manifest.splits.items()}
+    if digest(split_hashes) != manifest.hash:
+        return [f"the splits differ from the dataset's hash in {MANIFEST}"]
+    return []
 
 
 def load(source: str | Path | None = None, *, check_hashes: bool = True) -> Dataset:
-    """Read every split of a dataset; by default, of the shipped edition."""
+    """Read every split of a dataset; by default, of the latest edition."""
     folder = locate(source)
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} has no {MANIFEST}. Give a folder that colldate-build wrote.")
-    manifest = read_stored(folder / MANIFEST, Manifest, FORMAT)
-    dataset = Dataset(manifest, {name: _read_split(folder / s.path) for name, s in manifest.splits.items()}, folder)
+    manifest = read_manifest(folder)
+    splits = {}
+    for name, entry in manifest.splits.items():
+        splits[name] = _read_split(folder / entry.path, manifest.format)
+    dataset = Dataset(manifest, splits, folder)
     if check_hashes and (problems := hash_problems(dataset)):
         raise InputError(f"{folder} was changed after it was built: {problems[0]}. Build or export it again.")
+    return dataset
+
+
+def load_edition(name: str) -> Dataset:
+    """Read a released edition, and check that its rows have the released hash."""
+    if name not in editions():
+        raise unknown("edition", name, editions())
+    dataset = load(name)
+    if dataset.manifest.hash != editions()[name].hash:
+        raise InputError(f"{dataset.folder} no longer holds edition {name}. Restore it, or install colldate again.")
     return dataset

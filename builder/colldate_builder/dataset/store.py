@@ -2,8 +2,10 @@
 
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import msgspec
@@ -13,88 +15,98 @@ import pyarrow.parquet as pq
 
 from colldate_builder.dataset import loading
 from colldate_builder.dataset.editions import edition_of, editions
+from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry
 from colldate_builder.errors import InputError
 from colldate_builder.item import Item, Splits
-from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+from colldate_builder.support.files import pretty_json, write_atomically
 
 CARD, FUNNEL, DROPPED = "README.md", "funnel.json", "dropped.jsonl.gz"
 
+_ARROW_TYPES = {"text": pa.string(), "texts": pa.list_(pa.string()), "integer": pa.int64(), "flag": pa.bool_()}
 
-def _schema() -> pa.Schema:
+
+def _arrow_types(columns: Columns) -> dict[str, pa.DataType]:
     """Explicit, so that dates stay strings and a column without values keeps its type."""
-    text, texts = pa.string(), pa.list_(pa.string())
-    revision = pa.struct(
-        {"revision_id": pa.int64(), **dict.fromkeys(("timestamp", "acquired", "url", "raw", "plain"), text)}
-    )
-    types = {"page_id": pa.int64(), "earlier_aliases": texts, "later_aliases": texts, "fixed_subset": pa.bool_()}
-    types |= {"older": revision, "newer": revision}
-    columns = {name: types.get(name, text) for name in Item.__struct_fields__}
-    return pa.schema(columns, metadata={"colldate.format": str(loading.FORMAT)})
+    types = {}
+    for name, kind in columns.items():
+        if isinstance(kind, Mapping):
+            types[name] = pa.struct(_arrow_types(kind))
+        else:
+            types[name] = _ARROW_TYPES[kind]
+    return types
 
 
-def _parquet(items: Sequence[Item]) -> bytes:
-    buffer = io.BytesIO()
+def _parquet(rows: Sequence[Any], columns: Columns, format: int) -> bytes:
+    schema = pa.schema(_arrow_types(columns), metadata={"colldate.format": str(format)})
     # Through JSON, because building a table from Python objects makes pyarrow import pandas.
-    rows, schema = io.BytesIO(msgspec.json.Encoder().encode_lines(items)), _schema()
-    table = pa_json.read_json(rows, parse_options=pa_json.ParseOptions(explicit_schema=schema))
+    lines = io.BytesIO(msgspec.json.Encoder().encode_lines(rows))
+    table = pa_json.read_json(lines, parse_options=pa_json.ParseOptions(explicit_schema=schema))
+    buffer = io.BytesIO()
     pq.write_table(table.cast(schema), buffer, compression="zstd")
     return buffer.getvalue()
 
 
 def _card(manifest: Manifest, splits: Splits) -> str:
-    edition = editions().get(manifest.edition)
     source = loading.shipped("cards/dataset.md").read_text(encoding="utf-8")
-    return (
-        jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
-        .from_string(source)
-        .render(
-            manifest=manifest,
-            predicates={
-                name: Counter(item.predicate for item in items).most_common() for name, items in splits.items()
-            },
-            about=edition.about.strip() if edition else None,
-        )
-    )
+    template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
+    predicates = {}
+    for name, items in splits.items():
+        predicates[name] = Counter(item.predicate for item in items).most_common()
+    edition = editions().get(manifest.edition)
+    about = edition.about.strip() if edition else None
+    return template.render(manifest=manifest, predicates=predicates, about=about)
 
 
 def check_destination(folder: Path) -> Manifest | None:
     """The manifest of the dataset that is about to be replaced. Any other content is refused, not overwritten."""
     if (folder / MANIFEST).is_file():
-        return read_stored(folder / MANIFEST, Manifest, loading.FORMAT)
+        return loading.read_manifest(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and holds no colldate dataset. Give --out a new or empty folder.")
     return None
+
+
+def _data_files(manifest: Manifest) -> list[str]:
+    return [entry.path for entry in manifest.splits.values()]
 
 
 def _replace_files(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
     previous = check_destination(folder)
     if previous is None:  # Marks the folder as ours first, so that an interrupted write can be run again.
         write_atomically(folder / MANIFEST, pretty_json(manifest))
-    for name, content in (files | {MANIFEST: pretty_json(manifest)}).items():
+    for name, content in files.items():
         write_atomically(folder / name, content)
-    old_splits = (entry.path for entry in previous.splits.values()) if previous else ()
-    for name in {*old_splits, FUNNEL, DROPPED} - set(files):
-        (folder / name).unlink(missing_ok=True)
+    write_atomically(folder / MANIFEST, pretty_json(manifest))
+    if previous:
+        outdated = {*_data_files(previous), FUNNEL, DROPPED} - set(files)
+        for name in outdated:
+            (folder / name).unlink(missing_ok=True)
 
 
 def write_dataset(folder: Path, splits: Splits, acquired: str, extra_files: dict[str, bytes] | None = None) -> Manifest:
+    format = oldest_format(chain(*splits.values()))
     entries = {}
+    files = {}
     for name, items in splits.items():
-        split_hash = loading.split_hash(items)
+        split_hash = loading.split_hash(items, format)
         # `datasets` caches by the card's file names, not by their content, so the hash is in the name.
-        entries[name] = SplitEntry(f"data/{name}-{split_hash[:16]}.parquet", len(items), split_hash)
-    content_hash = loading.content_hash(splits)
-    manifest = Manifest(loading.FORMAT, edition_of(content_hash), acquired, content_hash, entries)
-    files = {entries[name].path: _parquet(items) for name, items in splits.items()}
-    _replace_files(folder, manifest, files | {CARD: _card(manifest, splits).encode()} | (extra_files or {}))
+        path = f"data/{name}-{split_hash[:16]}.parquet"
+        entries[name] = SplitEntry(path, len(items), split_hash)
+        files[path] = _parquet(stored_rows(items, format), COLUMNS[format], format)
+    content_hash = loading.content_hash(splits, format)
+    manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries)
+    files[CARD] = _card(manifest, splits).encode()
+    _replace_files(folder, manifest, files | (extra_files or {}))
     return manifest
 
 
 def files_of(source: Dataset) -> list[str]:
-    names = [*(entry.path for entry in source.manifest.splits.values()), CARD, FUNNEL, DROPPED, MANIFEST]
+    names = [*_data_files(source.manifest), CARD, FUNNEL, DROPPED, MANIFEST]
     return [name for name in names if (source.folder / name).is_file()]
 
 
 def export(source: Dataset, folder: Path) -> None:
-    _replace_files(folder, source.manifest, {name: (source.folder / name).read_bytes() for name in files_of(source)})
+    names = [name for name in files_of(source) if name != MANIFEST]
+    files = {name: (source.folder / name).read_bytes() for name in names}
+    _replace_files(folder, source.manifest, files)
