@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import zip_longest
 from typing import Literal
 
@@ -58,6 +58,11 @@ class Item(msgspec.Struct, frozen=True):
 
 
 Splits = Mapping[str, Sequence[Item]]
+
+
+def today() -> date:
+    """In UTC, as every date of an item is."""
+    return datetime.now(UTC).date()
 
 
 def question_date(timestamp: str) -> date:

@@ -1,7 +1,7 @@
 """Checks a dataset against the protocol's rules, and its excerpts against a wiki. It changes nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -43,20 +43,18 @@ def _date_problems(item: Item) -> Iterator[str]:
         yield "the earlier question date is not before the newer revision's day"
 
 
-def item_problems(item: Item) -> Iterator[str]:
-    try:
-        yield from _date_problems(item)
-    except ValueError:
-        yield "a date is not in ISO form"
-    earlier, later = (set(map(normalise, aliases)) for aliases in (item.earlier_aliases, item.later_aliases))
+def _answer_problems(item: Item) -> Iterator[str]:
+    earlier = {normalise(alias) for alias in item.earlier_aliases}
+    later = {normalise(alias) for alias in item.later_aliases}
     if item.earlier_answer not in item.earlier_aliases or item.later_answer not in item.later_aliases:
         yield "an answer is missing from its aliases"
     if "" in earlier | later:
         yield "an alias normalises to nothing"
     if shared := earlier & later:
         yield f"both answers have the alias {min(shared)!r}"
-    if not item.question.strip():
-        yield "the question is empty"
+
+
+def _excerpt_problems(item: Item) -> Iterator[str]:
     sides = (
         ("older", item.older, item.earlier_aliases, item.later_aliases),
         ("newer", item.newer, item.later_aliases, item.earlier_aliases),
@@ -65,36 +63,72 @@ def item_problems(item: Item) -> Iterator[str]:
         excerpt = Excerpt(revision.raw, revision.plain)
         try:
             check_excerpt(excerpt, own, other)
-            if not item.fictional and show(_fields(revision)) != excerpt:
+            if item.style == "infobox" and show(_fields(revision)) != excerpt:
                 yield f"{name} excerpt: the two displays are not the same whole fields, free of references and comments"
         except Dropped as dropped:
             yield f"{name} excerpt: {dropped.reason.replace('_', ' ')}"
 
 
-def dataset_problems(dataset: Dataset) -> Iterator[str]:
-    yield from hash_problems(dataset)
-    if dataset.manifest.edition not in (UNOFFICIAL, edition_of(dataset.manifest.hash)):
-        yield f"it calls itself edition {dataset.manifest.edition}, but has another hash"
-    splits = dataset.splits
-    for name, items in splits.items():
-        if name not in SPLITS:
-            yield f"{name} is not a split of the protocol"
-        for column in ("id", "title"):
-            counts = Counter(getattr(item, column) for item in items)
-            yield from (f"{name}: {value} occurs {count} times" for value, count in counts.items() if count > 1)
-        expected = ("raw" if name == PAIRED else "plain", name == ENGLISH, name == FICTIONAL)
-        for item in items:
-            if (item.display, item.date_style == "english", item.fictional) != expected:
-                yield f"{name}: {item.title}: its display, date style or style belongs to another split"
-            yield from (f"{name}: {item.title}: {problem}" for problem in item_problems(item))
-    disjoint = splits.get(DISJOINT, [])
-    pages = Counter(item.page_id for item in splits.get(PAIRED, []) + disjoint)
-    yield from (f"page {page} has {count} items in the two cohorts" for page, count in pages.items() if count > 1)
+def item_problems(item: Item) -> Iterator[str]:
+    try:
+        yield from _date_problems(item)
+    except ValueError:
+        yield "a date is not in ISO form"
+    yield from _answer_problems(item)
+    if not item.question.strip():
+        yield "the question is empty"
+    yield from _excerpt_problems(item)
+
+
+def _repeated(values: Iterable[object]) -> dict[object, int]:
+    return {value: count for value, count in Counter(values).items() if count > 1}
+
+
+def _suits_split(item: Item, split: str) -> bool:
+    return (
+        (item.display == "raw") == (split == PAIRED)
+        and (item.date_style == "english") == (split == ENGLISH)
+        and item.fictional == (split == FICTIONAL)
+    )
+
+
+def _split_problems(split: str, items: Sequence[Item]) -> Iterator[str]:
+    if split not in SPLITS:
+        yield f"{split} is not a split of the protocol"
+    for column in ("id", "title"):
+        for value, count in _repeated(getattr(item, column) for item in items).items():
+            yield f"{split}: {value} occurs {count} times"
+    for item in items:
+        if not _suits_split(item, split):
+            yield f"{split}: {item.title}: its display, date style or style belongs to another split"
+        for problem in item_problems(item):
+            yield f"{split}: {item.title}: {problem}"
+
+
+def _wiki_items(dataset: Dataset) -> list[Item]:
+    return dataset.splits.get(PAIRED, []) + dataset.splits.get(DISJOINT, [])
+
+
+def _cohort_problems(dataset: Dataset) -> Iterator[str]:
+    for page, count in _repeated(item.page_id for item in _wiki_items(dataset)).items():
+        yield f"page {page} has {count} items in the two cohorts"
+    disjoint = dataset.splits.get(DISJOINT, [])
     fixed = [item for item in disjoint if item.fixed_subset]
     if len(fixed) != min(len(disjoint), FIXED_SUBSET_PAGES):
         yield f"the fixed subset has {len(fixed)} pages"
-    if set(map(english_twin, fixed)) != set(splits.get(ENGLISH, [])):
+    twins = {english_twin(item) for item in fixed}
+    if twins != set(dataset.splits.get(ENGLISH, [])):
         yield f"{ENGLISH} is not the fixed subset of {DISJOINT}"
+
+
+def dataset_problems(dataset: Dataset) -> Iterator[str]:
+    manifest = dataset.manifest
+    yield from hash_problems(dataset)
+    if manifest.edition not in (UNOFFICIAL, edition_of(manifest.hash)):
+        yield f"it calls itself edition {manifest.edition}, but has another hash"
+    for split, items in dataset.splits.items():
+        yield from _split_problems(split, items)
+    yield from _cohort_problems(dataset)
 
 
 class Comparison(NamedTuple):
@@ -106,21 +140,35 @@ class Comparison(NamedTuple):
 
 
 def _saved_at(wiki: WikiClient, title: str, timestamp: str) -> list[dict[str, Any]]:
+    """The revisions of that second whose text the wiki shows."""
     options = {"titles": title, "redirects": "1", "rvstart": timestamp, "rvend": timestamp, "rvlimit": "10"}
-    pages = next(wiki.query(**LEAD_SECTION, **options)).body.get("pages", [])
-    return [revision for page in pages for revision in page.get("revisions", [])]
+    answer = next(wiki.query(**LEAD_SECTION, **options))
+    revisions = []
+    for page in answer.body.get("pages", []):
+        revisions += [revision for revision in page.get("revisions", []) if text_of(revision)]
+    return revisions
+
+
+def _holds_excerpt(text: str, revision: Revision) -> bool:
+    try:
+        wanted = set(_fields(revision))
+        return any(wanted.issubset(infobox.fields.values()) for infobox in infoboxes(text))
+    except Dropped:
+        return False
+
+
+def _compare(wiki: WikiClient, title: str, revision: Revision) -> Comparison:
+    saved = _saved_at(wiki, title, revision.timestamp)
+    for found in saved:
+        if _holds_excerpt(text_of(found), revision):
+            recovered = revision.revision_id is None
+            return Comparison(title, revision.timestamp, found["revid"], recovered, None)
+    problem = "the excerpt is not in it" if saved else "the wiki lacks or hides it"
+    return Comparison(title, revision.timestamp, None, False, problem)
 
 
 def compare_with_wiki(dataset: Dataset, wiki: WikiClient) -> Iterator[Comparison]:
     """Finds each revision by title and timestamp, which also works on a mirror that renumbered them."""
-    for item in dataset.splits.get(PAIRED, []) + dataset.splits.get(DISJOINT, []):
-        for revision in (item.older, item.newer):
-            saved = [found for found in _saved_at(wiki, item.title, revision.timestamp) if text_of(found)]
-            try:
-                wanted = set(_fields(revision))
-                same = [f for f in saved if any(wanted <= set(box.fields.values()) for box in infoboxes(text_of(f)))]
-            except Dropped:
-                same = []
-            problem = None if same else "the excerpt is not in it" if saved else "the wiki lacks or hides it"
-            number = same[0]["revid"] if same else None
-            yield Comparison(item.title, revision.timestamp, number, bool(same) and not revision.revision_id, problem)
+    for item in _wiki_items(dataset):
+        yield _compare(wiki, item.title, item.older)
+        yield _compare(wiki, item.title, item.newer)
