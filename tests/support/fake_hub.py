@@ -15,22 +15,25 @@ from urllib.parse import unquote, urlsplit
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
-        base, answer = f"http://127.0.0.1:{self.server.server_port}", {}
+        base = f"http://127.0.0.1:{self.server.server_port}"
+        answer = {}
         if self.path == "/api/repos/create":
+            settings = json.loads(body)
+            self.server.hub.private = settings.get("private") or settings.get("visibility") == "private"
             answer = {"url": f"{base}/datasets/someone/repo"}
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
             answer = {"files": [{"path": f["path"], "uploadMode": "regular", "shouldIgnore": False} for f in files]}
         elif "/commit/" in self.path:
             rows = [row["value"] for row in map(json.loads, body.splitlines()) if row["key"] == "file"]
-            self.server.files |= {row["path"]: base64.b64decode(row["content"]) for row in rows}
+            self.server.hub.files |= {row["path"]: base64.b64decode(row["content"]) for row in rows}
             answer = {"commitUrl": f"{base}/datasets/someone/repo/commit/{'0' * 40}", "commitOid": "0" * 40}
             if "create_pr" in self.path:
                 answer["pullRequestUrl"] = f"{base}/datasets/someone/repo/discussions/7"
         self._send(json.dumps(answer).encode())
 
     def do_GET(self):
-        files, path = self.server.files, unquote(urlsplit(self.path).path)
+        files, path = self.server.hub.files, unquote(urlsplit(self.path).path)
         if "/resolve/" in path:
             self._send(files[path.split("/", 6)[-1]])
         elif "/tree/" in path:
@@ -60,18 +63,31 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def run_against_hub(package, *arguments, files=()):
-    """In a process of its own, since the client reads HF_ENDPOINT on import. Returns it and the uploaded files."""
-    with HTTPServer(("127.0.0.1", 0), _Handler) as hub, tempfile.TemporaryDirectory() as home:
-        hub.files = dict(files)
-        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
-        environment = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-            "HF_HOME": home,
-            "HF_TOKEN": "hf_test",
-            "HF_HUB_DISABLE_XET": "1",
-        }
+class FakeHub:
+    """One repository, someone/repo."""
+
+    def __init__(self, files=()):
+        self.files = dict(files)
+        self.private = None
+
+    def run(self, package, *arguments):
+        """Runs a package's command in a process of its own, since the client reads HF_ENDPOINT on import."""
         program = [sys.executable, "-c", f"import sys, {package}.cli as c; sys.exit(c.main())", *map(str, arguments)]
-        process = subprocess.run(program, env=os.environ | environment, capture_output=True, text=True, timeout=120)
-        hub.shutdown()
-    return process, hub.files
+        with HTTPServer(("127.0.0.1", 0), _Handler) as server, tempfile.TemporaryDirectory() as home:
+            server.hub = self
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+            environment = os.environ | {
+                "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+                "HF_HOME": home,
+                "HF_TOKEN": "hf_test",
+                "HF_HUB_DISABLE_XET": "1",
+            }
+            process = subprocess.run(program, env=environment, capture_output=True, text=True, timeout=120)
+            server.shutdown()
+        return process
+
+
+def run_against_hub(package, *arguments, files=()):
+    """Returns the finished process, and the files that the Hub then holds."""
+    hub = FakeHub(files)
+    return hub.run(package, *arguments), hub.files

@@ -90,10 +90,7 @@ def locate(source: str | Path | None) -> Path:
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} has no {MANIFEST}. Give a folder that colldate-build wrote.")
-    manifest = read_stored(folder / MANIFEST, Manifest, FORMAT)
-    if manifest.format not in COLUMNS:
-        raise InputError(f"{folder / MANIFEST} is damaged: no colldate wrote format {manifest.format}.")
-    return manifest
+    return read_stored(folder / MANIFEST, Manifest, FORMAT)
 
 
 def _read_split(path: Path, format: int) -> list[Item]:

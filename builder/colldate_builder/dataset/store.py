@@ -18,8 +18,8 @@ from colldate_builder.dataset.editions import edition_of, editions
 from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry
 from colldate_builder.errors import InputError
-from colldate_builder.item import Item, Splits
-from colldate_builder.support.files import pretty_json, write_atomically
+from colldate_builder.item import Splits
+from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
 
 CARD, FUNNEL, DROPPED = "README.md", "funnel.json", "dropped.jsonl.gz"
 
@@ -60,6 +60,7 @@ def _card(manifest: Manifest, splits: Splits) -> str:
 
 def check_destination(folder: Path) -> Manifest | None:
     """The manifest of the dataset that is about to be replaced. Any other content is refused, not overwritten."""
+    clear_leftovers(folder)
     if (folder / MANIFEST).is_file():
         return loading.read_manifest(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -1,0 +1,90 @@
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import datasets
+import msgspec
+import pytest
+
+from colldate_builder import dataset
+from colldate_builder.dataset import loading, store
+from colldate_builder.dataset.editions import editions, latest_edition
+from colldate_builder.errors import InputError
+from colldate_builder.fictional import fictional_records
+from colldate_builder.item import DISJOINT, FICTIONAL, PAIRED, SPLITS
+from histories import ACQUIRED
+
+
+@pytest.fixture(autouse=True)
+def _offline(monkeypatch):
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+
+
+def test_a_released_hash_never_changes():
+    assert editions()["1.0"].hash == "a77ced322a4d2b0a1ae1cc1bfe5cd9aaaac909d3232b52659f9ddf2507b2f740"
+
+
+@pytest.mark.parametrize("name", editions())
+def test_every_released_edition_opens_with_its_hash(build, name):
+    assert dataset.load(name).manifest.hash == editions()[name].hash
+    assert build("verify", name).status == 0
+
+
+def test_the_default_is_the_latest_edition(shipped):
+    assert shipped.manifest.edition == latest_edition()
+
+
+def test_a_local_folder_does_not_hide_the_edition_of_its_name(build, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build("fictional", "--out", "1.0", "--records", 8)
+    assert dataset.load_edition("1.0").manifest.hash == editions()["1.0"].hash
+    assert dataset.load("1.0").manifest.edition == "1.0"
+    assert dataset.load("./1.0").manifest.edition == "custom"
+    assert dataset.load(Path("1.0")).manifest.edition == "custom"
+
+
+def test_an_edition_whose_folder_was_rebuilt_is_refused(build, tmp_path, monkeypatch):
+    build("fictional", "--out", tmp_path, "--records", 8)
+    monkeypatch.setattr(loading, "shipped", lambda relative: tmp_path)
+    with pytest.raises(InputError, match=r"no longer holds edition 1\.0"):
+        dataset.load_edition("1.0")
+
+
+def test_an_unknown_edition_is_told_the_known_ones():
+    with pytest.raises(InputError, match=r"Choose from: 1\.0"):
+        dataset.load_edition("0.9")
+
+
+@pytest.mark.parametrize("split", [PAIRED, DISJOINT])
+def test_the_shipped_cohorts_are_large_and_spread(shipped, split):
+    predicates = Counter(item.predicate for item in shipped.splits[split])
+    assert predicates.total() >= 128
+    assert len(predicates) >= 40
+    assert max(predicates.values()) <= 0.3 * predicates.total()
+
+
+def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, monkeypatch):
+    monkeypatch.chdir(shipped.folder.parent)
+    loaded = datasets.load_dataset("colldate-swap", cache_dir=tmp_path)
+    assert tuple(loaded) == SPLITS
+    for name, items in shipped.splits.items():
+        assert loaded[name].to_list() == json.loads(msgspec.json.encode(items))
+
+
+def test_a_rebuilt_folder_never_loads_stale_rows(build, tmp_path):
+    folder = tmp_path / "colldate-swap"
+    for seed in (1, 2):
+        build("fictional", "--out", folder, "--records", 8, "--seed", seed, "--acquired", ACQUIRED)
+        loaded = datasets.load_dataset(str(folder), cache_dir=tmp_path / "cache")
+        assert list(loaded[FICTIONAL]["title"]) == [item.title for item in fictional_records(8, seed, ACQUIRED)]
+    stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
+    assert stored == set(store.files_of(dataset.load(folder)))
+
+
+def test_an_edited_split_is_refused(shipped, tmp_path):
+    store.export(shipped, tmp_path)
+    entries = shipped.manifest.splits
+    shutil.copy(tmp_path / entries[DISJOINT].path, tmp_path / entries[PAIRED].path)
+    with pytest.raises(InputError, match="changed after it was built"):
+        dataset.load(tmp_path)
