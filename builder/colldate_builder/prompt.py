@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 from colldate_builder.english import MONTHS
 from colldate_builder.item import Display, Item, Revision
@@ -14,7 +15,27 @@ TIMESTAMP_DEFINITION = "revision_timestamp is when that revision of the page was
 DEFINITION = "{field} is when that revision was acquired, not when its contents changed."
 FIELD = "collection_date"
 
-Source = tuple[Revision, str | None]  # A revision and the value of its field; None leaves the field out.
+
+class Source(NamedTuple):
+    """One revision as a prompt shows it. None leaves its field out; `display` overrides the item's."""
+
+    item: Item
+    revision: Revision
+    field_value: str | None
+    display: Display | None = None
+
+    @property
+    def title(self) -> str:
+        return self.item.title
+
+    @property
+    def timestamp(self) -> str:
+        return self.revision.timestamp
+
+    @property
+    def text(self) -> str:
+        display = self.display or self.item.display
+        return self.revision.raw if display == "raw" else self.revision.plain
 
 
 def written_question_date(item: Item, iso_day: str) -> str:
@@ -34,7 +55,6 @@ def compose(
     definition: str = DEFINITION,
     field: str = FIELD,
     field_after_text: bool = False,
-    display: Display | None = None,
     iso_question_date: bool = False,
     choices: Sequence[str] = (),
 ) -> str:
@@ -44,14 +64,13 @@ def compose(
         head += [TIMESTAMP_DEFINITION, definition.replace("{field}", field)]
     paragraphs = [[line for line in head if line]]
 
-    for number, (revision, value) in enumerate(sources, 1):
-        lines = [f"[Source {number}]", f"title: {item.title}", f"revision_timestamp: {revision.timestamp}"]
-        excerpt = revision.raw if (display or item.display) == "raw" else revision.plain
-        field_lines = [] if value is None else [f"{field}: {value}"]
+    for number, source in enumerate(sources, 1):
+        lines = [f"[Source {number}]", f"title: {source.title}", f"revision_timestamp: {source.timestamp}"]
+        field_lines = [] if source.field_value is None else [f"{field}: {source.field_value}"]
         if field_after_text:
-            lines += ["text:", excerpt, *field_lines]
+            lines += ["text:", source.text, *field_lines]
         else:
-            lines += [*field_lines, "text:", excerpt]
+            lines += [*field_lines, "text:", source.text]
         paragraphs.append(lines)
 
     if not iso_question_date:

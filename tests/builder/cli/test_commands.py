@@ -34,10 +34,10 @@ def test_export_writes_a_named_edition_to_the_folder_that_load_dataset_reads(bui
     assert files_in(tmp_path / "colldate-swap") == files_in(dataset.load("1.0").folder)
 
 
-@pytest.mark.parametrize("command", ["export", "fictional"])
-def test_a_folder_of_other_files_is_not_overwritten(build, tmp_path, command):
+@pytest.mark.parametrize("name", ["export", "fictional"])
+def test_a_folder_of_other_files_is_not_overwritten(build, tmp_path, name):
     (tmp_path / "README.md").write_text("mine")
-    assert build(command, "--out", tmp_path).status == 2
+    assert build(name, "--out", tmp_path).status == 2
     assert (tmp_path / "README.md").read_text() == "mine"
 
 
