@@ -146,15 +146,15 @@ def test_a_bad_log_names_the_file_line_and_field(audit, tmp_path, name, text, me
 
 def test_half_characters_and_terminal_codes_in_a_log_are_harmless(audit, tmp_path):
     log = write_log(tmp_path / "log.jsonl", [records()[0] | {"question": "Why\x1b[2J \ud83d 😀"}])
-    assert json.loads(audit(log, "--json").out)["scan"]["risks"][0]["question"] == "Why\x1b[2J ? 😀"
-    assert "Why [2J ? 😀" in audit(log).out
+    assert json.loads(audit(log, "--json").out)["scan"]["risks"][0]["question"] == "Why\x1b[2J \ufffd 😀"
+    assert "Why [2J \ufffd 😀" in audit(log).out
 
 
 def test_records_from_python_get_the_same_care_as_a_files(tmp_path):
     record, asked = records()[0] | {"question": "Why \ud83d 😀"}, set()
     colldate_bench.audit_log([record], lambda question, _: asked.add(question) or "", out=tmp_path, name="mine")
-    assert "Why ? 😀" in asked
-    assert "Why ? 😀" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Why \ufffd 😀" in asked
+    assert "Why \ufffd 😀" in (tmp_path / "report.html").read_text(encoding="utf-8")
     record = records()[0]
     record["itself"] = record
     assert colldate_bench.audit_log([record]).verdict == colldate_bench.audit_log(records()[:1]).verdict

@@ -4,31 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from colldate_bench.audit.auditor import audit_log
-from colldate_bench.audit.findings import Findings, tables_of
+from colldate_bench.audit.findings import Findings
 from colldate_bench.audit.keys import LogOptions
+from colldate_bench.audit.report import print_findings
 from colldate_bench.model_flags.settings import model_settings
-from colldate_bench.report.formats import file_name
 from colldate_bench.runs.folder import REPORT
 from colldate_builder.errors import InputError
-from colldate_builder.support.command import notify
-from colldate_builder.support.files import pretty_json
-from colldate_builder.support.terminal import console, print_table
-
-_RISKS_SHOWN = 5
-
-
-def _show(findings: Findings) -> None:
-    scan = findings.scan
-    paired = f", paired by {' or '.join(scan.paired_by)}" if scan.paired_by else ""
-    print(f"{scan.records:,} records; {scan.with_versions:,} hold several versions of one source{paired}.")
-    if scan.only_collection_date:
-        print(f"In {scan.only_collection_date:,} of those, the collection date is the only visible sign of recency.")
-    print()
-    for table in tables_of(findings, _RISKS_SHOWN):
-        print_table(table.title, table.header, table.rows, table.text_columns)
-    console().print(findings.verdict)
-    if findings.changes:
-        print("", findings.advice, "", *findings.changes, sep="\n", flush=True)
+from colldate_builder.support.command import notify, print_json
+from colldate_builder.support.files import file_name
 
 
 def _gate(findings: Findings, most: float) -> bool:
@@ -60,9 +43,9 @@ def audit(arguments: Namespace) -> int:
         sampling=sampling,
     )
     if arguments.json:
-        print(pretty_json(findings).decode(), end="", flush=True)
+        print_json(findings)
     else:
-        _show(findings)
+        print_findings(findings)
     for warning in findings.warnings:
         notify(f"warning: {warning}")
     if out:

@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import dateutil.parser
+
 from colldate_builder.english import MONTHS, ordinal
 
 DateOrder = Literal["dmy", "mdy"] | None
@@ -14,14 +16,14 @@ _WEEKDAY = rf"(?:(?P<weekday>{'|'.join(f'{name}|{name[:3]}' for name in _WEEKDAY
 _MONTH = rf"(?P<name>{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)}|Sept)\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?P<th>st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
-    r"(?:(?:T|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[AP]M)?"
-    r" ?(?:Z|[A-Z]{2,4})?(?P<zone>[+-]\d\d(?::?\d\d)?)?(?:\[[\w/]+\])?)?"
+    r"(?:(?:T|,? (?:at )?)(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AP]M)?"
+    r" ?(?:Z|[A-Z]{2,4})?(?:[+-]\d\d(?::?\d\d)?)?)(?:\[[\w/]+\])?)?"
 )
 _FORMS = [
     re.compile(rf"\s*{form}\s*", re.IGNORECASE)
     for form in (
         rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_CLOCK}",
-        r"(?:D:)?(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:T?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?:Z|[+-][\d']+)?)?",
+        r"(?:D:)?(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:T?(?P<clock>\d{6}(?:Z|[+-][\d']+)?))?",
         rf"{_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}{_CLOCK}",
         rf"{_WEEKDAY}{_DAY}\.?[ /-]{_MONTH},?[ /-]{_YEAR}{_CLOCK}",
         rf"{_WEEKDAY}{_MONTH}  ?{_DAY} \d\d:\d\d:\d\d (?:[A-Z]{{3}} )?{_YEAR}",
@@ -85,7 +87,7 @@ def _written_like(old: dict[str, str | None], day: date) -> dict[str, str]:
 
     numbers = [old.get(name) or "" for name in ("month", "day")]
     padded = any(number.startswith("0") for number in numbers) or all(len(number) == 2 for number in numbers)
-    width = 2 if padded or (old.get("weekday") and old.get("hour") and len(numbers[1]) == 2) else 1
+    width = 2 if padded or (old.get("weekday") and old.get("clock") and len(numbers[1]) == 2) else 1
     new = {
         "year": str(day.year)[-len(old["year"] or "") :],
         "month": f"{day.month:0{width}}",
@@ -106,14 +108,28 @@ def _stamp(value: object, found: re.Match[str]) -> Stamp:
     if not 1000 <= year <= 9000:
         raise ValueError("the year is out of range")
     day = date(year, month, int(parts["day"]))
-    hour = int(parts.get("hour", 0))
-    hour = hour % 12 + 12 * (parts["half"].upper() == "PM") if "half" in parts else hour
-    zone = parts.get("zone", "+00").replace(":", "")
-    minutes = 60 * hour + int(parts.get("minute", 0)) - int(f"{zone[0]}1") * (60 * int(zone[1:3]) + int(zone[3:] or 0))
-    seconds = (
-        86_400 * (day - _EPOCH_START.date()).days + 60 * minutes + float(parts.get("second", "0").replace(",", "."))
-    )
-    return Stamp(value, day, seconds, found.re)
+    return Stamp(value, day, _moment(found, day), found.re)
+
+
+def _moment(found: re.Match[str], day: date) -> float:
+    """Seconds since 1970. A time without a zone counts as UTC."""
+    try:
+        moment = datetime.fromisoformat(found[0])
+    except ValueError:
+        midnight = datetime(day.year, day.month, day.day)
+        clock = found.groupdict().get("clock")
+        moment = midnight
+        if clock:
+            clock = clock if ":" in clock[:3] else f"{day:%Y%m%d}T{clock}"
+            # dateutil would read GMT+2 as two hours behind.
+            moment = dateutil.parser.parse(
+                re.sub(r"'|(?:GMT|UTC)(?=[+-])", "", clock.upper()), default=midnight, tzinfos=_offset
+            )
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _offset(zone: str | None, seconds: int | None) -> int:
+    return seconds or 0
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -1,10 +1,13 @@
 """The names that logs give to things, and the user's overrides. Names ignore case and punctuation."""
 
+import io
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from colldate_bench.audit.dates import DateOrder
+from colldate_bench.audit.dates import DateOrder, read_date
+from colldate_builder.errors import InputError
+from colldate_builder.support.checks import checked
 
 Role = Literal["collection", "revision", "publication", "unclear"]
 
@@ -25,6 +28,31 @@ class LogOptions(NamedTuple):
     ignore_field: tuple[str, ...] = ()
     date_order: DateOrder = None
     encoding: str | None = None
+
+
+def checked_options(options: LogOptions | None) -> LogOptions:
+    """Options from Python or from flags, checked before the log is opened."""
+    if options is None:
+        return LogOptions()
+    if not isinstance(options, LogOptions):
+        raise InputError(f"options must be a LogOptions, not a {type(options).__name__}.")
+    # One name may stand for a list of one, as a flag that is given once does.
+    given = options._asdict()
+    for name, value in given.items():
+        if name.endswith("_field") and isinstance(value, str):
+            given[name] = (value,)
+    options = checked(LogOptions(**given), LogOptions, "options")
+    if options.encoding:
+        try:
+            io.TextIOWrapper(io.BytesIO(), options.encoding)
+        except LookupError:
+            raise InputError(f"Unknown --encoding {options.encoding!r}.") from None
+    if options.question_date:
+        try:
+            read_date(options.question_date, options.date_order)
+        except ValueError as error:
+            raise InputError(f"--question-date: cannot read {options.question_date!r}: {error}.") from None
+    return options
 
 
 # In order of preference. "response" and "output" are no answers: they usually hold what the model said.

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 from colldate_bench.audit.dates import AmbiguousDate, Stamp, read_date
 from colldate_bench.audit.documents import Document, document_list, read_document
 from colldate_bench.audit.keys import PROMPTS, RECORD_DATES, LogOptions, Role, flag_for, fold, kind_of, names_for
-from colldate_bench.audit.readers.csv_log import csv_records
-from colldate_bench.audit.readers.json_log import json_records, too_deep, whole_characters
+from colldate_bench.audit.readers.formats import file_records
+from colldate_bench.audit.readers.json_log import too_deep, whole_characters
 from colldate_builder.errors import InputError
-from colldate_builder.support.files import text_encoding
 
 Log = str | Path | Iterable[Mapping[str, Any]]
 
@@ -127,32 +126,11 @@ def _record(raw: Any, name: str, lines: Sequence[int], options: LogOptions) -> R
     return Record(lines[0], raw[question].strip(), asked.day, documents, dates, answers, prompt and str(prompt))
 
 
-def _file_records(path: Path, options: LogOptions) -> Iterator[tuple[Sequence[int], Any]]:
-    encoding = options.encoding or text_encoding(path)
-    try:
-        with path.open(encoding=encoding) as file:
-            start = file.read(1 << 16).lstrip()
-            file.seek(0)
-            if "\0" in start[:64]:
-                raise InputError(f"{path} is not text. Give JSON, JSON Lines or CSV, or name its --encoding.")
-            tabular = path.suffix.lower() in (".csv", ".tsv")
-            if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or (start[:1] in ("{", "[") and not tabular):
-                yield from (((line,), raw) for line, raw in json_records(file, str(path)))
-            elif start:
-                yield from csv_records(file, str(path), options)
-    except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or give --encoding, such as cp1252."
-        ) from None
-    except LookupError as error:
-        if type(error) is not LookupError:
-            raise
-        raise InputError(f"Unknown --encoding {encoding!r}.") from None
-
-
 def _given_records(records: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Sequence[int], Any]]:
-    for at, raw in enumerate(map(dict, records), 1):
-        record = copy.deepcopy(raw)
+    if isinstance(records, Mapping | bytes) or not isinstance(records, Iterable):
+        raise InputError(f"log must be a file's path or a list of records, not a {type(records).__name__}.")
+    for at, raw in enumerate(records, 1):
+        record = copy.deepcopy(dict(raw) if isinstance(raw, Mapping) else raw)
         # Unlike a file's, these records may nest to any depth, or hold themselves.
         yield (at,), record if too_deep(record) else whole_characters(record)
 
@@ -160,7 +138,7 @@ def _given_records(records: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Seque
 def read_log(log: Log, options: LogOptions) -> Iterator[Record]:
     """One record in memory at a time. Records given from Python are numbered as if they were lines."""
     if isinstance(log, str | Path):
-        name, found = str(log), _file_records(Path(log), options)
+        name, found = str(log), file_records(Path(log), options)
     else:
         name, found = "the records", _given_records(log)
     empty = True

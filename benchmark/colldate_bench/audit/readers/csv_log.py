@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TextIO
 
 from colldate_bench.audit.keys import PROMPTS, RECORD_IDS, LogOptions, fold, names_for
-from colldate_bench.audit.readers.json_log import LARGEST_RECORD
+from colldate_bench.audit.readers.rows import LARGEST_RECORD
 from colldate_builder.errors import InputError
 
 _LINES_ABOVE_THE_HEADER = 30

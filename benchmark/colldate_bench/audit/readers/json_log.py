@@ -1,125 +1,106 @@
-"""Streams the records of a JSON or JSON Lines log, each with the line that it starts on."""
+"""Reads JSON Lines, and hands any other JSON to `json_stream`. Each record comes with its line."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
+from colldate_bench.audit.readers.json_stream import opens_with_a_list, streamed_records
+from colldate_bench.audit.readers.rows import (
+    DEEPEST_NESTING,
+    LARGEST_RECORD,
+    TOO_DEEP,
+    TOO_LONG,
+    BadRecord,
+    Skip,
+    stop,
+    unique_keys,
+)
 from colldate_builder.errors import InputError
-
-LARGEST_RECORD = 32_000_000  # characters
-DEEPEST_NESTING = 64
+from colldate_builder.support.text import mend
 
 _CHUNK = 1 << 20
-_SPACE = re.compile(r"[\s\ufeff]*")
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPER = re.compile(r'\{\s*"(?:records|data|items|logs?|entries|rows)"\s*:\s*(?=\[)', re.IGNORECASE)
-
-
-def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs) and (clash := next((key for key, value in pairs if found[key] != value), None)):
-        raise ValueError(f"the key {clash!r} is given twice, with different values")
-    return found
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_no_repeats)
+_OPENING = 1 << 16
+_BLANK = " \t\r\n\ufeff"
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 
 
 def too_deep(value: object, room: int = DEEPEST_NESTING) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return not room or any(too_deep(part, room - 1) for part in inner if isinstance(part, dict | list))
+    if not room:
+        return True
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return False
+    return any(too_deep(part, room - 1) for part in value if isinstance(part, dict | list))
 
 
 def whole_characters(value: Any) -> Any:
-    """A logger can cut a character in half. Half of one cannot be stored, so it becomes a question mark."""
+    """A record with all its text mended, since a logger can cut a character in half."""
     if isinstance(value, dict):
         return {whole_characters(name): whole_characters(inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return list(map(whole_characters, value))
-    return value.encode(errors="replace").decode() if type(value) is str else value
+        return [whole_characters(inner) for inner in value]
+    if type(value) is str:
+        return mend(value)
+    return value
 
 
-class _Stream:
-    """A window on the file, since a JSON array may be one line of any length."""
-
-    def __init__(self, file: TextIO, name: str) -> None:
-        self._file, self._name = file, name
-        self._text, self._at = "", 0
-        self.line = 1
-
-    def _read_more(self) -> bool:
-        more = self._file.read(max(_CHUNK, len(self._text) - self._at))
-        self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
-
-    def _advance(self, to: int) -> None:
-        self.line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self._name}, line {self.line}: {problem}.")
-
-    def take(self, pattern: re.Pattern[str] | str) -> bool:
-        found = re.compile(pattern).match(self._text, self._at) if self.has_more() else None
-        if found:
-            self._advance(found.end())
-        return bool(found)
-
-    def has_more(self) -> bool:
-        while True:
-            space = _SPACE.match(self._text, self._at)
-            self._advance(space.end() if space else self._at)
-            if self._at < len(self._text) or not self._read_more():
-                return self._at < len(self._text)
-
-    def value(self) -> tuple[int, Any]:
-        self.has_more()
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-                if too_deep(value):
-                    raise RecursionError
-            except RecursionError:
-                raise self.error(f"this record is nested more than {DEEPEST_NESTING} levels deep") from None
-            except json.JSONDecodeError as error:
-                # Unless a line ends after the fault, the window may only have cut the record short.
-                cut_short = "\n" not in self._text[error.pos :].rstrip()
-                size, line = len(self._text) - self._at, self.line + self._text.count("\n", self._at, error.pos)
-                if cut_short and size > LARGEST_RECORD:
-                    break
-                if not (cut_short and self._read_more()):
-                    where = "" if line == self.line else f" on line {line}"
-                    raise self.error(
-                        f"this record is not valid JSON ({error.msg.removesuffix(' at')}{where})"
-                    ) from None
-            except ValueError as error:
-                raise self.error(str(error)) from None
-            else:
-                if end - self._at > LARGEST_RECORD:
-                    break
-                if _SURROGATE.search(self._text, self._at, end):
-                    value = whole_characters(value)
-                line = self.line
-                self._advance(end)
-                return line, value
-        raise self.error(f"this record is longer than {LARGEST_RECORD:,} characters")
+def _values_on(line: str) -> list[Any]:
+    """Raises `ValueError` with what is wrong."""
+    values = []
+    while line:
+        try:
+            value, end = _DECODER.raw_decode(line)
+        except RecursionError:
+            raise ValueError(TOO_DEEP) from None
+        except json.JSONDecodeError as error:
+            raise ValueError(f"this record is not valid JSON ({error.msg.removesuffix(' at')})") from None
+        brackets = line.count("{", 0, end) + line.count("[", 0, end)
+        if brackets >= DEEPEST_NESTING and too_deep(value):
+            raise ValueError(TOO_DEEP)
+        if _ESCAPED_SURROGATE.search(line, 0, end):
+            value = whole_characters(value)
+        values += value if isinstance(value, list) else [value]
+        line = line[end:].lstrip(_BLANK + ",")
+    return values
 
 
-def json_records(file: TextIO, name: str) -> Iterator[tuple[int, Any]]:
-    """Records one after another, or in an array, which may be an object's only member."""
-    stream = _Stream(file, name)
-    while stream.has_more():
-        wrapped = stream.take(_WRAPPER)
-        if not stream.take(r"\["):
-            yield stream.value()
-            stream.take(",")
+def _has_a_record_a_line(opening: str) -> bool:
+    first, _, rest = opening.lstrip(_BLANK).partition("\n")
+    if opens_with_a_list(first) or first.rstrip().endswith(("[", "{")) or "\n{\n " in opening:
+        return False
+    if not rest.strip() or rest.lstrip("\r\n").startswith("{"):
+        return True
+    try:
+        _values_on(first.strip())
+    except ValueError:
+        return not first.startswith("{")  # A comment, or the end of a line that was cut off.
+    return True
+
+
+def _line_records(file: TextIO, name: str, skip: Skip) -> Iterator[tuple[int, Any]]:
+    lines = iter(lambda: file.readline(LARGEST_RECORD + 1), "")
+    for number, line in enumerate(lines, 1):
+        if len(line) > LARGEST_RECORD:
+            raise InputError(f"{name}, line {number}: {TOO_LONG}.")
+        try:
+            values = _values_on(line.strip(_BLANK))
+        except ValueError as error:
+            skip(BadRecord(name, number, str(error)))
             continue
-        while not stream.take(r"\]"):
-            yield stream.value()
-            if not stream.take(r",|(?=\])"):
-                raise stream.error("the array needs a comma or its closing bracket here")
-        while wrapped and stream.take(","):  # Members after the records, such as a count.
-            stream.value(), stream.take(":"), stream.value()
-        if wrapped and not stream.take(r"\}"):
-            raise stream.error("the object around the records is not closed")
+        for value in values:
+            yield number, value
+
+
+def json_records(file: TextIO, name: str, skip: Skip = stop) -> Iterator[tuple[int, Any]]:
+    """Records one after another, or in an array, which may be an object's first member.
+
+    A bad line of JSON Lines goes to `skip`. In any other JSON, nothing after a fault can be trusted.
+    """
+    opening = file.read(_OPENING)
+    file.seek(0)
+    if _has_a_record_a_line(opening):
+        return _line_records(file, name, skip)
+    return streamed_records(file, name, _CHUNK)

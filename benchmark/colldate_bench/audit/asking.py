@@ -1,0 +1,135 @@
+"""Asks a model or a user's function about each arm of a record, in a folder that resumes."""
+
+import json
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from colldate_bench.audit.arms import Variant
+from colldate_bench.audit.measure import Trial
+from colldate_bench.audit.prompt import PromptTemplate
+from colldate_bench.audit.records import Record
+from colldate_bench.audit.scan import Case
+from colldate_bench.engines.custom import is_engine
+from colldate_bench.engines.protocol import Engine, PromptTooLong, Reply, Request, new_request
+from colldate_bench.engines.registry import open_model
+from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.setup import Observed, Sampling, Setup, differences
+from colldate_bench.engines.thinking import final_answer
+from colldate_bench.runs.asking import ask
+from colldate_bench.runs.reply_log import ReplyLog, finished
+from colldate_builder.errors import InputError
+from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+from colldate_builder.support.text import mend
+
+AUDIT = "audit.json"
+AUDIT_FORMAT = 1
+
+Pipeline = Callable[[str, list[Any]], str]
+Audited = str | EngineSettings | Engine | Pipeline
+
+
+class AuditSpec(msgspec.Struct):
+    """audit.json. A folder that holds only a scan has no setup."""
+
+    format: int = AUDIT_FORMAT
+    setup: Setup | None = None
+    observed: Observed = msgspec.field(default_factory=Observed)
+
+
+def read_spec(folder: Path) -> AuditSpec:
+    if (folder / AUDIT).exists():
+        return read_stored(folder / AUDIT, AuditSpec, AUDIT_FORMAT)
+    return AuditSpec()
+
+
+def write_spec(folder: Path, spec: AuditSpec) -> None:
+    write_atomically(folder / AUDIT, pretty_json(spec))
+
+
+class Subject:
+    """What is audited, and how it is shown a variant. Building one checks it, and loads nothing."""
+
+    def __init__(
+        self,
+        audited: Any,
+        sampling: Sampling | None,
+        name: str | None,
+        template: PromptTemplate | None,
+        spec: AuditSpec,
+    ) -> None:
+        self.template = template or PromptTemplate()
+        self.is_pipeline = callable(audited) and not is_engine(audited) and not isinstance(audited, type)
+        clock = spec.setup.clock if spec.setup else datetime.now(UTC).date().isoformat()
+        if self.is_pipeline:
+            # A pipeline's "prompt" is its arguments as JSON, so that its replies are stored like any model's.
+            self.model = open_model(
+                lambda prompt: audited(*json.loads(prompt).values()), sampling, clock, name or "your function"
+            )
+        else:
+            self.model = open_model(audited, sampling, clock, name)
+
+    def prompt(self, record: Record, variant: Variant) -> str:
+        if self.is_pipeline:
+            arguments = {"question": variant.question, "documents": [shown.logged for shown in variant.documents]}
+            return json.dumps(arguments, indent=1, ensure_ascii=False, default=str)
+        return self.template.render(variant.question, record.asked, variant.documents)
+
+
+class Asker:
+    """Opens the model at most once, however many rounds an audit takes."""
+
+    def __init__(self, subject: Subject, folder: Path) -> None:
+        self._subject, self._folder = subject, folder
+        self._setup = subject.model.setup
+        self._open = cache(subject.model.open)
+        self._log = ReplyLog(folder)
+        self._keys: dict[str, None] = {}
+        stored = read_spec(folder) if self._log.replies else AuditSpec()
+        if stored.setup and (conflicts := list(differences(stored.setup, self._setup))):
+            raise InputError(f"{folder} holds an audit with {'; '.join(conflicts)}. Give another --out.")
+        self._spec = AuditSpec(setup=self._setup, observed=stored.observed)
+        self._save()
+
+    def _save(self) -> None:
+        write_spec(self._folder, self._spec)
+
+    def _request(self, record: Record, variant: Variant) -> Request:
+        setup = self._setup
+        prompt = mend(self._subject.prompt(record, variant))
+        # Every arm has the same seed, so that sampling alone flips as few replies as it can.
+        return new_request(prompt, setup.clock, setup.decoding, setup.seeds[0])
+
+    def _trial(self, case: Case, requests: dict[str, Request]) -> Trial | None:
+        prompts, answers = {}, {}
+        for arm, request in requests.items():
+            if not finished(self._log.replies.get(request.key)):
+                return None
+            prompts[arm] = request.prompt
+            answers[arm] = final_answer(self._log.replies[request.key], self._setup.decoding.thinking)
+        return Trial(case, prompts, answers)
+
+    def trials(self, cases: Sequence[Case], arms_of: Callable[[Case], dict[str, Variant]]) -> list[Trial]:
+        """A trial for each case whose every arm was answered."""
+        planned, requests, lines = [], {}, {}
+        for case in cases:
+            arms = {arm: self._request(case.record, variant) for arm, variant in arms_of(case).items()}
+            planned.append((case, arms))
+            for request in arms.values():
+                requests[request.key] = request
+                lines[request.key] = case.record.line
+        self._keys |= dict.fromkeys(requests)
+        try:
+            ask(requests.values(), self._log, self._open, self._spec.observed, self._save)
+        except PromptTooLong as error:
+            raise InputError(f"The record on line {lines[error.key]}: {error}") from None
+        return [trial for case, arms in planned if (trial := self._trial(case, arms))]
+
+    @property
+    def replies(self) -> list[Reply]:
+        """The replies to this audit's requests. The folder may hold those of earlier logs too."""
+        return [self._log.replies[key] for key in self._keys if key in self._log.replies]
