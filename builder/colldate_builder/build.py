@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from colldate_builder.cohorts import Pool, assign_splits
+from colldate_builder.cohorts import CandidateStore, assign_splits
 from colldate_builder.facts.catalogue import DATA, Catalogue
 from colldate_builder.fictional import fictional_records
 from colldate_builder.funnel import Funnel, Pair
@@ -40,7 +40,10 @@ class _ExclusionFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_exclusions(paths: Iterable[Path]) -> tuple[Exclusion, ...]:
-    return tuple(exclusion for path in paths for exclusion in read_toml(path, _ExclusionFile).exclude)
+    exclusions: list[Exclusion] = []
+    for path in paths:
+        exclusions += read_toml(path, _ExclusionFile).exclude
+    return tuple(exclusions)
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -49,6 +52,18 @@ class Recipe(msgspec.Struct, frozen=True):
     fictional: int = 128
     seed: int = 0
     exclusions: tuple[Exclusion, ...] = ()
+
+
+def _not_excluded(found: Iterable[Candidate], exclusions: Iterable[Exclusion], funnel: Funnel) -> Iterator[Candidate]:
+    reasons = {exclusion.pair: exclusion.reason for exclusion in exclusions}
+    for candidate in found:
+        item = candidate.item
+        pair = (item.title, item.predicate, item.earlier_answer, item.later_answer)
+        if pair in reasons:
+            funnel.excluded.add(pair)
+            funnel.drop("pair", "excluded", item.title, item.predicate, reasons[pair])
+        else:
+            yield candidate
 
 
 def build_splits(
@@ -61,27 +76,19 @@ def build_splits(
     add_aliases: Stage = lambda found: found,
 ) -> dict[str, list[Item]]:
     """The four splits, less any that is empty: `datasets` cannot load a split without rows."""
-    excluded = {exclusion.pair: exclusion.reason for exclusion in recipe.exclusions}
 
-    def found(pool: Pool) -> Iterator[Candidate]:
+    def all_candidates(store: CandidateStore) -> Iterator[Candidate]:
         for page in pages:
-            if not pool.is_new(page.page_id):
-                funnel.seen["page"] += 1
-                funnel.drop("page", "repeated_page", page.title)
-                continue
-            for candidate in candidates(page, catalogue, window, funnel):
-                item = candidate.item
-                key = (item.title, item.predicate, item.earlier_answer, item.later_answer)
-                if key in excluded:
-                    funnel.excluded.add(key)
-                    funnel.drop("pair", "excluded", item.title, item.predicate, excluded[key])
-                else:
-                    yield candidate
+            if store.is_new(page.page_id):
+                yield from candidates(page, catalogue, window, funnel)
+            else:
+                funnel.drop_page("repeated_page", page.title)
 
-    with closing(Pool(recipe.seed)) as pool:
-        for candidate in add_aliases(found(pool)):
-            pool.add(candidate)
-        items = pool.draw(recipe.main_pages + recipe.disjoint_pages, funnel)
+    with closing(CandidateStore(recipe.seed)) as store:
+        kept = _not_excluded(all_candidates(store), recipe.exclusions, funnel)
+        for candidate in add_aliases(kept):
+            store.add(candidate)
+        items = store.draw(recipe.main_pages + recipe.disjoint_pages, funnel)
     splits = assign_splits(items, recipe.main_pages, recipe.disjoint_pages, recipe.seed)
     splits[FICTIONAL] = list(fictional_records(recipe.fictional, recipe.seed, acquired))
     return {name: items for name, items in splits.items() if items}

@@ -38,25 +38,57 @@ _SMALL = (
     "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
 )  # fmt: skip
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_IRREGULAR = {"one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth", "nine": "ninth"}
+_IRREGULAR = {
+    "one": "first", "two": "second", "three": "third", "five": "fifth",
+    "eight": "eighth", "nine": "ninth", "twelve": "twelfth",
+}  # fmt: skip
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 _STROKED = str.maketrans("øØłŁđĐðı", "oOlLdDdi") | {ord("ß"): "ss", ord("æ"): "ae"}
 
 
 def ordinal(number: int) -> str:
-    return f"{number}{'th' if 10 <= number % 100 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    if 10 <= number % 100 <= 20:
+        return f"{number}th"
+    ending = _ORDINAL_ENDINGS.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def _in_words(number: int) -> str:
+    """Of a number below 100."""
     if number < 20:
         return _SMALL[number]
-    return _TENS[number // 10 - 2] + (f"-{_SMALL[number % 10]}" if number % 10 else "")
+    tens, units = divmod(number, 10)
+    if units == 0:
+        return _TENS[tens - 2]
+    return f"{_TENS[tens - 2]}-{_SMALL[units]}"
+
+
+def _ordinal_word(word: str) -> str:
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
+    if word.endswith("y"):
+        return f"{word[:-1]}ieth"
+    return f"{word}th"
 
 
 def ordinal_spellings(number: int) -> Iterator[str]:
     yield ordinal(number)
     if 0 < number < 100:
-        head, dash, last = _in_words(number).rpartition("-")
-        yield head + dash + _IRREGULAR.get(last, re.sub("ve$", "f", re.sub("y$", "ie", last)) + "th")
+        tens, dash, last_word = _in_words(number).rpartition("-")
+        yield tens + dash + _ordinal_word(last_word)
+
+
+def _scaled_spellings(size: Decimal, scale: str) -> Iterator[str]:
+    power = SCALES[scale]
+    scaled = size.scaleb(-power).normalize()
+    reads_well = Decimal("0.1") <= scaled < 1_000_000 and len(scaled.as_tuple().digits) <= 6
+    if not reads_well:
+        return
+    yield f"{scaled:,f} {scale}"
+    if 1 <= scaled < 1000:
+        for short_scale, short_power in SHORT_SCALES.items():
+            if short_power == power:
+                yield f"{scaled:f}{short_scale}"
 
 
 def number_spellings(size: Decimal) -> Iterator[str]:
@@ -64,39 +96,45 @@ def number_spellings(size: Decimal) -> Iterator[str]:
     yield f"{size.normalize():,f}"
     if size < 100 and size == int(size):
         yield _in_words(int(size))
-    for name, power in SCALES.items():
-        scaled = size.scaleb(-power).normalize()
-        if power > 3 and Decimal("0.1") <= scaled < 1_000_000 and len(scaled.as_tuple().digits) <= 6:
-            yield f"{scaled:,f} {name}"
-            if 1 <= scaled < 1000:
-                yield from (f"{scaled:f}{short}" for short, its in SHORT_SCALES.items() if its == power)
+    for scale in ("million", "billion", "trillion"):
+        yield from _scaled_spellings(size, scale)
 
 
 def amount_spellings(figures: Iterable[str], currency: str, negative: bool) -> Iterator[str]:
-    before, after = CURRENCIES[currency]
+    symbols, words = CURRENCIES[currency]
     sign = "−" if negative else ""
     for figure in figures:
         if figure[0].isalpha():
             continue
-        for symbol in before[:3]:
+        for symbol in symbols[:3]:
             yield f"{sign}{symbol}{figure}"
             yield f"{symbol}{sign}{figure}"
-        if " " in figure or figure[-1].isdigit():
-            yield from (f"{sign}{figure} {word}" for word in after)
-            yield f"{before[0].strip()} {sign}{figure}"
+        has_short_scale = " " not in figure and not figure[-1].isdigit()
+        if has_short_scale:
+            continue
+        for word in words:
+            yield f"{sign}{figure} {word}"
+        yield f"{symbols[0].strip()} {sign}{figure}"
 
 
 def accent_free(name: str) -> str:
     """Only Latin letters lose their marks: in other scripts a mark is part of the word."""
-    bare = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
+    decomposed = unicodedata.normalize("NFD", name)
+    bare = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", decomposed)
     return unicodedata.normalize("NFC", bare).translate(_STROKED)
+
+
+def without_qualifier(title: str) -> str:
+    """A page's title without the brackets that tell it from its namesakes."""
+    return re.sub(r"\s*\([^()]*\)$", "", title)
 
 
 def name_spellings(names: Iterable[str]) -> Iterator[str]:
     for name in names:
-        bare = re.sub(r"\s*\([^()]*\)$", "", name)
-        spaced, tight = re.sub(r"\b([A-Z]\.)(?=[A-Z]\.)", r"\1 ", bare), re.sub(r"\b([A-Z]\.) (?=[A-Z]\.)", r"\1", bare)
-        for form in (name, bare, spaced, tight):
+        bare = without_qualifier(name)
+        spaced_initials = re.sub(r"\b([A-Z]\.)(?=[A-Z]\.)", r"\1 ", bare)
+        tight_initials = re.sub(r"\b([A-Z]\.) (?=[A-Z]\.)", r"\1", bare)
+        for form in (name, bare, spaced_initials, tight_initials):
             yield form
             yield accent_free(form)
 

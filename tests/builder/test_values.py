@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from colldate_builder.facts.values import READERS, aliases
+from colldate_builder.facts.aliases import aliases
+from colldate_builder.facts.readings import READERS
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import exact_match
 from colldate_builder.wikitext.infobox import find_infobox

@@ -1,32 +1,29 @@
 """What `colldate-build dump` and `wiki` do."""
 
+import logging
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import partial
 
 from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions
-from colldate_builder.cli.output import build_with_funnel, write_splits
+from colldate_builder.cli.output import build_with_funnel, check_replaceable, write_splits
 from colldate_builder.cli.wiki_flags import ENGLISH_WIKIPEDIA
-from colldate_builder.dataset import store
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
-from colldate_builder.item import DISJOINT, PAIRED, Splits
+from colldate_builder.item import DISJOINT, PAIRED, SPLITS, Splits, today
 from colldate_builder.pairs.wiki_aliases import with_wiki_aliases
 from colldate_builder.sources.dump import read_dumps
 from colldate_builder.sources.page import Page, Window
 from colldate_builder.sources.wiki import list_pages, read_pages
 from colldate_builder.sources.wiki_client import WikiClient
-from colldate_builder.support.command import notify
 from colldate_builder.support.files import read_text
 from colldate_builder.support.terminal import progress
 
 _WIKIDATA = "https://www.wikidata.org/w/api.php"
 
-
-def _today() -> date:
-    return datetime.now(UTC).date()
+logger = logging.getLogger(__name__)
 
 
 def _window(arguments: Namespace, last_day: date) -> Window:
@@ -37,7 +34,7 @@ def _window(arguments: Namespace, last_day: date) -> Window:
 
 
 def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]) -> None:
-    previous = store.check_destination(arguments.out)
+    previous = check_replaceable(arguments.out, SPLITS)
     own_exclusions = read_exclusions(arguments.exclusions)
     exclusions = own_exclusions
     if not arguments.no_shipped_exclusions:
@@ -53,8 +50,7 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
 
     for exclusion in own_exclusions:
         if exclusion.pair not in funnel.excluded:
-            title, predicate, earlier, later = exclusion.pair
-            notify(f"warning: no pair matches your exclusion of {title!r}, {predicate}, from {earlier!r} to {later!r}.")
+            logger.warning("no pair matches your exclusion of %r, %s, from %r to %r.", *exclusion.pair)
     found_pages = PAIRED in splits or DISJOINT in splits
     had_pages = previous is not None and PAIRED in previous.splits
     if not splits or (had_pages and not found_pages):
@@ -62,12 +58,12 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
     for name, wanted in ((PAIRED, recipe.main_pages), (DISJOINT, recipe.disjoint_pages)):
         found = len(splits.get(name, ()))
         if found < wanted:
-            notify(f"warning: {name} has {found} of the {wanted} pages asked for; the input gives no more.")
+            logger.warning("%s has %d of the %d pages asked for; the input gives no more.", name, found, wanted)
     write_splits(arguments.out, splits, funnel_files)
 
 
 def dump(arguments: Namespace) -> None:
-    acquired = arguments.acquired or _today()
+    acquired = arguments.acquired or today()
     catalogue = Catalogue(arguments.predicates)
     window = _window(arguments, acquired)
     size = sum(path.stat().st_size for path in arguments.files)
@@ -105,7 +101,7 @@ def _wikidata_client(arguments: Namespace) -> WikiClient | None:
 
 
 def wiki(arguments: Namespace) -> None:
-    if arguments.until >= _today():
+    if arguments.until >= today():
         raise InputError("--until must be a day that is over in UTC, so that its history is whole.")
     catalogue = Catalogue(arguments.predicates)
     window = _window(arguments, arguments.until)
@@ -133,4 +129,4 @@ def wiki(arguments: Namespace) -> None:
     sent = client.requests
     if wikidata:
         sent += wikidata.requests
-    notify(f"Sent {sent:,} requests; the rest came from the cache.")
+    logger.info("Sent %d requests; the rest came from the cache.", sent)

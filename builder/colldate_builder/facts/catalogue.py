@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -14,9 +14,11 @@ from colldate_builder.wikitext.infobox import field_key, template_key
 
 DATA = Path(__file__).parents[1] / "data"
 
+T = TypeVar("T")
+
 
 class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """docs/building.md explains each key."""
+    """docs/wikipedia.md explains each key."""
 
     question: str
     type: ValueType = "entity"
@@ -42,6 +44,11 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             except re.error as error:
                 raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
+    @property
+    def ordered(self) -> bool:
+        """Whether the later of two values is always the greater."""
+        return self.grows or self.type == "version"
+
 
 class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Templates that describe one kind of thing. A slot is a title field and its value field; `#` is their number."""
@@ -57,29 +64,32 @@ def _keys(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _extended(family: Family, more: Family, name: str) -> Family:
-    facts = {
-        f"{name}.{key}": msgspec.structs.replace(fact, fields=_keys(fact.fields), as_of=_keys(fact.as_of))
-        for key, fact in more.facts.items()
-    }
+    """Both families' entries, with field names as keys and facts under their predicates."""
+    facts = dict(family.facts)
+    for key, fact in more.facts.items():
+        facts[f"{name}.{key}"] = msgspec.structs.replace(fact, fields=_keys(fact.fields), as_of=_keys(fact.as_of))
+    slots = tuple((field_key(title), field_key(value)) for title, value in more.slots)
     return Family(
-        family.templates + more.templates,
-        _keys(family.role_lists + more.role_lists),
-        family.slots + tuple((field_key(title), field_key(value)) for title, value in more.slots),
-        family.facts | facts,
+        templates=family.templates + more.templates,
+        role_lists=_keys(family.role_lists + more.role_lists),
+        slots=family.slots + slots,
+        facts=facts,
     )
 
 
-def _family(table: object, name: str, path: Path) -> Family:
-    place, facts = name, table.get("facts") if isinstance(table, dict) else None
+def _converted(table: object, shape: type[T], heading: str, path: Path) -> T:
     try:
-        # Each fact goes first, since msgspec's error for a whole family does not say which one is wrong.
-        for key, fact in facts.items() if isinstance(facts, dict) else ():
-            place = f"{name}.facts.{key}"
-            msgspec.convert(fact, Fact)
-        place = name
-        return msgspec.convert(table, Family)
+        return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: [{place}]: {error}") from None
+        raise InputError(f"{path}: [{heading}]: {error}") from None
+
+
+def _family(table: object, name: str, path: Path) -> Family:
+    # Each fact goes first, since msgspec's error for a whole family does not say which one is wrong.
+    if isinstance(table, dict) and isinstance(table.get("facts"), dict):
+        for key, fact in table["facts"].items():
+            _converted(fact, Fact, f"{name}.facts.{key}", path)
+    return _converted(table, Family, name, path)
 
 
 class Catalogue:
@@ -88,13 +98,18 @@ class Catalogue:
     def __init__(self, extra_files: Iterable[Path] = ()) -> None:
         self.families: dict[str, Family] = {}
         for path in (DATA / "predicates.toml", *extra_files):
-            for name, table in read_toml(path, dict[str, object]).items():
-                more = _family(table, name, path)
-                self.families[name] = _extended(self.families.get(name, Family()), more, name)
-                if not self.families[name].templates:
-                    raise InputError(f'{path}: [{name}] needs templates, such as ["Infobox {name}"].')
+            self._add_file(path)
+        self.facts: dict[str, Fact] = {}
         self.by_template: dict[str, list[Family]] = {}
         for family in self.families.values():
+            self.facts |= family.facts
             for template in dict.fromkeys(map(template_key, family.templates)):
                 self.by_template.setdefault(template, []).append(family)
-        self.facts = {name: fact for family in self.families.values() for name, fact in family.facts.items()}
+
+    def _add_file(self, path: Path) -> None:
+        for name, table in read_toml(path, dict[str, object]).items():
+            known = self.families.get(name, Family())
+            family = _extended(known, _family(table, name, path), name)
+            if not family.templates:
+                raise InputError(f'{path}: [{name}] needs templates, such as ["Infobox {name}"].')
+            self.families[name] = family

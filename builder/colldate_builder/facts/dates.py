@@ -2,15 +2,37 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 from colldate_builder.english import MONTHS
 
+_SHORT_MONTHS = [name[:3] for name in MONTHS]
 _YEAR = re.compile(r"(?<![\d,.])((?:19|20)\d\d)(?![\d,]\d)|\bFY ?(\d\d)\b")
-_MONTH = re.compile(rf"(?i)(?:\b(\d\d?) )?\b({'|'.join(name[:3] for name in MONTHS)})[a-z]*\.?(?: (\d\d?)\b)?")
+_MONTH = re.compile(rf"(?i)(?:\b(\d\d?) )?\b({'|'.join(_SHORT_MONTHS)})[a-z]*\.?(?: (\d\d?)\b)?")
 _ISO = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_TERM_START = re.compile(r"(?i)\b(?:since|from)\b(.*)|(\d{4})\s*[–-]\s*(?:present)?$")
+
+_MONTH_NAME = "|".join([*MONTHS, "Sept", *_SHORT_MONTHS])
+_DATE = re.compile(
+    rf"""
+    (?<![\d$€£¥₹])(?<!\d[,.])
+    (?:
+        (?P<iso>(?:19|20)\d\d-\d\d-\d\d)
+      | (?:
+            (?:\b(?P<day_before>\d\d?)(?:st|nd|rd|th)?\ )?
+            \b(?P<month>{_MONTH_NAME})\.?
+            (?:\ (?P<day_after>\d\d?)(?:st|nd|rd|th)?)?,?\ +
+        )?
+        (?P<year>(?:19|20)\d\d)
+      | \bFY\ ?(?P<fiscal_year>\d\d)
+    )
+    (?!\d|[,.]\d)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Span(NamedTuple):
@@ -20,34 +42,69 @@ class Span(NamedTuple):
     last: date
 
 
+def _span(year: int, month_name: str | None, day: str | None) -> Span:
+    """Raises ValueError for a day that the calendar lacks."""
+    if not month_name:
+        return Span(date(year, 1, 1), date(year, 12, 31))
+    month = _SHORT_MONTHS.index(month_name[:3].title()) + 1
+    if day and int(day):
+        only_day = date(year, month, int(day))
+        return Span(only_day, only_day)
+    _, days_in_month = monthrange(year, month)
+    return Span(date(year, month, 1), date(year, month, days_in_month))
+
+
+def _matched_span(found: re.Match[str]) -> Span:
+    if found["iso"]:
+        day = date.fromisoformat(found["iso"])
+        return Span(day, day)
+    year = int(found["year"] or f"20{found['fiscal_year']}")
+    return _span(year, found["month"], found["day_before"] or found["day_after"])
+
+
+def written_dates(text: str) -> Iterator[Span]:
+    """Every year, month and day of the calendar that a text writes out, in the text's order."""
+    for found in _DATE.finditer(text):
+        try:
+            yield _matched_span(found)
+        except ValueError:
+            continue
+
+
 @lru_cache(maxsize=4096)
 def written_date(text: str) -> Span | None:
-    if not (found := _YEAR.search(text)):
+    found_year = _YEAR.search(text)
+    if not found_year:
         return None
-    year = int(found[1] or f"20{found[2]}")
+    year = int(found_year[1] or f"20{found_year[2]}")
     try:
         if iso := _ISO.search(text):
-            return Span(*[date.fromisoformat(iso[0])] * 2)
-        if not (named := _MONTH.search(text)):
-            return Span(date(year, 1, 1), date(year, 12, 31))
-        month = [name[:3] for name in MONTHS].index(named[2].title()) + 1
-        day = int(named[1] or named[3] or 0)
-        return Span(date(year, month, day or 1), date(year, month, day or monthrange(year, month)[1]))
+            day = date.fromisoformat(iso[0])
+            return Span(day, day)
+        if month := _MONTH.search(text):
+            return _span(year, month[2], month[1] or month[3])
+        return _span(year, None, None)
     except ValueError:
         return None
 
 
 def term_start(note: str) -> Span | None:
     """From a note such as "since March 2021" or "2019–present"."""
-    found = re.search(r"(?i)\b(?:since|from)\b(.*)|(\d{4})\s*[–-]\s*(?:present)?$", note)
-    return written_date(found[1] or found[2] or "") if found else None
+    found = _TERM_START.search(note)
+    if not found:
+        return None
+    return written_date(found[1] or found[2] or "")
 
 
 def congress_turns_over(after: date, until: date) -> bool:
     """A new US Congress sits on 3 January of each odd year."""
-    return any(after < date(year, 1, 3) <= until for year in range(after.year | 1, until.year + 1, 2))
+    odd_years = [year for year in range(after.year, until.year + 1) if year % 2]
+    return any(after < date(year, 1, 3) <= until for year in odd_years)
 
 
 def between_congresses(day: date) -> bool:
     """From the election to the new term, pages show the old seat or the new one as their editors please."""
-    return day.month >= 11 if day.year % 2 == 0 else day < date(day.year, 1, 3)
+    is_election_year = day.year % 2 == 0
+    if is_election_year:
+        return day.month >= 11
+    return day < date(day.year, 1, 3)

@@ -7,19 +7,19 @@ from itertools import pairwise, product
 
 import msgspec
 
+from colldate_builder.facts.aliases import aliases
 from colldate_builder.facts.catalogue import Catalogue, Fact
 from colldate_builder.facts.readings import Reading, read_facts
-from colldate_builder.facts.values import aliases
 from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import Item, Revision
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.excerpts import cut_excerpt
 from colldate_builder.pairs.filters import check_dates, check_values
 from colldate_builder.pairs.snapshots import snapshots
-from colldate_builder.pairs.timeline import ABSENT, Stay, Timeline, Witness
+from colldate_builder.pairs.timeline import ABSENT, Period, Snapshot, Timeline, Witness
 from colldate_builder.sources.page import Page, Window
 
-_WITNESSES_TRIED = 4
+_REVISIONS_TRIED = 4  # On each side of a change.
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -30,23 +30,34 @@ class Candidate(msgspec.Struct, frozen=True):
 
 
 def unshared(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    shared = set(map(normalise, earlier)) & set(map(normalise, later))
-    if not earlier or not later or {normalise(earlier[0]), normalise(later[0])} & shared:
+    """Both lists of aliases, less those that they share. An answer itself must not be shared."""
+    if not earlier or not later:
         raise Dropped("shared_alias")
-    first, second = (tuple(alias for alias in names if normalise(alias) not in shared) for names in (earlier, later))
-    return first, second
+    shared = set(map(normalise, earlier)) & set(map(normalise, later))
+    if normalise(earlier[0]) in shared or normalise(later[0]) in shared:
+        raise Dropped("shared_alias")
+    only_earlier = tuple(alias for alias in earlier if normalise(alias) not in shared)
+    only_later = tuple(alias for alias in later if normalise(alias) not in shared)
+    return only_earlier, only_later
 
 
-def _candidate(page: Page, predicate: str, fact: Fact, older: Witness, newer: Witness) -> Candidate:
+def _revision(page: Page, witness: Witness[Snapshot], own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
+    snapshot = witness.snapshot
+    excerpt = cut_excerpt(snapshot.infobox, witness.reading.fields, own, other)
+    return Revision(
+        revision_id=snapshot.revision_id,
+        timestamp=snapshot.timestamp,
+        acquired=snapshot.acquired,
+        url=page.url(snapshot),
+        raw=excerpt.raw,
+        plain=excerpt.plain,
+    )
+
+
+def _candidate(page: Page, predicate: str, fact: Fact, older: Witness[Snapshot], newer: Witness[Snapshot]) -> Candidate:
     before, after = older.reading.value, newer.reading.value
     assert before and after
     earlier, later = unshared(aliases(before, fact.noun), aliases(after, fact.noun))
-    revisions = []
-    for (snapshot, reading), own, other in ((older, earlier, later), (newer, later, earlier)):
-        excerpt = cut_excerpt(snapshot.infobox, reading.fields, own, other)
-        revisions.append(
-            Revision(snapshot.revision_id, snapshot.timestamp, snapshot.acquired, page.url(snapshot), *excerpt)
-        )
     item = Item(
         id=f"page-{page.page_id}",
         title=page.title,
@@ -59,38 +70,54 @@ def _candidate(page: Page, predicate: str, fact: Fact, older: Witness, newer: Wi
         later_answer=later[0],
         earlier_aliases=earlier,
         later_aliases=later,
-        older=revisions[0],
-        newer=revisions[1],
+        older=_revision(page, older, earlier, later),
+        newer=_revision(page, newer, later, earlier),
         value_type=fact.type,
     )
-    return Candidate(item, (before.target, after.target) if fact.type == "entity" else ("", ""))
+    if fact.type == "entity":
+        return Candidate(item, (before.target, after.target))
+    return Candidate(item, ("", ""))
 
 
-def _pair(page: Page, predicate: str, fact: Fact, earlier: Stay, later: Stay) -> Candidate:
+def _nearest_pair(
+    page: Page, predicate: str, fact: Fact, earlier: Period[Snapshot], later: Period[Snapshot]
+) -> Candidate:
     """The revisions nearest the change that pass every rule. The nearest pair's failure names the drop."""
+    last_before = earlier.witnesses[::-1][:_REVISIONS_TRIED]
+    first_after = later.witnesses[:_REVISIONS_TRIED]
     failures = []
-    for older, newer in product(earlier.witnesses[::-1][:_WITNESSES_TRIED], later.witnesses[:_WITNESSES_TRIED]):
+    for older, newer in product(last_before, first_after):
         check_values(older.reading, newer.reading, fact)
         try:
             check_dates(older, newer, later, fact)
             return _candidate(page, predicate, fact, older, newer)
         except Dropped as dropped:
             failures.append(dropped)
-    raise failures[0] if failures else Dropped("changed_before_question_date")
+    if failures:
+        raise failures[0]
+    raise Dropped("changed_before_question_date")
 
 
-def _timelines(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> dict[str, Timeline]:
+def _read_snapshot(snapshot: Snapshot, catalogue: Catalogue) -> dict[str, Reading]:
+    readings: dict[str, Reading] = {}
+    for family in catalogue.by_template[snapshot.infobox.template]:
+        readings |= read_facts(snapshot.infobox, family, snapshot.question_date)
+    return readings
+
+
+def _timelines(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> dict[str, Timeline[Snapshot]]:
     def drop_value(predicate: str, reason: str, detail: str) -> None:
         funnel.drop("value", reason, page.title, predicate, detail)
 
-    timelines: dict[str, Timeline] = {}
+    timelines: dict[str, Timeline[Snapshot]] = {}
     readings: dict[str, Reading] = {}
     last_read = None
     for snapshot in snapshots(page, catalogue, window, funnel):
-        if last_read != (snapshot.infobox, snapshot.question_date):
-            last_read, readings = (snapshot.infobox, snapshot.question_date), {}
-            for family in catalogue.by_template[snapshot.infobox.template]:
-                readings |= read_facts(snapshot.infobox, family, snapshot.question_date)
+        # Most edits leave the infobox alone.
+        to_read = (snapshot.infobox, snapshot.question_date)
+        if to_read != last_read:
+            readings = _read_snapshot(snapshot, catalogue)
+            last_read = to_read
         for predicate in readings:
             if predicate not in timelines:
                 timelines[predicate] = Timeline(partial(drop_value, predicate))
@@ -99,24 +126,39 @@ def _timelines(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel)
     return timelines
 
 
+def _latest_change(
+    page: Page, predicate: str, fact: Fact, periods: list[Period[Snapshot]], funnel: Funnel
+) -> Candidate | None:
+    """Every other change is counted in the funnel."""
+    chosen = None
+    for earlier, later in reversed(list(pairwise(periods))):
+        funnel.seen["pair"] += 1
+        try:
+            if chosen:
+                raise Dropped("later_change_taken")
+            chosen = _nearest_pair(page, predicate, fact, earlier, later)
+        except Dropped as dropped:
+            before, after = earlier.reading.value, later.reading.value
+            assert before and after
+            funnel.drop("pair", dropped.reason, page.title, predicate, f"{before.answer} -> {after.answer}")
+    return chosen
+
+
 def candidates(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> Iterator[Candidate]:
     """For each fact, the latest change that passes every rule."""
     funnel.seen["page"] += 1
     timelines = _timelines(page, catalogue, window, funnel)
+    if not timelines:
+        funnel.drop("page", "no_catalogued_fact", page.title)
+        return
+    known_until = datetime.combine(window.until + timedelta(days=1), time())
     any_found = False
     for predicate, timeline in timelines.items():
-        stays = timeline.lasting_values(datetime.combine(window.until + timedelta(1), time()))
+        periods = timeline.lasting_values(known_until)
         funnel.seen["value"] += timeline.values_seen
-        found = False
-        for earlier, later in reversed(list(pairwise(stays))):
-            funnel.seen["pair"] += 1
-            try:
-                if found:
-                    raise Dropped("later_change_taken")
-                yield _pair(page, predicate, catalogue.facts[predicate], earlier, later)
-                found = any_found = True
-            except Dropped as dropped:
-                answers = " -> ".join(stay.reading.value.answer for stay in (earlier, later) if stay.reading.value)
-                funnel.drop("pair", dropped.reason, page.title, predicate, answers)
+        candidate = _latest_change(page, predicate, catalogue.facts[predicate], periods, funnel)
+        if candidate:
+            any_found = True
+            yield candidate
     if not any_found:
-        funnel.drop("page", "no_usable_change" if timelines else "no_catalogued_fact", page.title)
+        funnel.drop("page", "no_usable_change", page.title)

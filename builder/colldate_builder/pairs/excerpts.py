@@ -1,7 +1,8 @@
 """Cuts the excerpt that a model sees: the changed field and its neighbours, in both displays."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from colldate_builder.funnel import Dropped
@@ -24,47 +25,73 @@ class Excerpt(NamedTuple):
 
 
 def show(fields: Sequence[Field]) -> Excerpt:
-    return Excerpt(
-        "\n".join(f"| {field.name} = {field.value}" for field in fields),
-        "\n".join(f"{field.name.replace('_', ' ')}: {plain_text(field.value)}" for field in fields),
-    )
+    raw_lines = []
+    plain_lines = []
+    for field in fields:
+        label = field.name.replace("_", " ")
+        raw_lines.append(f"| {field.name} = {field.value}")
+        plain_lines.append(f"{label}: {plain_text(field.value)}")
+    return Excerpt("\n".join(raw_lines), "\n".join(plain_lines))
+
+
+def _length(excerpt: Excerpt) -> int:
+    return max(len(excerpt.raw), len(excerpt.plain))
 
 
 def _shows_other(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> bool:
     # A pipe is a symbol to the scorer, but here it only separates words.
-    return mentions("|".join(excerpt).replace("|", " | "), own, other)[1]
+    both_displays = f"{excerpt.raw}|{excerpt.plain}".replace("|", " | ")
+    _, shows_other = mentions(both_displays, own, other)
+    return shows_other
 
 
 def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> None:
-    if max(map(len, excerpt)) > LONGEST_EXCERPT:
+    """`own` are the aliases of the excerpt's answer, and `other` those of the other revision's."""
+    if _length(excerpt) > LONGEST_EXCERPT:
         raise Dropped("excerpt_too_long")
-    if not mentions(excerpt.plain, own, other)[0]:
+    shows_own, _ = mentions(excerpt.plain, own, other)
+    if not shows_own:
         raise Dropped("answer_not_shown")
     if _shows_other(excerpt, own, other):
         raise Dropped("other_answer_shown")
 
 
+def _nearest_first(keys: list[str], centre: str) -> Iterator[tuple[str, str]]:
+    """The keys around one, each with its side."""
+    at = keys.index(centre)
+    for step in range(1, _REACH + 1):
+        if at - step >= 0:
+            yield keys[at - step], "above"
+        if at + step < len(keys):
+            yield keys[at + step], "below"
+
+
+def _is_readable(key: str, field: Field) -> bool:
+    if _LAYOUT_FIELD.search(key):
+        return False
+    try:
+        return bool(plain_text(field.value))
+    except Dropped:
+        return False
+
+
 def cut_excerpt(infobox: Infobox, needed: Sequence[str], own: Sequence[str], other: Sequence[str]) -> Excerpt:
-    fields, keys = infobox.fields, list(infobox.fields)
+    """The needed fields, and those neighbours that fit and do not give the other answer away."""
     chosen = set(needed)
-    room = LONGEST_EXCERPT - max(map(len, show([fields[key] for key in chosen])))
-    centre = keys.index(needed[0])
-    taken = {-1: 0, 1: 0}
-    for at, side in ((centre + side * step, side) for step in range(1, _REACH + 1) for side in taken):
-        if not 0 <= at < len(keys) or keys[at] in chosen or taken[side] == _NEIGHBOURS_A_SIDE:
+    room = LONGEST_EXCERPT - _length(show([infobox.fields[key] for key in chosen]))
+    taken: Counter[str] = Counter()
+    for key, side in _nearest_first(list(infobox.fields), needed[0]):
+        field = infobox.fields[key]
+        if key in chosen or taken[side] == _NEIGHBOURS_A_SIDE:
             continue
-        field = fields[keys[at]]
-        try:
-            if len(field.value) >= room or _LAYOUT_FIELD.search(keys[at]) or not plain_text(field.value):
-                continue
-        except Dropped:
+        if len(field.value) >= room or not _is_readable(key, field):
             continue
         neighbour = show([field])
-        length = 1 + max(map(len, neighbour))
+        length = _length(neighbour) + len("\n")
         if length <= room and not _shows_other(neighbour, own, other):
-            chosen.add(keys[at])
+            chosen.add(key)
             taken[side] += 1
             room -= length
-    excerpt = show([field for key, field in fields.items() if key in chosen])
+    excerpt = show([field for key, field in infobox.fields.items() if key in chosen])
     check_excerpt(excerpt, own, other)
     return excerpt

@@ -1,22 +1,40 @@
-"""Follows one fact through a page's history, keeping the values that lasted and the revisions that can show them."""
+"""Follows one fact through a history, keeping the values that lasted and the revisions that can show them.
+
+It needs no infobox: any revision that knows when it was saved and its question date will do.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from colldate_builder.facts.readings import Reading
 from colldate_builder.matching import normalise
 from colldate_builder.wikitext.infobox import Infobox
 
-SHORTEST_STAY = timedelta(days=7)
+SHORTEST_PERIOD = timedelta(days=7)
 # A return to the value before is a revert, unless it took long enough to be a new season or a new term.
 REVERT_WINDOW = timedelta(days=300)
 
 ABSENT = Reading(None)
 
 
+class Dated(Protocol):
+    """`saved` is in UTC, without a time zone."""
+
+    @property
+    def saved(self) -> datetime: ...
+
+    @property
+    def question_date(self) -> date: ...
+
+
+DatedT = TypeVar("DatedT", bound=Dated)
+
+
 class Snapshot(NamedTuple):
+    """One revision of a wiki page, cut down to its infobox."""
+
     revision_id: int | None
     timestamp: str
     acquired: str
@@ -25,66 +43,96 @@ class Snapshot(NamedTuple):
     infobox: Infobox
 
 
-class Witness(NamedTuple):
-    """A revision whose value no known revision contradicts up to its question date."""
+class Witness(NamedTuple, Generic[DatedT]):
+    """A revision that can show a value: no known revision contradicts it up to its question date."""
 
-    snapshot: Snapshot
+    snapshot: DatedT
     reading: Reading
 
 
 @dataclass
-class Stay:
+class Period(Generic[DatedT]):
     """One value's time on the page. It keeps one witness a question date, so a busy page needs no more memory."""
 
     identity: object
     began: datetime
     reading: Reading
-    witnesses: list[Witness] = field(default_factory=list)
+    witnesses: list[Witness[DatedT]] = field(default_factory=list)
+
+    def add_witness(self, witness: Witness[DatedT]) -> None:
+        asked_on = witness.snapshot.question_date
+        if self.witnesses and self.witnesses[-1].snapshot.question_date == asked_on:
+            self.witnesses.pop()
+        self.witnesses.append(witness)
+
+    def end(self, day: date) -> None:
+        """Forgets the revisions whose question would be asked when the value no longer held."""
+        self.witnesses = [witness for witness in self.witnesses if witness.snapshot.question_date < day]
 
 
 def _identity(reading: Reading) -> object:
-    if not (value := reading.value):
+    """Equal for two readings that state the same thing."""
+    value = reading.value
+    if not value:
         return reading.reason
-    return (value.size, value.unit) if value.size else normalise(value.answer)
+    if value.size:
+        return value.size, value.unit
+    return normalise(value.answer)
 
 
-class Timeline:
+class Timeline(Generic[DatedT]):
+    """`drop` is told the filter's name and a detail for each value that is set aside."""
+
     def __init__(self, drop: Callable[[str, str], None]) -> None:
         self._drop = drop
-        self.stays: list[Stay] = []
+        self.periods: list[Period[DatedT]] = []
         self.values_seen = 0
 
-    def _discard(self, reason: str) -> None:
-        if value := self.stays.pop().reading.value:
+    @property
+    def stays(self) -> list[Period[DatedT]]:
+        """The name that release 1.0.0 gave `periods`."""
+        return self.periods
+
+    def _discard_last(self, reason: str) -> None:
+        value = self.periods.pop().reading.value
+        if value:
             self._drop(reason, value.answer)
 
-    def _close(self, successor: object, when: datetime) -> None:
-        stay = self.stays[-1]
-        stay.witnesses = [witness for witness in stay.witnesses if witness.snapshot.question_date < when.date()]
-        returns = len(self.stays) > 1 and self.stays[-2].identity == successor and self.stays[-2].reading.value
-        if returns and when - stay.began < REVERT_WINDOW:
-            self._discard("reverted")
-        elif when - stay.began < SHORTEST_STAY:
-            self._discard("short_lived")
+    def _returns_to_previous(self, identity: object) -> bool:
+        if len(self.periods) < 2:
+            return False
+        previous = self.periods[-2]
+        return previous.identity == identity and previous.reading.value is not None
 
-    def add(self, snapshot: Snapshot, reading: Reading) -> None:
+    def _end_last(self, next_identity: object, when: datetime) -> None:
+        period = self.periods[-1]
+        period.end(when.date())
+        lasted = when - period.began
+        if lasted < REVERT_WINDOW and self._returns_to_previous(next_identity):
+            self._discard_last("reverted")
+        elif lasted < SHORTEST_PERIOD:
+            self._discard_last("short_lived")
+
+    def _continues(self, identity: object) -> bool:
+        return bool(self.periods) and self.periods[-1].identity == identity
+
+    def add(self, snapshot: DatedT, reading: Reading) -> None:
         """Revisions must come in the order of their timestamps."""
         identity = _identity(reading)
-        if self.stays and self.stays[-1].identity != identity:
-            self._close(identity, snapshot.saved)
-        if not self.stays or self.stays[-1].identity != identity:
-            self.stays.append(Stay(identity, snapshot.saved, reading))
-            self.values_seen += reading is not ABSENT
+        if self.periods and not self._continues(identity):
+            self._end_last(identity, snapshot.saved)
+        # Ending a period may have discarded it, and then the one before it goes on.
+        if not self._continues(identity):
+            self.periods.append(Period(identity, snapshot.saved, reading))
+            if reading is not ABSENT:
+                self.values_seen += 1
             if reading.reason:
                 self._drop(reading.reason, reading.detail)
         if reading.value:
-            witnesses = self.stays[-1].witnesses
-            if witnesses and witnesses[-1].snapshot.question_date == snapshot.question_date:
-                witnesses.pop()
-            witnesses.append(Witness(snapshot, reading))
+            self.periods[-1].add_witness(Witness(snapshot, reading))
 
-    def lasting_values(self, known_until: datetime) -> list[Stay]:
+    def lasting_values(self, known_until: datetime) -> list[Period[DatedT]]:
         """Ends the history. What happened after `known_until` is unknown, so it vouches for no later question."""
-        if self.stays:
-            self._close(None, known_until)
-        return [stay for stay in self.stays if stay.reading.value]
+        if self.periods:
+            self._end_last(None, known_until)
+        return [period for period in self.periods if period.reading.value]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,8 +15,20 @@ from colldate_builder.pairs.excerpts import Excerpt, check_excerpt
 from colldate_builder.sources.wiki import batches, renames
 from colldate_builder.sources.wiki_client import WikiClient
 
+_CANDIDATES_AT_ONCE = 500
+_NAMES_QUERY = {
+    "redirects": "1",
+    "prop": "redirects|pageprops",
+    "ppprop": "wikibase_item",
+    "rdprop": "title|fragment",
+    "rdnamespace": "0",
+    "rdlimit": "max",
+}
+
 
 class _Subject(NamedTuple):
+    """The page that a link leads to, and all names for what it is about."""
+
     title: str
     names: list[str]
 
@@ -24,38 +37,45 @@ def _wikidata_names(wikidata: WikiClient, ids: Iterable[str]) -> Iterator[tuple[
     # Many names now exist only under the language code "mul".
     answer = wikidata.call("wbgetentities", ids="|".join(ids), props="labels|aliases", languages="en|mul")
     for entity_id, entity in answer.body.get("entities", {}).items():
-        terms = [*(entity.get("labels") or {}).values()]
-        terms += [alias for aliases in (entity.get("aliases") or {}).values() for alias in aliases]
+        labels = entity.get("labels") or {}
+        aliases = entity.get("aliases") or {}
+        terms = chain(labels.values(), *aliases.values())
         yield entity_id, [term["value"] for term in terms]
 
 
 def _subjects(wiki: WikiClient, wikidata: WikiClient | None, targets: list[str]) -> dict[str, _Subject]:
     names: dict[str, list[str]] = defaultdict(list)
     renamed: dict[str, str] = {}
-    sections: set[str] = set()
-    entities: dict[str, str] = {}
-    options = {"prop": "redirects|pageprops", "rdprop": "title|fragment", "rdnamespace": "0", "rdlimit": "max"}
-    for answer in wiki.query(titles="|".join(targets), redirects="1", ppprop="wikibase_item", **options):
+    titles_by_entity: dict[str, str] = {}
+    # A redirect to a section names a part of the page, not its subject.
+    section_redirects: set[str] = set()
+    for answer in wiki.query(titles="|".join(targets), **_NAMES_QUERY):
         renamed |= renames(answer.body)
-        # A redirect to a section names a part of the page, not its subject.
-        sections |= {step["from"] for step in answer.body.get("redirects", []) if step.get("tofragment")}
+        for step in answer.body.get("redirects", []):
+            if step.get("tofragment"):
+                section_redirects.add(step["from"])
         for page in answer.body.get("pages", []):
-            names[page["title"]] += [step["title"] for step in page.get("redirects", []) if not step.get("fragment")]
+            for redirect in page.get("redirects", []):
+                if not redirect.get("fragment"):
+                    names[page["title"]].append(redirect["title"])
             if entity_id := page.get("pageprops", {}).get("wikibase_item"):
-                entities[entity_id] = page["title"]
-    if wikidata and entities:
-        for entity_id, terms in _wikidata_names(wikidata, entities):
-            names[entities.get(entity_id, "")] += terms
+                titles_by_entity[entity_id] = page["title"]
+    if wikidata and titles_by_entity:
+        for entity_id, terms in _wikidata_names(wikidata, titles_by_entity):
+            names[titles_by_entity.get(entity_id, "")] += terms
+
     subjects = {}
     for target in targets:
-        normal = renamed.get(target, target)
-        if not {target, normal} & sections:
-            title = renamed.get(normal, normal)
-            subjects[target] = _Subject(title, [title, *sorted(names[title])])
+        # The wiki first normalises a title, then follows its redirect.
+        normalised = renamed.get(target, target)
+        if target in section_redirects or normalised in section_redirects:
+            continue
+        title = renamed.get(normalised, normalised)
+        subjects[target] = _Subject(title, [title, *sorted(names[title])])
     return subjects
 
 
-def _safe(alias: str, rival_revision: Revision, rival_aliases: tuple[str, ...]) -> bool:
+def _is_safe(alias: str, rival_revision: Revision, rival_aliases: tuple[str, ...]) -> bool:
     try:
         check_excerpt(Excerpt(rival_revision.raw, rival_revision.plain), rival_aliases, [alias])
     except Dropped:
@@ -63,31 +83,36 @@ def _safe(alias: str, rival_revision: Revision, rival_aliases: tuple[str, ...]) 
     return True
 
 
+def _with_names(aliases: tuple[str, ...], subject: _Subject | None) -> tuple[str, ...]:
+    if not subject:
+        return aliases
+    return distinct([*aliases, *name_spellings(subject.names)])
+
+
 def _widened(item: Item, earlier: _Subject | None, later: _Subject | None) -> Item:
     if earlier and later and earlier.title == later.title:
         raise Dropped("same_link_target")
-    before, after = unshared(
-        distinct([*item.earlier_aliases, *name_spellings(earlier.names if earlier else [])]),
-        distinct([*item.later_aliases, *name_spellings(later.names if later else [])]),
-    )
+    before, after = unshared(_with_names(item.earlier_aliases, earlier), _with_names(item.later_aliases, later))
     # The excerpts are already cut, so a new alias that the other excerpt happens to mention is left out.
-    return replace(
-        item,
-        earlier_aliases=tuple(alias for alias in before if _safe(alias, item.newer, item.later_aliases)),
-        later_aliases=tuple(alias for alias in after if _safe(alias, item.older, item.earlier_aliases)),
-    )
+    earlier_aliases = [alias for alias in before if _is_safe(alias, item.newer, item.later_aliases)]
+    later_aliases = [alias for alias in after if _is_safe(alias, item.older, item.earlier_aliases)]
+    return replace(item, earlier_aliases=tuple(earlier_aliases), later_aliases=tuple(later_aliases))
 
 
 def with_wiki_aliases(
     wiki: WikiClient, wikidata: WikiClient | None, funnel: Funnel, candidates: Iterable[Candidate]
 ) -> Iterator[Candidate]:
-    for batch in batches(candidates, 500):
+    for batch in batches(candidates, _CANDIDATES_AT_ONCE):
+        targets = set(chain.from_iterable(candidate.targets for candidate in batch)) - {""}
         subjects: dict[str, _Subject] = {}
-        for targets in batches(sorted({target for candidate in batch for target in candidate.targets if target})):
-            subjects |= _subjects(wiki, wikidata, targets)
+        for some_targets in batches(sorted(targets)):
+            subjects |= _subjects(wiki, wikidata, some_targets)
         for candidate in batch:
             item = candidate.item
+            earlier_target, later_target = candidate.targets
             try:
-                yield replace(candidate, item=_widened(item, *map(subjects.get, candidate.targets)))
+                widened = _widened(item, subjects.get(earlier_target), subjects.get(later_target))
             except Dropped as dropped:
                 funnel.drop("pair", dropped.reason, item.title, item.predicate)
+            else:
+                yield replace(candidate, item=widened)

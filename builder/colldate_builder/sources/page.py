@@ -38,7 +38,9 @@ class Page(NamedTuple):
         page += "&" if "?" in page else "?"
         if snapshot.revision_id:
             return f"{page}oldid={snapshot.revision_id}"
-        return f"{page}action=history&limit=1&offset={snapshot.saved + timedelta(seconds=1):%Y%m%d%H%M%S}"
+        # Without an id, a history of one entry that ends just after the revision leads to it.
+        just_after = snapshot.saved + timedelta(seconds=1)
+        return f"{page}action=history&limit=1&offset={just_after:%Y%m%d%H%M%S}"
 
 
 class Window(NamedTuple):

@@ -25,27 +25,31 @@ def text_of(revision: dict[str, Any]) -> str:
 
 
 def renames(results: dict[str, Any]) -> dict[str, str]:
-    return {step["from"]: step["to"] for step in results.get("normalized", []) + results.get("redirects", [])}
+    steps = results.get("normalized", []) + results.get("redirects", [])
+    return {step["from"]: step["to"] for step in steps}
 
 
 def _titled(wiki: WikiClient, titles: Sequence[str], funnel: Funnel) -> Iterator[tuple[int, str]]:
-    for batch in batches(titles):
-        for answer in wiki.query(titles="|".join(title.replace("|", "<") for title in batch), redirects="1"):
+    # A pipe would split the title in two. With "<" in its place, the wiki calls it invalid.
+    safe_titles = [title.replace("|", "<") for title in titles]
+    for batch in batches(safe_titles):
+        for answer in wiki.query(titles="|".join(batch), redirects="1"):
             for move in answer.body.get("redirects", []):
-                funnel.seen["page"] += 1
-                funnel.drop("page", "moved_and_followed", move["from"], detail=move["to"])
+                funnel.drop_page("moved_and_followed", move["from"], detail=move["to"])
             for page in answer.body.get("pages", []):
-                if page.get("ns") == 0 and "pageid" in page:
-                    yield page["pageid"], page["title"]
+                if "pageid" not in page:
+                    funnel.drop_page("missing_page", page.get("title", ""))
+                elif page.get("ns") != 0:
+                    funnel.drop_page("not_an_article", page["title"])
                 else:
-                    funnel.seen["page"] += 1
-                    funnel.drop("page", "not_an_article" if "pageid" in page else "missing_page", page.get("title", ""))
+                    yield page["pageid"], page["title"]
 
 
 def _members(wiki: WikiClient, listing: str, prefix: str, title: str) -> Iterator[tuple[int, str]]:
     options = {f"{prefix}title": title, f"{prefix}namespace": "0", f"{prefix}limit": "max"}
     for answer in wiki.query(list=listing, **options):
-        yield from ((page["pageid"], page["title"]) for page in answer.body.get(listing, []))
+        for page in answer.body.get(listing, []):
+            yield page["pageid"], page["title"]
 
 
 def list_pages(
@@ -60,11 +64,10 @@ def list_pages(
     pages = dict(_titled(wiki, titles, funnel))
     listings = [("categorymembers", "cm", f"Category:{name.removeprefix('Category:')}") for name in categories]
     listings += [("embeddedin", "ei", f"Template:{name.removeprefix('Template:')}") for name in templates]
-    for listing in listings:
-        members = dict(islice(_members(wiki, *listing), pages_per_source))
+    for listing, prefix, title in listings:
+        members = dict(islice(_members(wiki, listing, prefix, title), pages_per_source))
         if not members:
-            funnel.seen["page"] += 1
-            funnel.drop("page", "empty_source", listing[2])
+            funnel.drop_page("empty_source", title)
         pages |= members
     return pages
 
@@ -73,7 +76,8 @@ def _history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[SavedTe
     """Backwards from the window's end, so that the revision which stood at its start costs no request of its own."""
     options = {"pageids": str(page_id), "rvstart": f"{window.until}T23:59:59Z", "rvdir": "older", "rvlimit": "50"}
     for answer in wiki.query(**LEAD_SECTION, **options):
-        for revision in (revision for page in answer.body.get("pages", []) for revision in page.get("revisions", [])):
+        (page,) = answer.body["pages"]
+        for revision in page.get("revisions", []):
             yield SavedText(revision["revid"], revision["timestamp"], answer.acquired, text_of(revision))
             if revision["timestamp"] < str(window.since or ""):
                 return

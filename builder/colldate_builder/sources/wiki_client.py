@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 import mwclient
@@ -25,7 +25,10 @@ WIKIMEDIA_RATE = 180  # Requests a minute; Wikimedia allows 200 to a client that
 _WIKIMEDIA = re.compile(
     r"(^|\.)(wik(ipedia|idata|imedia|tionary|ibooks|inews|iquote|isource|iversity|ivoyage)|mediawiki)\.org$"
 )
-_SLOW_REQUEST, _PAUSE_AFTER_SLOW = 1.0, 5.0
+_CONTACT = re.compile(r"\S@\S+\.\S|https?://\S|User:\S")
+# Seconds. Wikimedia asks for a pause after any request that was costly for it.
+_SLOW_REQUEST = 1.0
+_PAUSE_AFTER_SLOW = 5.0
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -36,41 +39,54 @@ class Answer(msgspec.Struct, frozen=True):
     body: dict[str, Any]
 
 
+def _check_contact(contact: str) -> None:
+    fits_a_header = contact.isascii() and contact.isprintable()
+    if not fits_a_header or not _CONTACT.search(contact):
+        raise InputError("--contact must reach you, the operator: an e-mail address, a URL or User:Name, in ASCII.")
+
+
+def _connect(address: SplitResult, contact: str) -> Any:
+    session = requests.Session()
+    session.headers["User-Agent"] = f"colldate/{__version__} ({contact}) mwclient/{mwclient.__version__}"
+    retry = Retry(total=6, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
+    session.mount(f"{address.scheme}://", HTTPAdapter(max_retries=retry))
+    return mwclient.Site(
+        address.netloc,
+        path=address.path.removesuffix("api.php"),
+        scheme=address.scheme,
+        pool=session,
+        do_init=False,
+        max_retries=8,  # These are left for replication lag, each as long as the wiki's Retry-After.
+        retry_timeout=0,
+    )
+
+
 class WikiClient:
+    """`requests` counts those that the wiki answered, and none that the cache did."""
+
     def __init__(
         self, api: str, contact: str, cache: Path | None = None, rate: float = WIKIMEDIA_RATE, maxlag: int | None = 5
     ) -> None:
         address = urlsplit(api)
         if address.scheme not in ("http", "https") or not address.path.endswith("/api.php"):
             raise InputError(f"{api} is not a wiki's API. It looks like https://en.wikipedia.org/w/api.php.")
-        if not (contact.isascii() and contact.isprintable() and re.search(r"\S@\S+\.\S|https?://\S|User:\S", contact)):
-            raise InputError("--contact must reach you, the operator: an e-mail address, a URL or User:Name, in ASCII.")
-        self._wikimedia = bool(_WIKIMEDIA.search(address.hostname or ""))
-        if rate <= 0 or (self._wikimedia and rate > 200):
+        _check_contact(contact)
+        self._is_wikimedia = bool(_WIKIMEDIA.search(address.hostname or ""))
+        if rate <= 0 or (self._is_wikimedia and rate > 200):
             raise InputError("--rate must be above 0, and at most 200 requests a minute for Wikimedia.")
-        session = requests.Session()
-        session.headers["User-Agent"] = f"colldate/{__version__} ({contact}) mwclient/{mwclient.__version__}"
-        retry = Retry(total=6, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
-        session.mount(f"{address.scheme}://", HTTPAdapter(max_retries=retry))
-        self._site = mwclient.Site(
-            address.netloc,
-            path=address.path.removesuffix("api.php"),
-            scheme=address.scheme,
-            pool=session,
-            do_init=False,
-            max_retries=8,  # These are left for replication lag, each as long as the wiki's Retry-After.
-            retry_timeout=0,
-        )
-        self._api, self._cache, self._maxlag = api, cache, maxlag
-        self._interval, self._ready_at = 60 / rate, 0.0
+        self._site = _connect(address, contact)
+        self._api = api
+        self._cache = cache
+        self._maxlag = maxlag
+        self._interval = 60 / rate
+        self._ready_at = 0.0
         self.requests = 0
 
-    def _fetch(self, action: str, parameters: dict[str, str]) -> dict[str, Any]:
-        time.sleep(max(0.0, self._ready_at - time.monotonic()))
-        began = time.monotonic()
-        lag = {} if self._maxlag is None else {"maxlag": self._maxlag}
+    def _send(self, action: str, parameters: dict[str, str]) -> dict[str, Any]:
+        if self._maxlag is not None:
+            parameters = {"maxlag": str(self._maxlag), **parameters}
         try:
-            body: dict[str, Any] = self._site.get(action, formatversion=2, **lag, **parameters)
+            body: dict[str, Any] = self._site.get(action, formatversion=2, **parameters)
         except mwclient.errors.APIError as error:
             raise ColldateError(f"{self._api} refused a request: {error.code}: {error.info}") from error
         except mwclient.errors.InvalidResponse as error:
@@ -79,20 +95,30 @@ class WikiClient:
             raise ColldateError(
                 f"{self._api} is not answering ({first_line(error)}). Check --api; the same command resumes."
             ) from error
-        self.requests += 1
-        slow = self._wikimedia and time.monotonic() - began > _SLOW_REQUEST
-        self._ready_at = time.monotonic() + _PAUSE_AFTER_SLOW if slow else began + self._interval
         return body
 
+    def _fetch(self, action: str, parameters: dict[str, str]) -> Answer:
+        time.sleep(max(0.0, self._ready_at - time.monotonic()))
+        began = time.monotonic()
+        body = self._send(action, parameters)
+        ended = time.monotonic()
+        self.requests += 1
+        if self._is_wikimedia and ended - began > _SLOW_REQUEST:
+            self._ready_at = ended + _PAUSE_AFTER_SLOW
+        else:
+            self._ready_at = began + self._interval
+        today = datetime.now(UTC).date()
+        return Answer(FORMAT, today.isoformat(), body)
+
     def call(self, action: str, **parameters: str) -> Answer:
+        if not self._cache:
+            return self._fetch(action, parameters)
         key = digest([self._api, action, parameters])
-        path = self._cache / key[:2] / f"{key}.json.gz" if self._cache else None
-        if path and path.is_file():
+        path = self._cache / key[:2] / f"{key}.json.gz"
+        if path.is_file():
             return msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Answer)
-        body = self._fetch(action, parameters)
-        answer = Answer(FORMAT, datetime.now(UTC).date().isoformat(), body)
-        if path:
-            write_atomically(path, gzip.compress(msgspec.json.encode(answer)))
+        answer = self._fetch(action, parameters)
+        write_atomically(path, gzip.compress(msgspec.json.encode(answer)))
         return answer
 
     def query(self, **parameters: str) -> Iterator[Answer]:

@@ -5,7 +5,7 @@ so this only counts brackets. `rendering` parses the few values that matter.
 """
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,12 +37,18 @@ class Infobox(NamedTuple):
     fields: dict[str, Field]
 
     def value(self, key: str) -> str:
-        return self.fields[key].value if key in self.fields else ""
+        if key not in self.fields:
+            return ""
+        return self.fields[key].value
+
+    def first_filled(self, keys: Iterable[str]) -> str | None:
+        return next((key for key in keys if key in self.fields), None)
 
 
 @lru_cache(maxsize=4096)
 def template_key(name: str) -> str:
-    return " ".join(name.replace("_", " ").lower().split()).removeprefix("template:").strip()
+    words = name.replace("_", " ").lower().split()
+    return " ".join(words).removeprefix("template:").strip()
 
 
 @lru_cache(maxsize=8192)
@@ -50,56 +56,72 @@ def field_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name.lower())
 
 
+def _end_of_template(text: str, start: int) -> int:
+    """An unclosed template runs to the end of the text."""
+    depth = 0
+    for braces in _BRACES.finditer(text, start):
+        depth += 1 if braces[0] == "{{" else -1
+        if depth == 0:
+            return braces.end()
+    return len(text)
+
+
 def _without_notes(value: str) -> str:
     while "{{" in value and (note := _NOTE.search(value)):
-        depth = 0
-        for braces in _BRACES.finditer(value, note.start()):
-            depth += 1 if braces[0] == "{{" else -1
-            if not depth:
-                break
-        value = value[: note.start()] + (value[braces.end() :] if not depth else "")
+        end = _end_of_template(value, note.start())
+        value = value[: note.start()] + value[end:]
     return value.strip()
 
 
 def _parameters(text: str, start: int) -> list[str]:
-    parameters: list[str] = []
-    pieces: list[str] = []
-    templates = links = 0
+    """Of the template that opens at `start`, without comments and references."""
+    parts: list[str] = []  # The template's name, then its parameters.
+    pieces: list[str] = []  # Of the current part, between its comments and references.
+    open_templates = open_links = 0
     for token in _TOKEN.finditer(text, start, start + _LONGEST_INFOBOX):
         mark = token[0]
-        if mark == "|":
-            if templates == 1 and not links:
-                parameters.append("".join([*pieces, text[start : token.start()]]))
-                pieces, start = [], token.end()
-        elif mark == "[[":
-            links += 1
+        if mark == "[[":
+            open_links += 1
         elif mark == "]]":
-            links = max(0, links - 1)
+            open_links = max(0, open_links - 1)
         elif mark == "{{":
-            templates += 1
+            open_templates += 1
         elif mark == "}}":
-            templates -= 1
-            if not templates:
-                return [*parameters, "".join([*pieces, text[start : token.start()]])][1:]
-        elif mark[:4].lower() in ("<!--", "<ref"):
+            open_templates -= 1
+
+        ends_template = open_templates == 0
+        ends_part = ends_template or (mark == "|" and open_templates == 1 and open_links == 0)
+        is_unseen = mark[:4].lower() in ("<!--", "<ref")
+        if ends_part or is_unseen:
             pieces.append(text[start : token.start()])
             start = token.end()
+        if ends_part:
+            parts.append("".join(pieces))
+            pieces = []
+        if ends_template:
+            return parts[1:]
     raise Dropped("unclosed_infobox")
+
+
+def _fields(text: str, start: int) -> dict[str, Field]:
+    fields = {}
+    for parameter in _parameters(text, start):
+        name, _, value = parameter.partition("=")
+        value = _without_notes(value)
+        if value:
+            fields[field_key(name)] = Field(name.strip(), value)
+    return fields
 
 
 def infoboxes(text: str, templates: Container[str] | None = None) -> Iterator[Infobox]:
     """The given templates before the first heading; by default, every template there."""
     for found in _TEMPLATE.finditer(text):
-        if found[0][0] == "\n":
+        is_heading = found[0].startswith("\n")
+        if is_heading:
             return
         name = template_key(found[1] or "")
         if name and (templates is None or name in templates):
-            fields = {}
-            for parameter in _parameters(text, found.start()):
-                field, _, value = parameter.partition("=")
-                if value := _without_notes(value):
-                    fields[field_key(field)] = Field(field.strip(), value)
-            yield Infobox(name, fields)
+            yield Infobox(name, _fields(text, found.start()))
 
 
 def find_infobox(text: str, templates: Container[str] | None = None) -> Infobox | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import mwparserfromhell
 from mwparserfromhell import nodes
@@ -21,17 +21,60 @@ _LEFTOVER_MARKUP = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||</?[a-zA-Z!]")
 _SIMPLE_LINK = re.compile(r"\[\[([^\[\]{}<>|:&\n]+)(?:\|([^\[\]{}<>|&\n]+))?\]\]")
 _LINK_TRAIL = re.compile(f"{LINK_END}([a-z]+)")
 _NEEDS_PARSER = re.compile(r"[\[{<&]|^[*#:;]", re.MULTILINE)
+_QUOTE_MARKUP = re.compile("''+")
+_CLOSING_BREAK = re.compile(r"(?i)</\s*br\s*>")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f]")
+_SIGN = re.compile(r"(?:^|(?<=[$€£¥]))[–−-] ?(?=[A-Z]{0,3}[$€£¥]?\d)")
 _LONGEST_VALUE = 6000
+
+
+class _Unreadable(NamedTuple):
+    reason: str
+    detail: str
 
 
 def _template(node: Any) -> str:
     name = template_key(str(node.name))
     renderer = renderer_of(name)
-    arguments = {str(parameter.name).strip(): _nodes(parameter.value).strip() for parameter in node.params}
+    arguments = {}
+    for parameter in node.params:
+        arguments[str(parameter.name).strip()] = _nodes(parameter.value).strip()
     try:
         return renderer(arguments)
     except (LookupError, ValueError):
         raise Dropped("broken_markup", name) from None
+
+
+def _wikilink(node: Any) -> str:
+    target = str(node.title).strip()
+    if _UNSEEN_LINK.match(target):
+        return ""
+    label = LINK.sub(r"\2", _nodes(node.text or node.title))
+    if not label:
+        return ""
+    return link(target, " ".join(label.split()))
+
+
+def _external_link(node: Any) -> str:
+    if node.title:
+        return _nodes(node.title)
+    if node.brackets:  # Shown as a footnote number.
+        return ""
+    return str(node.url)
+
+
+def _tag(node: Any) -> str:
+    tag = str(node.tag).lower()
+    if tag == "ref":
+        return ""
+    if tag not in _INLINE_TAGS | _LINE_TAGS:
+        raise Dropped("unknown_markup", tag)
+    inner = _nodes(node.contents) if node.contents else ""
+    if tag == "sup" and inner[:1].isdigit():  # A footnote mark or a power must not join the number before it.
+        return f"^{inner}"
+    if tag in _LINE_TAGS:
+        return f"\n{inner}\n"
+    return inner
 
 
 def _node(node: Any) -> str:
@@ -40,72 +83,86 @@ def _node(node: Any) -> str:
     if isinstance(node, nodes.Template):
         return _template(node)
     if isinstance(node, nodes.Wikilink):
-        target = str(node.title).strip()
-        label = LINK.sub(r"\2", _nodes(node.text or node.title)) if not _UNSEEN_LINK.match(target) else ""
-        return link(target, " ".join(label.split())) if label else ""
+        return _wikilink(node)
     if isinstance(node, nodes.HTMLEntity):
         return str(node.normalize())
     if isinstance(node, nodes.ExternalLink):
-        return _nodes(node.title) if node.title else "" if node.brackets else str(node.url)
+        return _external_link(node)
     if isinstance(node, nodes.Comment):
         return ""
-    tag = str(node.tag).lower() if isinstance(node, nodes.Tag) else type(node).__name__
-    if tag == "ref":
-        return ""
-    if tag not in _INLINE_TAGS | _LINE_TAGS:
-        raise Dropped("unknown_markup", tag)
-    inner = _nodes(node.contents) if node.contents else ""
-    if tag == "sup" and inner[:1].isdigit():  # A footnote mark or a power must not join the number before it.
-        return f"^{inner}"
-    return f"\n{inner}\n" if tag in _LINE_TAGS else inner
+    if isinstance(node, nodes.Tag):
+        return _tag(node)
+    raise Dropped("unknown_markup", type(node).__name__)
 
 
 def _nodes(wikicode: Any) -> str:
     return "".join(map(_node, wikicode.nodes))
 
 
+def _simple_link(found: re.Match[str]) -> str:
+    target, label = found.groups()
+    return link(target.strip(), label or target)
+
+
+def _without_markup(wikitext: str) -> str:
+    text = _QUOTE_MARKUP.sub("", _CLOSING_BREAK.sub("<br>", wikitext))
+    # Most values are words and plain links, which the slow parser need not see.
+    simple = _SIMPLE_LINK.sub(_simple_link, text)
+    if not _NEEDS_PARSER.search(simple):
+        return simple
+    return _nodes(mwparserfromhell.parse(text, skip_style_tags=True))
+
+
+def _lines(text: str) -> tuple[str, ...]:
+    lines: list[str] = []
+    for written in text.split("\n"):
+        line = " ".join(written.lstrip("* ").split())
+        if not line:
+            continue
+        # A note in brackets belongs to the line above, and so does whatever follows a bare label.
+        if lines and (line.startswith("(") or lines[-1].endswith(":")):
+            lines[-1] += f" {line}"
+        else:
+            lines.append(line)
+    return tuple(lines)
+
+
 def _render(wikitext: str) -> tuple[str, ...]:
     if len(wikitext) > _LONGEST_VALUE:
         raise Dropped("value_too_long")
-    text = re.sub("''+", "", re.sub(r"(?i)</\s*br\s*>", "<br>", wikitext))
-    simple = _SIMPLE_LINK.sub(lambda found: link(found[1].strip(), found[2] or found[1]), text)
-    text = _nodes(mwparserfromhell.parse(text, skip_style_tags=True)) if _NEEDS_PARSER.search(simple) else simple
+    text = _without_markup(wikitext)
     if _LEFTOVER_MARKUP.search(text):
         raise Dropped("broken_markup", wikitext)
-    text = unicodedata.normalize("NFC", _LINK_TRAIL.sub(rf"\1{LINK_END}", text))
-    lines = (" ".join(line.lstrip("* ").split()) for line in re.sub("[\u00ad\u200b\u200e\u200f]", "", text).split("\n"))
-    joined: list[str] = []
-    for line in filter(None, lines):
-        # A note in brackets belongs to the line above, and so does whatever follows a bare label.
-        if joined and (line.startswith("(") or joined[-1].endswith(":")):
-            joined[-1] += f" {line}"
-        else:
-            joined.append(line)
-    return tuple(joined)
+    text = _LINK_TRAIL.sub(rf"\1{LINK_END}", text)
+    text = unicodedata.normalize("NFC", text)
+    return _lines(_INVISIBLE.sub("", text))
 
 
 @lru_cache(maxsize=8192)
-def _render_once(wikitext: str) -> tuple[str, ...] | list[str]:
+def _render_once(wikitext: str) -> tuple[str, ...] | _Unreadable:
+    """A cache keeps no exceptions, so a failure is returned."""
     try:
         return _render(wikitext)
     except Dropped as dropped:
-        return [dropped.reason, dropped.detail]
+        return _Unreadable(dropped.reason, dropped.detail)
 
 
 def render_lines(wikitext: str) -> tuple[str, ...]:
     """Raises `Dropped` on markup whose appearance we do not know. A value that did not change is not parsed again."""
     rendered = _render_once(wikitext)
-    if isinstance(rendered, list):
-        raise Dropped(*rendered)
+    if isinstance(rendered, _Unreadable):
+        raise Dropped(rendered.reason, rendered.detail)
     return rendered
 
 
 def visible(line: str) -> str:
-    return " ".join(LINK.sub(r"\2", line).replace(RED, "").split())
+    """A rendered line without its markers."""
+    text = LINK.sub(r"\2", line).replace(RED, "")
+    return " ".join(text.split())
 
 
 @lru_cache(maxsize=4096)
 def plain_text(wikitext: str) -> str:
     """A dash that signs an amount is written as a minus, the only sign that scoring keeps."""
     text = "; ".join(map(visible, render_lines(wikitext)))
-    return re.sub(r"(?:^|(?<=[$€£¥]))[–−-] ?(?=[A-Z]{0,3}[$€£¥]?\d)", "−", text)
+    return _SIGN.sub("−", text)

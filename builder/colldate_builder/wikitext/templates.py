@@ -9,18 +9,23 @@ LINK_START, LINK_PIPE, LINK_END = "\ue000", "\ue001", "\ue002"
 RED = "\ue003"  # Accounts show a loss in red, with or without a minus.
 
 Arguments = Mapping[str, str]
+Renderer = Callable[[Arguments], str]
 
-_STATES = dict(
-    pair.split("=")
-    for pair in (  # noqa: SIM905
-        "AL=Alabama,AK=Alaska,AZ=Arizona,AR=Arkansas,CA=California,CO=Colorado,CT=Connecticut,DE=Delaware,FL=Florida,"
-        "GA=Georgia,HI=Hawaii,ID=Idaho,IL=Illinois,IN=Indiana,IA=Iowa,KS=Kansas,KY=Kentucky,LA=Louisiana,ME=Maine,"
-        "MD=Maryland,MA=Massachusetts,MI=Michigan,MN=Minnesota,MS=Mississippi,MO=Missouri,MT=Montana,NE=Nebraska,"
-        "NV=Nevada,NH=New Hampshire,NJ=New Jersey,NM=New Mexico,NY=New York,NC=North Carolina,ND=North Dakota,OH=Ohio,"
-        "OK=Oklahoma,OR=Oregon,PA=Pennsylvania,RI=Rhode Island,SC=South Carolina,SD=South Dakota,TN=Tennessee,TX=Texas,"
-        "UT=Utah,VT=Vermont,VA=Virginia,WA=Washington,WV=West Virginia,WI=Wisconsin,WY=Wyoming"
-    ).split(",")
-)
+_STATES = {
+    "AL": "Alabama", "AK": "Alaska", "AZ": "Arizona", "AR": "Arkansas",
+    "CA": "California", "CO": "Colorado", "CT": "Connecticut", "DE": "Delaware",
+    "FL": "Florida", "GA": "Georgia", "HI": "Hawaii", "ID": "Idaho",
+    "IL": "Illinois", "IN": "Indiana", "IA": "Iowa", "KS": "Kansas",
+    "KY": "Kentucky", "LA": "Louisiana", "ME": "Maine", "MD": "Maryland",
+    "MA": "Massachusetts", "MI": "Michigan", "MN": "Minnesota", "MS": "Mississippi",
+    "MO": "Missouri", "MT": "Montana", "NE": "Nebraska", "NV": "Nevada",
+    "NH": "New Hampshire", "NJ": "New Jersey", "NM": "New Mexico", "NY": "New York",
+    "NC": "North Carolina", "ND": "North Dakota", "OH": "Ohio", "OK": "Oklahoma",
+    "OR": "Oregon", "PA": "Pennsylvania", "RI": "Rhode Island", "SC": "South Carolina",
+    "SD": "South Dakota", "TN": "Tennessee", "TX": "Texas", "UT": "Utah",
+    "VT": "Vermont", "VA": "Virginia", "WA": "Washington", "WV": "West Virginia",
+    "WI": "Wisconsin", "WY": "Wyoming",
+}  # fmt: skip
 
 
 def link(target: str, label: str) -> str:
@@ -31,32 +36,52 @@ def _unnamed(arguments: Arguments) -> list[str]:
     return [value for name, value in arguments.items() if name.isdigit() and value]
 
 
-def _constant(text: str) -> Callable[[Arguments], str]:
+def _constant(text: str) -> Renderer:
     return lambda _: text
 
 
-def _argument(name: str) -> Callable[[Arguments], str]:
-    return lambda arguments: arguments[name]
+def _prefixed(prefix: str) -> Renderer:
+    return lambda arguments: prefix + arguments.get("1", "")
 
 
-def _currency(symbol: str) -> Callable[[Arguments], str]:
-    return lambda arguments: symbol + arguments.get("1", "")
+def _first(arguments: Arguments) -> str:
+    return arguments["1"]
+
+
+def _last(arguments: Arguments) -> str:
+    return _unnamed(arguments)[-1]
 
 
 def _list(arguments: Arguments) -> str:
-    return "\n".join(filter(None, [arguments.get("title"), *_unnamed(arguments)]))
+    lines = _unnamed(arguments)
+    if title := arguments.get("title"):
+        lines.insert(0, title)
+    return "\n".join(lines)
 
 
 def _date(arguments: Arguments) -> str:
-    year, month, day = ([*_unnamed(arguments), "", ""])[:3]
-    if not year.isdigit():
+    year, month, day, *_ = [*_unnamed(arguments), "", "", ""]
+    if not year.isdigit():  # The date is written out already.
         return year
-    name = MONTHS[int(month) - 1] if month.isdigit() else month
-    return f"{name} {int(day)}, {year}" if day else f"{name} {year}".strip()
+    if month.isdigit():
+        month = MONTHS[int(month) - 1]
+    if day:
+        return f"{month} {int(day)}, {year}"
+    return f"{month} {year}".strip()
+
+
+def _as_of(arguments: Arguments) -> str:
+    return arguments.get("alt") or f"as of {_date(arguments)}"
+
+
+def _foreign_link(arguments: Arguments) -> str:
+    title = arguments["1"]
+    return link(title, arguments.get("lt") or title)
 
 
 def _house_district(arguments: Arguments) -> str:
-    state, number = _STATES.get(arguments["1"].upper(), arguments["1"]), arguments["2"]
+    state = _STATES.get(arguments["1"].upper(), arguments["1"])
+    number = arguments["2"]
     seat = ordinal(int(number)) if number.isdigit() else "at-large"
     target = f"{state}'s {seat} congressional district"
     label = arguments.get("3", target)
@@ -66,22 +91,34 @@ def _house_district(arguments: Arguments) -> str:
 
 
 def _coloured(arguments: Arguments) -> str:
-    return (RED if arguments["1"].lower() == "red" else "") + _unnamed(arguments)[-1]
+    text = _last(arguments)
+    if arguments["1"].lower() == "red":
+        return RED + text
+    return text
 
 
-_RENDERERS: dict[str, Callable[[Arguments], str]] = {
+_ICONS = (
     "increase|decrease|steady|nochange|up|down|gain|loss|profit|growth|increaseneutral|decreaseneutral"
-    "|increasenegative|decreasepositive|increase neutral|decrease neutral|increase negative|decrease positive"
-    "|positive decrease|negative increase|flagicon|flag icon|flagdeco|flagicon image|fbaicon|0|zwj|shy|wbr": _constant(
-        ""
-    ),
+    "|increasenegative|decreasepositive|increase neutral|decrease neutral|increase negative"
+    "|decrease positive|positive decrease|negative increase|flagicon|flag icon|flagdeco"
+    "|flagicon image|fbaicon|0|zwj|shy|wbr"
+)
+_WRAPPERS = (
     "nowrap|nobr|nobreak|small|smaller|big|larger|nobold|noitalic|longitem|abbr|tooltip|center|midsize"
-    "|flag|flagcountry|flagu|awrap|avoid wrap|no wrap|nowraplinks|baseball year|f1": _argument("1"),
-    "lang|transl|resize|nihongo2": lambda arguments: _unnamed(arguments)[-1],
+    "|flag|flagcountry|flagu|awrap|avoid wrap|no wrap|nowraplinks|baseball year|f1"
+)
+_LISTS = (
+    "ubl|ubil|ublist|unbulleted list|unbulleted indent list|plainlist|plain list|indented plainlist"
+    "|flatlist|flat list|hlist|bulleted list|blist|collapsible list|br list|br separated entries"
+)
+# Each key lists a template's names, with "|" between them.
+_RENDERERS: dict[str, Renderer] = {
+    _ICONS: _constant(""),
+    _WRAPPERS: _first,
+    _LISTS: _list,
+    "lang|transl|resize|nihongo2": _last,
     "color|colour|font color|fontcolor": _coloured,
     "red": lambda arguments: RED + arguments["1"],
-    "ubl|ubil|ublist|unbulleted list|unbulleted indent list|plainlist|plain list|indented plainlist|flatlist"
-    "|flat list|hlist|bulleted list|blist|collapsible list|br list|br separated entries": _list,
     "nbsp|space|spaces|thinsp|sp": _constant(" "),
     "br|break|clear|-": _constant("\n"),
     "ndash|en dash": _constant("–"),
@@ -89,33 +126,33 @@ _RENDERERS: dict[str, Callable[[Arguments], str]] = {
     "mdash": _constant("—"),
     "dot|·|•|middot": _constant(" · "),
     "'": _constant("'"),
-    "circa|c.": lambda arguments: f"c. {arguments.get('1', '')}",
-    "approx": lambda arguments: f"approx. {arguments.get('1', '')}",
-    "us$|usd|us dollar": _currency("US$"),
-    "€|euro|eur": _currency("€"),
-    "£|gbp": _currency("£"),
-    "¥|yen|jpy": _currency("¥"),
-    "cny|cn¥|rmb": _currency("CN¥"),
-    "inr|₹": _currency("₹"),
-    "krw|₩": _currency("₩"),
-    "cad|ca$": _currency("CA$"),
-    "aud|a$": _currency("A$"),
-    "hkd|hk$": _currency("HK$"),
-    "twd|nt$": _currency("NT$"),
-    "chf": _currency("CHF "),
-    "sek": _currency("SEK "),
-    "nok": _currency("NOK "),
-    "dkk": _currency("DKK "),
+    "circa|c.": _prefixed("c. "),
+    "approx": _prefixed("approx. "),
+    "us$|usd|us dollar": _prefixed("US$"),
+    "€|euro|eur": _prefixed("€"),
+    "£|gbp": _prefixed("£"),
+    "¥|yen|jpy": _prefixed("¥"),
+    "cny|cn¥|rmb": _prefixed("CN¥"),
+    "inr|₹": _prefixed("₹"),
+    "krw|₩": _prefixed("₩"),
+    "cad|ca$": _prefixed("CA$"),
+    "aud|a$": _prefixed("A$"),
+    "hkd|hk$": _prefixed("HK$"),
+    "twd|nt$": _prefixed("NT$"),
+    "chf": _prefixed("CHF "),
+    "sek": _prefixed("SEK "),
+    "nok": _prefixed("NOK "),
+    "dkk": _prefixed("DKK "),
     "start date|end date|start date and age|start date and years ago|release date|sda|dts": _date,
-    "as of|asof": lambda arguments: arguments.get("alt") or f"as of {_date(arguments)}",
-    "ill|interlanguage link": lambda arguments: link(arguments["1"], arguments.get("lt") or arguments["1"]),
+    "as of|asof": _as_of,
+    "ill|interlanguage link": _foreign_link,
     "sortname": lambda arguments: f"{arguments['1']} {arguments['2']}",
     "ushr": _house_district,
 }
 _BY_NAME = {name: renderer for names, renderer in _RENDERERS.items() for name in names.split("|")}
 
 
-def renderer_of(name: str) -> Callable[[Arguments], str]:
+def renderer_of(name: str) -> Renderer:
     function, _, number = name.partition(":")
     if function == "formatnum" and number.strip().isdecimal():
         return _constant(f"{int(number):,}")

@@ -1,0 +1,133 @@
+"""Reads a number, an amount, a rank or a version from a field's rendered lines."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from colldate_builder import english
+from colldate_builder.facts.values import Value, only_line, split_notes
+from colldate_builder.funnel import Dropped
+from colldate_builder.matching import normalise
+from colldate_builder.wikitext.rendering import LINK, visible
+from colldate_builder.wikitext.templates import RED
+
+
+def _currency_codes() -> tuple[dict[str, str], dict[str, str]]:
+    """The currency that each symbol before a figure means, and each word after one."""
+    by_symbol: dict[str, str] = {}
+    by_word: dict[str, str] = {}
+    for code, (symbols, words) in english.CURRENCIES.items():
+        by_symbol |= {symbol.strip(): code for symbol in symbols}
+        by_word |= dict.fromkeys(words, code)
+    return by_symbol, by_word
+
+
+_CURRENCY_BY_SYMBOL, _CURRENCY_BY_WORD = _currency_codes()
+_POWERS = english.SCALES | english.SHORT_SCALES
+
+_FIGURE = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+"
+QUANTITY = rf"(?P<figure>{_FIGURE})(?: ?(?P<scale>(?i:{'|'.join(_POWERS)}))\b)?"
+_ROUGHLY = r"(?i:(?:c\.|ca\.|circa|approx\.?|approximately|about|around|over|more than|nearly|est\.?|[~≈>+]) ?)?"
+_SYMBOL = "|".join(map(re.escape, _CURRENCY_BY_SYMBOL))
+_WORD = "|".join(_CURRENCY_BY_WORD)
+_REST = r"\+?(?P<rest>| .*|\(.*)"
+
+_NUMBER = re.compile(rf"{_ROUGHLY}(?P<answer>(?P<sign>[−-])?{QUANTITY}(?P<percent> ?%)?){_REST}")
+_AMOUNT = re.compile(
+    rf"{_ROUGHLY}(?P<answer>(?P<sign>[−–-])? ?(?P<symbol>{_SYMBOL})? ?(?P<inner_sign>[−–-])?"
+    rf"{QUANTITY}(?: (?P<word>{_WORD})\b)?){_REST}"
+)
+_DATE_NOTE = re.compile(rf"(?i)\b(as of|in|fy|{'|'.join(english.MONTHS)})\b|\bfy\d+|\b(19|20)\d\d\b|[,.]")
+_SECOND_FIGURE = re.compile(r"\d|^(to|[–-]|lakh|crore)$")
+_QUALIFIER = re.compile(
+    r"(?i)\b(monthly|daily|weekly|paid|paying|full-time|part-time|fte|shipped|quarter|q[1-4]|h[12])\b"
+)
+_LOSS = re.compile(r"(?i)\bloss\b")
+_ORDINAL = re.compile(r"(?<![\w.,])(\d+)(?:st|nd|rd|th)\b")
+_BARE_RANK = re.compile(r"^(?:No\. ?|#)?(\d+)$")
+_VERSION = re.compile(
+    r"(?P<answer>(?:(?P<product>[A-Za-z][A-Za-z ]*?) )?v?(?P<digits>\d+(?:\.\d+)*)(?:[-.]?[A-Za-z][\w.]*)?)"
+    r"(?P<rest>|,? .*)"
+)
+
+
+def _size(found: re.Match[str], negative: bool) -> tuple[Decimal]:
+    size = Decimal(found["figure"].replace(",", ""))
+    if found["scale"]:
+        size = size.scaleb(_POWERS[found["scale"].lower()])
+    if negative:
+        size = -size
+    return (size,)
+
+
+def _unit(rest: str) -> str:
+    """The words after a figure and those that qualify it, so that daily users are not compared with monthly ones."""
+    without_notes, _ = split_notes(rest)
+    words = _DATE_NOTE.sub("", without_notes).lower().split()
+    if any(_SECOND_FIGURE.search(word) for word in words):
+        raise Dropped("several_values", rest)
+    qualifiers = _QUALIFIER.findall(rest.lower())
+    return " ".join(sorted({*words, *qualifiers}))
+
+
+def read_number(lines: Sequence[str]) -> Value:
+    text = visible(only_line(lines))
+    found = _NUMBER.fullmatch(text)
+    if not found:
+        raise Dropped("not_a_number", text)
+    unit = "%" if found["percent"] else _unit(found["rest"])
+    size = _size(found, negative=bool(found["sign"]))
+    return Value("number", found["answer"], size, unit, note=found["rest"])
+
+
+def read_amount(lines: Sequence[str]) -> Value:
+    line = only_line(lines)
+    text = visible(line)
+    found = _AMOUNT.fullmatch(text)
+    if not found:
+        raise Dropped("not_an_amount", text)
+    currency = _CURRENCY_BY_WORD.get(found["word"]) or _CURRENCY_BY_SYMBOL.get(found["symbol"])
+    if not currency:
+        raise Dropped("not_an_amount", text)
+
+    negative = bool(found["sign"] or found["inner_sign"])
+    looks_like_a_loss = RED in line or _LOSS.search(found["rest"])
+    if looks_like_a_loss and not negative:
+        raise Dropped("unclear_sign", text)
+    answer = re.sub("[–-] ?|− ", "−", found["answer"].strip())
+    unit = f"{currency} {_unit(found['rest'])}"
+    return Value("amount", answer, _size(found, negative), unit, note=found["rest"])
+
+
+def read_rank(lines: Sequence[str]) -> Value:
+    bare, notes = split_notes(only_line(lines))
+    text = visible(bare)
+    ranks = list(_ORDINAL.finditer(text)) or list(_BARE_RANK.finditer(text))
+    if not ranks:
+        raise Dropped("not_a_rank", text)
+    if len(ranks) > 1:
+        raise Dropped("several_values", text)
+    (rank,) = ranks
+    answer, number = rank[0], rank[1]
+    size = (Decimal(number),)
+    note = "; ".join(notes)
+
+    targets = [target for target, _ in LINK.findall(bare) if _ORDINAL.search(target)]
+    if any(_ORDINAL.findall(target) != [number] for target in targets):
+        raise Dropped("link_disagrees", text)
+    if targets:
+        return Value("rank", answer, size, target=targets[0], note=note)
+    # What stands before the rank names its league, and ranks in two leagues do not compare.
+    league = normalise(text[: rank.start()])
+    return Value("rank", answer, size, unit=league, note=note)
+
+
+def read_version(lines: Sequence[str]) -> Value:
+    text = visible(only_line(lines))
+    found = _VERSION.fullmatch(text)
+    if not found or found["product"] in english.MONTHS:
+        raise Dropped("not_a_version", text)
+    significant_digits = re.sub(r"(\.0+)+$", "", found["digits"])
+    size = tuple(map(Decimal, significant_digits.split(".")))
+    product = found["product"] or ""
+    return Value("version", found["answer"], size, unit=product.lower())

@@ -1,0 +1,116 @@
+"""Finds where an infobox states a fact: in a field, a list with roles, a titled slot or an office."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from colldate_builder.facts.catalogue import Fact, Family
+from colldate_builder.facts.dates import Span, written_date
+from colldate_builder.facts.roles import list_entries, names_role
+from colldate_builder.facts.values import split_notes
+from colldate_builder.funnel import Dropped
+from colldate_builder.wikitext.infobox import Infobox
+from colldate_builder.wikitext.rendering import plain_text, render_lines, visible
+
+_SLOT_NUMBERS = ("", *map(str, range(15)))
+_OFFICE_FIELDS = ("office", "state", "statehouse", "statesenate", "stateassembly", "assembly", "parliament")
+
+
+class Place(NamedTuple):
+    """The rendered lines that hold a value, and the keys of the fields that a reader needs to see it."""
+
+    lines: tuple[str, ...]
+    fields: tuple[str, ...]
+    since: Span | None = None
+
+
+def filled_slots(infobox: Infobox, family: Family) -> dict[str, str]:
+    """The key of each titled value field, with its title field's."""
+    slots = {}
+    for title_pattern, value_pattern in family.slots:
+        numbers = _SLOT_NUMBERS if "#" in title_pattern else ("",)
+        for number in numbers:
+            title_key = title_pattern.replace("#", number)
+            value_key = value_pattern.replace("#", number)
+            if title_key in infobox.fields and value_key in infobox.fields:
+                slots[value_key] = title_key
+    return slots
+
+
+def _describe_office(infobox: Infobox, field: str, number: str) -> str:
+    """The text that a fact's `office` pattern is matched against."""
+    lines = []
+    for name in (*_OFFICE_FIELDS, field):
+        if name + number in infobox.fields:
+            lines.append(f"{name}={infobox.value(name + number)}")
+    return "\n".join(lines)
+
+
+def _term(infobox: Infobox, number: str) -> tuple[Span | None, Span | None]:
+    began, _, ended = plain_text(infobox.value(f"term{number}")).partition("–")
+    start = plain_text(infobox.value(f"termstart{number}")) or began
+    end = plain_text(infobox.value(f"termend{number}")) or ended
+    return written_date(start), written_date(end)
+
+
+def _in_offices(infobox: Infobox, fact: Fact, day: date) -> Iterator[Place]:
+    """The offices of the wanted kind that are held on a day, whatever their slot's number."""
+    for key in infobox.fields:
+        field = key.rstrip("0123456789")
+        if field not in fact.fields:
+            continue
+        number = key.removeprefix(field)
+        if not re.search(fact.office, _describe_office(infobox, field, number), re.IGNORECASE):
+            continue
+        start, end = _term(infobox, number)
+        not_begun = start and start.first > day
+        is_over = end and end.first <= day
+        if not not_begun and not is_over:
+            yield Place(render_lines(infobox.value(key)), (key,), start)
+
+
+def _picked_lines(lines: tuple[str, ...], pattern: str) -> tuple[str, ...]:
+    matches = [re.search(pattern, visible(line), re.IGNORECASE) for line in lines]
+    return tuple(found[1] for found in matches if found)
+
+
+def _in_field(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[Place]:
+    """Only the first of the field's synonyms counts."""
+    for key in fact.fields:
+        has_own_title = fact.roles and key in slots
+        if key not in infobox.fields or has_own_title:
+            continue
+        lines = render_lines(infobox.value(key))
+        if not fact.line:
+            yield Place(lines, (key,))
+        elif picked := _picked_lines(lines, fact.line):
+            yield Place(picked, (key,))
+        return
+
+
+def _in_slots(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[Place]:
+    for value_key, title_key in slots.items():
+        try:
+            title, _ = split_notes(plain_text(infobox.value(title_key)))
+        except Dropped:
+            continue
+        if names_role(title, fact):
+            yield Place(render_lines(infobox.value(value_key)), (title_key, value_key))
+
+
+def _in_lists(infobox: Infobox, family: Family, fact: Fact) -> Iterator[Place]:
+    for key in family.role_lists:
+        for entry in list_entries(infobox.value(key)):
+            if names_role(entry.title, fact):
+                yield Place((entry.name,), (key,))
+
+
+def find_places(infobox: Infobox, family: Family, fact: Fact, slots: dict[str, str], day: date) -> list[Place]:
+    if fact.office:
+        return list(_in_offices(infobox, fact, day))
+    places = list(_in_field(infobox, fact, slots))
+    if fact.roles:
+        places += _in_slots(infobox, fact, slots)
+        places += _in_lists(infobox, family, fact)
+    return places
