@@ -16,19 +16,32 @@ from colldate_builder.support import old_paths
 
 old_paths.keep_working(__name__, _moved.MOVED)
 
+__all__ = [
+    "Condition",
+    "Contrast",
+    "Engine",
+    "EngineSettings",
+    "Findings",
+    "Item",
+    "LogOptions",
+    "Reply",
+    "Request",
+    "Results",
+    "Sampling",
+    "Study",
+    "Wording",
+    "audit_log",
+    "compare_folders",
+    "load_items",
+    "read_results",
+    "run",
+]
+
 if TYPE_CHECKING:
     from colldate_bench.api import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> Any:
-        # Python also asks here for submodules that it has not imported yet, which must not start an import cycle.
-        if name[0].isupper() or name in (
-            "run",
-            "audit_log",
-            "load_items",
-            "read_results",
-            "compare_folders",
-            "__all__",
-        ):
-            return getattr(import_module("colldate_bench.api"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("colldate_bench.api"), name)

@@ -5,21 +5,29 @@ from typing import NamedTuple
 
 import msgspec
 
-from colldate_bench.engines.protocol import FORMAT, Reply
+from colldate_bench.engines.protocol import Reply
+from colldate_bench.runs.damage import plan_problems
 from colldate_bench.runs.plan import Entry
 from colldate_bench.runs.reply_log import as_lines, finished, read_replies, read_rows
-from colldate_bench.runs.spec import RunSpec
+from colldate_bench.runs.spec import RUN_FORMAT, RunSpec
+from colldate_bench.studies.prompts import check_protocol
 from colldate_builder.errors import InputError
 from colldate_builder.item import Item
 from colldate_builder.support.files import pretty_json, read_stored, write_atomically
 
-RUN, ITEMS, PLAN, RESULTS, REPORT = "run.json", "items.jsonl", "plan.jsonl", "results.json", "report.html"
+RUN = "run.json"
+ITEMS = "items.jsonl"
+PLAN = "plan.jsonl"
+RESULTS = "results.json"
+REPORT = "report.html"
+
+ITEMS_FORMAT = 1
 
 
 class _ItemRow(msgspec.Struct):
     split: str
     item: Item
-    format: int = FORMAT
+    format: int = ITEMS_FORMAT
 
 
 class Run(NamedTuple):
@@ -36,7 +44,9 @@ class Run(NamedTuple):
 def read_spec(folder: Path) -> RunSpec:
     if not (folder / RUN).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {RUN}.")
-    return read_stored(folder / RUN, RunSpec, FORMAT)
+    spec = read_stored(folder / RUN, RunSpec, RUN_FORMAT)
+    check_protocol(spec.protocol, folder / RUN)
+    return spec
 
 
 def write_spec(folder: Path, spec: RunSpec) -> None:
@@ -46,7 +56,8 @@ def write_spec(folder: Path, spec: RunSpec) -> None:
 def write_plan(folder: Path, run: Run) -> None:
     """run.json goes first: it marks the folder as a run, and the same command rewrites the rest from it."""
     write_spec(folder, run.spec)
-    write_atomically(folder / ITEMS, as_lines(_ItemRow(split, item) for (split, _), item in run.items.items()))
+    rows = [_ItemRow(split, item) for (split, _), item in run.items.items()]
+    write_atomically(folder / ITEMS, as_lines(rows))
     write_atomically(folder / PLAN, as_lines(run.entries))
 
 
@@ -54,6 +65,9 @@ def read_run(folder: Path) -> Run:
     spec = read_spec(folder)
     items = {(row.split, row.item.id): row.item for row in read_rows(folder / ITEMS, _ItemRow)}
     entries = list(read_rows(folder / PLAN, Entry))
-    if any((entry.split, entry.item) not in items or entry.study not in spec.studies for entry in entries):
-        raise InputError(f"{folder}: {PLAN} does not fit {ITEMS} and {RUN}. Run the command that made it again.")
+    if problem := next(plan_problems(spec, items, entries), None):
+        raise InputError(
+            f"{folder}: {PLAN} does not fit {ITEMS} and {RUN}: {problem}. "
+            "Run the command that made it again; its replies are kept."
+        )
     return Run(spec, items, entries, read_replies(folder))

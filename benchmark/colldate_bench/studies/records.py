@@ -1,11 +1,14 @@
 """A study is data: conditions, and weighted contrasts between them."""
 
 import re
+from collections.abc import Collection
 from datetime import date, timedelta
+from numbers import Real
 from typing import Literal
 
 import msgspec
 
+from colldate_builder.errors import InvalidValue
 from colldate_builder.item import SPLITS, Display, Item, Revision
 
 FIXED_SUBSET = "fixed_subset"
@@ -50,8 +53,9 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
 
     def __post_init__(self) -> None:
         for value in (self.older, self.newer):
-            if value and re.match(r"(t\d|c)\b", value, re.IGNORECASE) and not _RELATIVE_DATE.fullmatch(value):
-                raise ValueError(f"{value!r} is not a relative date such as t0, t1+7 or c-1")
+            looks_like_a_date = isinstance(value, str) and re.match(r"(t\d|c)\b", value, re.IGNORECASE)
+            if looks_like_a_date and not _RELATIVE_DATE.fullmatch(str(value)):
+                raise InvalidValue(f"{value!r} is not a relative date such as t0, t1+7 or c-1")
 
     @property
     def orders(self) -> tuple[bool, ...]:
@@ -84,19 +88,26 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
     def __post_init__(self) -> None:
         if not self.conditions:
-            raise ValueError(f"study {self.name!r} has no conditions")
+            raise InvalidValue(f"study {self.name!r} has no conditions")
         if stray := set(self.splits) - set(COHORTS):
-            raise ValueError(f"unknown split {min(stray)!r}; choose from {', '.join(COHORTS)}")
-        for name, used in ({name: tuple(c.weights) for name, c in self.contrasts.items()} | self.groups).items():
-            if not used or set(used) - set(self.conditions):
-                raise ValueError(f"{name!r} must use the study's conditions: {', '.join(self.conditions)}")
+            raise InvalidValue(f"unknown split {min(stray)!r}; choose from {', '.join(COHORTS)}")
+        for name, members in self.groups.items():
+            self._check_conditions(name, members)
         for name, contrast in self.contrasts.items():
-            if any(
-                (self.conditions[c].task == "likelihood") != (contrast.metric == "margin") for c in contrast.weights
-            ):
-                raise ValueError(f'{name!r}: the metric "margin" and the task "likelihood" go together')
-            if not all(abs(weight) <= 100 for weight in contrast.weights.values()):
-                raise ValueError(f"{name!r}: weights must lie between -100 and 100")
+            self._check_conditions(name, contrast.weights)
+            self._check_contrast(name, contrast)
+
+    def _check_conditions(self, name: str, used: Collection[str]) -> None:
+        if not used or set(used) - set(self.conditions):
+            raise InvalidValue(f"{name!r} must use the study's conditions: {', '.join(self.conditions)}")
+
+    def _check_contrast(self, name: str, contrast: Contrast) -> None:
+        for condition, weight in contrast.weights.items():
+            is_likelihood = self.conditions[condition].task == "likelihood"
+            if is_likelihood != (contrast.metric == "margin"):
+                raise InvalidValue(f'{name!r}: the metric "margin" and the task "likelihood" go together')
+            if not isinstance(weight, Real) or not abs(weight) <= 100:
+                raise InvalidValue(f"{name!r}: weights must lie between -100 and 100")
 
     @property
     def prompts_a_page(self) -> int:
@@ -111,7 +122,8 @@ def field_value(assigned: str, item: Item, revision: Revision) -> str:
     if not (relative := _RELATIVE_DATE.fullmatch(assigned)):
         return assigned
     base = {"t0": item.earlier_date, "t1": item.later_date, "c": revision.acquired}[relative[1]]
-    return (date.fromisoformat(base) + timedelta(int(relative[2] or 0))).isoformat()
+    offset = timedelta(days=int(relative[2] or 0))
+    return (date.fromisoformat(base) + offset).isoformat()
 
 
 def selects(pages: Pages, item: Item, closed_book_hit: bool | None = None) -> bool:

@@ -31,7 +31,7 @@ def _is_submodule(module: ModuleType, name: str) -> bool:
 
 
 def _public_names(module: ModuleType) -> list[str]:
-    names = set(vars(module))
+    names = {*vars(module), *vars(module).get("__all__", ())}
     prefix = f"{module.__name__}:"
     names.update(row.removeprefix(prefix) for row in _MOVED if row.startswith(prefix))
     if module.__name__ in _MOVED:
