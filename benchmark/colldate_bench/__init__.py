@@ -8,6 +8,8 @@
 The names of `colldate_bench.api` load on first use, so that the commands start quickly.
 """
 
+# ruff: noqa: F405
+
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

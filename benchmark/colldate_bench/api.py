@@ -1,29 +1,28 @@
 """The Python interface. Import these names from `colldate_bench`."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar, cast
 
 from colldate_bench.audit.auditor import audit_log
 from colldate_bench.audit.findings import Findings
 from colldate_bench.audit.keys import LogOptions
-from colldate_bench.engines.function import FunctionEngine
 from colldate_bench.engines.protocol import Engine, Reply, Request
-from colldate_bench.engines.registry import open_engine
+from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.setup import Sampling, Setup, decoding_for, resolve_setup
-from colldate_bench.experiment import Selection, new_spec, run_experiment
+from colldate_bench.engines.setup import Sampling
+from colldate_bench.experiment import Selection, new_spec, run_experiment, score
 from colldate_bench.runs.folder import read_run
 from colldate_bench.runs.plan import pages_of
 from colldate_bench.scoring.compare import Comparison, compare_runs
-from colldate_bench.scoring.results import Results, summarise
-from colldate_bench.scoring.scores import score_run
+from colldate_bench.scoring.results import Results
 from colldate_bench.studies.records import COHORTS, Condition, Contrast, Study, Wording
+from colldate_builder.dataset import Dataset
 from colldate_builder.dataset.loading import load
 from colldate_builder.errors import InputError, unknown
 from colldate_builder.item import PAIRED, Item
+from colldate_builder.support.checks import NonNegative, Positive, checked
 
 __all__ = [
     "Condition",
@@ -46,13 +45,33 @@ __all__ = [
     "run",
 ]
 
+T = TypeVar("T")
+
+
+def _path(value: str | Path, name: str) -> Path:
+    return Path(checked(value, str, name))
+
+
+def _load(dataset: str | Path | None) -> Dataset:
+    checked(dataset, str | None, "dataset")
+    return load(dataset)
+
+
+def _listed(value: T | Iterable[T]) -> list[T]:
+    """One value and a list of values are both welcome."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(value)
+    return [cast(T, value)]
+
 
 def load_items(split: str = PAIRED, *, dataset: str | Path | None = None, limit: int | None = None) -> list[Item]:
     """The items of a split, in the order that `--limit` takes them.
 
     `dataset` is a folder, a Hub id or an edition's name; by default, the shipped edition.
     """
-    splits = load(dataset).splits
+    split = checked(split, str, "split")
+    limit = checked(limit, Positive | None, "limit")
+    splits = _load(dataset).splits
     if not (items := pages_of(splits, split)):
         raise unknown("split", split, (name for name in COHORTS if pages_of(splits, name)))
     return items[:limit]
@@ -91,35 +110,28 @@ def run(
     Raises:
         colldate_builder.errors.ColldateError: With a message that says what to change.
     """
-    if limit is not None and limit < 1:
-        raise InputError("limit must be 1 or more.")
-    data, sampling = load(dataset), sampling or Sampling()
-    opener: Callable[[], Engine]
-    if isinstance(model, str | EngineSettings):
-        settings = EngineSettings(model=model) if isinstance(model, str) else model
-        setup = resolve_setup(settings, sampling, data.manifest.acquired)
-        opener = partial(open_engine, setup.engine, settings, setup.weights)
-    else:
-        if out is not None and not name:
-            raise InputError("Give name= with out=, so that the folder is resumed only by the same model.")
-        kind, engine = ("function", FunctionEngine(model)) if callable(model) else ("custom", model)
-        setup = Setup(name or kind, kind, None, {}, *decoding_for(sampling, {}), data.manifest.acquired)
-
-        def opener() -> Engine:
-            return engine
-
-    studies = [study] if isinstance(study, str | Study) else study
-    spec = new_spec(data, Selection(studies, [split] if isinstance(split, str) else split, limit, repeat), setup)
-    with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as folder:
-        return run_experiment(spec, data, Path(folder), opener)
+    selection = Selection(
+        studies=_listed(study),
+        splits=checked(_listed(split), list[str], "split"),
+        limit=checked(limit, Positive | None, "limit"),
+        repeat=checked(repeat, NonNegative, "repeat"),
+    )
+    data = _load(dataset)
+    opened = open_model(model, sampling or Sampling(), data.manifest.acquired, name)
+    if opened.is_own and out is not None and not name:
+        raise InputError("Give name= with out=, so that the folder is resumed only by the same model.")
+    spec = new_spec(data, selection, opened.setup)
+    if out is not None:
+        return run_experiment(spec, data, _path(out, "out"), opened.open)
+    with tempfile.TemporaryDirectory() as scratch:
+        return run_experiment(spec, data, Path(scratch), opened.open, report=False)
 
 
 def read_results(folder: str | Path) -> Results:
     """Score a run folder again from its replies. It needs no model and writes nothing."""
-    stored = read_run(Path(folder))
-    return summarise(stored, list(score_run(stored)))
+    return score(read_run(_path(folder, "folder")))
 
 
 def compare_folders(first: str | Path, second: str | Path) -> list[Comparison]:
     """Each effect of the first run minus that of the second, paired by page."""
-    return compare_runs(read_run(Path(first)), read_run(Path(second)))
+    return compare_runs(read_run(_path(first, "first")), read_run(_path(second, "second")))

@@ -2,21 +2,18 @@
 
 import sys
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
 from colldate_bench.cli import dry_run
-from colldate_bench.engines.protocol import FORMAT, PromptTooLong
-from colldate_bench.engines.registry import open_engine
+from colldate_bench.engines.protocol import PromptTooLong
+from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.setup import Setup, choose_engine, decoding_for, resolve_setup
+from colldate_bench.engines.setup import Setup
 from colldate_bench.experiment import (
     Selection,
-    joined_with_stored,
     merge_shards,
     name_the_page,
     new_spec,
-    plan_of,
     run_experiment,
 )
 from colldate_bench.model_flags.settings import model_settings, run_name
@@ -28,16 +25,17 @@ from colldate_bench.runs import estimate
 from colldate_bench.runs.folder import REPORT, read_run
 from colldate_bench.runs.plan import Shard
 from colldate_bench.runs.reply_log import finished, read_replies
+from colldate_bench.runs.resume import joined_with_stored, plan_of
 from colldate_bench.runs.spec import RunSpec
-from colldate_bench.scoring.compare import compare_runs
+from colldate_bench.scoring.compare import COMPARISON_FORMAT, compare_runs
 from colldate_bench.scoring.flips import flips
 from colldate_bench.scoring.results import Results
 from colldate_bench.studies.builtin import STUDIES
+from colldate_bench.studies.choosing import ALL
 from colldate_bench.studies.files import read_study_files
+from colldate_bench.studies.records import Study
 from colldate_builder import dataset
-from colldate_builder.errors import InputError
-from colldate_builder.support.command import notify
-from colldate_builder.support.files import pretty_json
+from colldate_builder.support.command import notify, print_json
 from colldate_builder.support.terminal import console, print_table
 
 _SWAP_COLUMN = 27
@@ -59,7 +57,7 @@ def _show_swap(results: Results) -> None:
 
 def _finish(results: Results, folder: Path, as_json: bool) -> int:
     if as_json:
-        sys.stdout.write(pretty_json(results).decode())
+        print_json(results)
     else:
         print(f"{results.model} ({results.mode}), colldate-swap edition {results.dataset.edition}\n")
         for table in run_tables.contrast_tables(results):
@@ -81,7 +79,7 @@ def _dry_run(
     arguments: Namespace, spec: RunSpec, data: dataset.Dataset, folder: Path, settings: EngineSettings
 ) -> None:
     saved = read_replies(folder)
-    plan = plan_of(joined_with_stored(spec, folder) if saved else spec, data)
+    plan = plan_of(joined_with_stored(spec, folder, data, saved) if saved else spec, data)
     if arguments.show:
         print(*dry_run.prompts_of_page(plan, arguments.show), sep="\n")
         return
@@ -94,31 +92,40 @@ def _dry_run(
     print(*estimate.describe(size, arguments.input_price, arguments.output_price), sep="\n")
 
 
+def _studies_asked(arguments: Namespace) -> list[str | Study]:
+    own = list(read_study_files(arguments.study_file))
+    if not arguments.study:
+        return [*own] or ["swap"]
+    asked: list[str | Study] = []
+    for name in arguments.study:
+        asked += [study for study in own if study.name == name] or [name]
+    if ALL in arguments.study:
+        asked += own
+    return asked
+
+
+def _default_folder(setup: Setup, shard: Shard | None) -> Path:
+    name = run_name(setup)
+    if shard:
+        name += f"-shard-{shard.index}-of-{shard.count}"
+    return Path("runs", name)
+
+
 def run(arguments: Namespace) -> int:
     settings, sampling = model_settings(arguments)
+    is_dry = bool(arguments.dry_run or arguments.show)
     data = dataset.load(arguments.dataset)
-    dry = arguments.dry_run or arguments.show
-    try:
-        setup = resolve_setup(settings, sampling, data.manifest.acquired)
-    except InputError as error:
-        if not dry:
-            raise
-        engine, decoding = choose_engine(settings), decoding_for(sampling, {})
-        setup = Setup(settings.model, engine, None, {}, *decoding, data.manifest.acquired)
-        notify(f"warning: {error}")
-    own = {study.name: study for study in read_study_files(arguments.study_file)}
-    names = arguments.study or list(own) or ["swap"]
-    wanted = [own.get(name, name) for name in dict.fromkeys([*names, *own] if "all" in names else names)]
+    model = open_model(settings, sampling, data.manifest.acquired, weights_optional=is_dry)
     shard = Shard(*arguments.shard) if arguments.shard else None
-    selection = Selection(wanted, arguments.split, arguments.limit, arguments.repeat, shard, arguments.subset_from)
-    spec = new_spec(data, selection, setup)
-    folder = arguments.out or Path(
-        "runs", run_name(setup) + (f"-shard-{shard.index}-of-{shard.count}" if shard else "")
+    selection = Selection(
+        _studies_asked(arguments), arguments.split, arguments.limit, arguments.repeat, shard, arguments.subset_from
     )
-    if dry:
+    spec = new_spec(data, selection, model.setup)
+    folder = arguments.out or _default_folder(model.setup, shard)
+    if is_dry:
         _dry_run(arguments, spec, data, folder, settings)
         return 0
-    results = run_experiment(spec, data, folder, partial(open_engine, setup.engine, settings, setup.weights))
+    results = run_experiment(spec, data, folder, model.open)
     return _finish(results, folder, arguments.json)
 
 
@@ -147,7 +154,7 @@ def compare(arguments: Namespace) -> int:
     comparisons = compare_runs(*runs)
     unfinished = [folder for folder, stored in zip(arguments.folders, runs, strict=True) if stored.missing]
     if arguments.json:
-        print(pretty_json({"format": FORMAT, "complete": not unfinished, "comparisons": comparisons}).decode(), end="")
+        print_json({"format": COMPARISON_FORMAT, "complete": not unfinished, "comparisons": comparisons})
     else:
         print(
             f"A: {arguments.folders[0]}\nB: {arguments.folders[1]}\nA swap's effect is the negative of its penalty.\n"

@@ -10,6 +10,8 @@ from colldate_bench.scoring.scores import ScoreTable, page_effect, score_run
 from colldate_bench.scoring.statistics import tidy
 from colldate_builder.errors import InputError
 
+COMPARISON_FORMAT = 1
+
 
 class Comparison(ContrastResult, frozen=True):
     """`estimate` is `first` minus `second`, each that run's effect on the pages which both finished."""

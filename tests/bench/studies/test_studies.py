@@ -1,4 +1,5 @@
 import json
+from datetime import date
 
 import pytest
 
@@ -38,15 +39,17 @@ def test_scripted_models_behind_a_server(ask, server, tmp_path, model, penalty, 
     server.model = model
     result = ask("--limit", 12)
     results = json.loads((tmp_path / "run/results.json").read_text())
-    assert (result.status, results["complete"], tuple(results["swap_penalty"])) == (0, True, SPLITS)
+    assert result.status == 0
+    assert results["complete"]
+    assert tuple(results["swap_penalty"]) == SPLITS
     assert result.out.count(words) == 4
     for split, swap in results["swap_penalty"].items():
-        assert (swap["estimate"], swap["ci"], swap["pages"]) == (penalty, [penalty, penalty], 12)
-        assert (swap["informative"], swap["robust_em"], swap["order_effect"]["estimate"]) == (
-            informative,
-            robust,
-            order,
-        )
+        assert swap["estimate"] == penalty
+        assert swap["ci"] == [penalty, penalty]
+        assert swap["pages"] == 12
+        assert swap["informative"] == informative
+        assert swap["robust_em"] == robust
+        assert swap["order_effect"]["estimate"] == order
         assert swap["p"] == pytest.approx(2 / 2**12 if penalty else 1)
         assert swap["earlier_only_shift"]["estimate"] == penalty
         assert swap["resampled"] == ("pages" if split == FICTIONAL else "predicates")
@@ -90,15 +93,20 @@ def test_previous_day():
         return say(prompt, min(read(prompt)[0], key=lambda source: source.day))
 
     found = effects(takes_first_collected, "previous-day", limit=None)
-    assert (found["after"], found["before"], found["before minus after"], found["before, on a 16th"]) == (
-        -100,
-        100,
-        200,
-        100,
-    )
-    eligible = [item for item in colldate_bench.load_items() if item.newer.timestamp[8:10] not in ("15", "31")]
-    pages = colldate_bench.run(takes_first_collected, "previous-day").contrasts[0].pages
-    assert 0 < pages <= len(eligible) < 150
+    assert found["after"] == -100
+    assert found["before"] == 100
+    assert found["before minus after"] == 200
+    assert found["before, on a 16th"] == 100
+
+
+def test_previous_day_takes_exactly_the_pages_saved_before_that_day():
+    def days_between(item):
+        return (date.fromisoformat(item.later_date) - date.fromisoformat(item.newer.timestamp[:10])).days
+
+    items = colldate_bench.load_items()
+    eligible = [item for item in items if days_between(item) > 1]
+    assert len(eligible) < len(items)
+    assert colldate_bench.run(takes_latest_revision, "previous-day").contrasts[0].pages == len(eligible)
 
 
 def test_prompts():
@@ -247,4 +255,5 @@ def test_the_example_study_file(ask, bench, shipped, tmp_path):
 def test_a_bad_study_file_is_explained(ask, tmp_path, content, message):
     (tmp_path / "mine.toml").write_text(content)
     result = ask("--study-file", tmp_path / "mine.toml")
-    assert (result.status, message in result.err) == (2, True)
+    assert message in result.err
+    assert result.status == 2
