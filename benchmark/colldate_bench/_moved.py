@@ -45,6 +45,10 @@ MOVED = {
     ".tables": ".report.run_tables",
     ".thinking": ".engines.thinking",
     # Single names, under the module that they left
+    ".audit.advice:measured_verdict": ".audit.verdict:measured_verdict",
+    ".audit.advice:scan_verdict": ".audit.verdict:scan_verdict",
+    ".audit.findings:tables_of": ".audit.report:tables_of",
+    ".audit.findings:write_findings": ".audit.report:write_findings",
     ".cli.dry_run:Size": ".runs.estimate:Size",
     ".cli.dry_run:describe": ".runs.estimate:describe",
     ".cli.dry_run:size_of": ".runs.estimate:size_of",

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from colldate_bench.engines.backends import LOCAL_ENGINES
 from colldate_bench.engines.protocol import Engine, PromptTooLong
-from colldate_bench.engines.settings import LOCAL_ENGINES
 from colldate_bench.engines.setup import Setup
 from colldate_bench.report.run_page import write_report
 from colldate_bench.runs.asking import ask

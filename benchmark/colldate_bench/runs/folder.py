@@ -1,5 +1,6 @@
 """A run on disk: what was asked, the items, the plan and the replies. Everything else derives from these."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def write_plan(folder: Path, run: Run) -> None:
     write_atomically(folder / PLAN, as_lines(run.entries))
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path, shorten: Callable[[Reply], Reply] | None = None) -> Run:
     spec = read_spec(folder)
     items = {(row.split, row.item.id): row.item for row in read_rows(folder / ITEMS, _ItemRow)}
     entries = list(read_rows(folder / PLAN, Entry))
@@ -70,4 +71,4 @@ def read_run(folder: Path) -> Run:
             f"{folder}: {PLAN} does not fit {ITEMS} and {RUN}: {problem}. "
             "Run the command that made it again; its replies are kept."
         )
-    return Run(spec, items, entries, read_replies(folder))
+    return Run(spec, items, entries, read_replies(folder, shorten))

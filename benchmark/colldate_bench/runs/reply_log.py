@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -57,14 +57,14 @@ def as_lines(rows: Iterable[object]) -> bytes:
     return msgspec.json.Encoder().encode_lines(rows)
 
 
-def read_replies(folder: Path) -> dict[str, Reply]:
-    """The first finished reply to each request, or else its latest failure."""
+def read_replies(folder: Path, shorten: Callable[[Reply], Reply] | None = None) -> dict[str, Reply]:
+    """The first finished reply to each request, or else its latest failure. `shorten` saves memory on long ones."""
     replies: dict[str, Reply] = {}
     if not (folder / RESPONSES).exists():
         return replies
     for reply in read_rows(folder / RESPONSES, Reply):
         if not finished(replies.get(reply.key)):
-            replies[reply.key] = reply
+            replies[reply.key] = shorten(reply) if shorten else reply
     return replies
 
 
