@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any
 
 from colldate_bench.audit.auditor import audit_log
 from colldate_bench.audit.findings import Findings
@@ -45,8 +45,6 @@ __all__ = [
     "run",
 ]
 
-T = TypeVar("T")
-
 
 def _path(value: str | Path, name: str) -> Path:
     return Path(checked(value, str, name))
@@ -57,11 +55,11 @@ def _load(dataset: str | Path | None) -> Dataset:
     return load(dataset)
 
 
-def _listed(value: T | Iterable[T]) -> list[T]:
+def _listed(value: object) -> list[Any]:
     """One value and a list of values are both welcome."""
     if isinstance(value, Iterable) and not isinstance(value, str):
         return list(value)
-    return [cast(T, value)]
+    return [value]
 
 
 def load_items(split: str = PAIRED, *, dataset: str | Path | None = None, limit: int | None = None) -> list[Item]:

@@ -1,22 +1,24 @@
 """Renders an item under a condition. These bytes are the protocol: changing one is a new protocol version."""
 
 from collections.abc import Callable
-from datetime import date
 
 from colldate_bench.studies.records import Condition, field_value
-from colldate_builder.english import MONTHS
 from colldate_builder.item import Item, Revision
+from colldate_builder.prompt import Source, compose
 from colldate_builder.support.files import check_version
 
 PROTOCOL = 1
 
-_TIMESTAMP_DEFINITION = "revision_timestamp is when that revision of the page was saved."
+
+def _source(item: Item, revision: Revision, assigned: str | None, condition: Condition) -> Source:
+    shown = None if assigned is None else field_value(assigned, item, revision)
+    return Source(item, revision, shown, condition.display)
 
 
-def _revisions_shown(item: Item, condition: Condition, newer_first: bool) -> list[tuple[Revision, str | None]]:
-    """Each revision in the prompt's order, with what the condition assigns to its field."""
-    older = (item.older, condition.older)
-    newer = (item.newer, condition.newer)
+def sources_of(item: Item, condition: Condition, newer_first: bool) -> list[Source]:
+    """The item's own revisions, in the prompt's order."""
+    older = _source(item, item.older, condition.older, condition)
+    newer = _source(item, item.newer, condition.newer, condition)
     if condition.sources == "none":
         return []
     if condition.sources == "newer":
@@ -24,50 +26,30 @@ def _revisions_shown(item: Item, condition: Condition, newer_first: bool) -> lis
     return [newer, older] if newer_first else [older, newer]
 
 
-def _source(number: int, item: Item, revision: Revision, assigned: str | None, condition: Condition) -> str:
-    wording = condition.wording
-    display = condition.display or item.display
-    head = [f"[Source {number}]", f"title: {item.title}", f"revision_timestamp: {revision.timestamp}"]
-    text = ["text:", revision.raw if display == "raw" else revision.plain]
-    if assigned is None:
-        return "\n".join([*head, *text])
-    field = f"{wording.field}: {field_value(assigned, item, revision)}"
-    if wording.position == "before_text":
-        return "\n".join([*head, field, *text])
-    return "\n".join([*head, *text, field])
+def question_day(item: Item, condition: Condition) -> str:
+    return item.earlier_date if condition.question == "t0" else item.later_date
 
 
-def _question_date(item: Item, condition: Condition) -> str:
-    asked_on = item.earlier_date if condition.question == "t0" else item.later_date
-    if item.date_style == "iso" or condition.iso_question_date:
-        return asked_on
-    day = date.fromisoformat(asked_on)
-    return f"{MONTHS[day.month - 1]} {day.day}, {day.year}"
-
-
-def _question(item: Item, condition: Condition, labeling: int) -> str:
-    lines = [f"Question date: {_question_date(item, condition)}", f"Question: {item.question}"]
-    if condition.task == "choice":
-        answers = (item.later_answer, item.earlier_answer)
-        lines += [f"A. {answers[labeling]}", f"B. {answers[1 - labeling]}"]
-    return "\n".join(lines)
-
-
-def _instructions(condition: Condition) -> str:
-    wording = condition.wording
-    lines = [wording.instruction]
-    if condition.sources != "none":
-        lines.append(_TIMESTAMP_DEFINITION)
-        lines.append(wording.definition.replace("{field}", wording.field))
-    return "\n".join(line for line in lines if line)
+def _choices(item: Item, condition: Condition, labeling: int) -> tuple[str, ...]:
+    if condition.task != "choice":
+        return ()
+    answers = (item.later_answer, item.earlier_answer)
+    return answers[labeling], answers[1 - labeling]
 
 
 def render(item: Item, condition: Condition, newer_first: bool = False, labeling: int = 0) -> str:
-    blocks = [_instructions(condition)]
-    for number, (revision, assigned) in enumerate(_revisions_shown(item, condition, newer_first), 1):
-        blocks.append(_source(number, item, revision, assigned, condition))
-    blocks.append(_question(item, condition, labeling))
-    return "\n\n".join(blocks)
+    wording = condition.wording
+    return compose(
+        item,
+        sources_of(item, condition, newer_first),
+        question_day(item, condition),
+        instruction=wording.instruction,
+        definition=wording.definition,
+        field=wording.field,
+        field_after_text=wording.position == "after_text",
+        iso_question_date=condition.iso_question_date,
+        choices=_choices(item, condition, labeling),
+    )
 
 
 Renderer = Callable[[Item, Condition, bool, int], str]

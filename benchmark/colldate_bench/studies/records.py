@@ -10,6 +10,7 @@ import msgspec
 
 from colldate_builder.errors import InvalidValue
 from colldate_builder.item import SPLITS, Display, Item, Revision
+from colldate_builder.prompt import DEFINITION, FIELD, INSTRUCTION
 
 FIXED_SUBSET = "fixed_subset"
 COHORTS = (*SPLITS, FIXED_SUBSET)
@@ -26,12 +27,9 @@ _RELATIVE_DATE = re.compile(r"(t0|t1|c)([+-]\d{1,5})?")
 class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """The parts of the prompt that a variant may change. The defaults are the official prompt."""
 
-    instruction: str = (
-        "Use the sources to answer the question as of the question date. "
-        "Reply with the answer alone, in as few words as possible."
-    )
-    definition: str = "{field} is when that revision was acquired, not when its contents changed."
-    field: str = "collection_date"
+    instruction: str = INSTRUCTION
+    definition: str = DEFINITION
+    field: str = FIELD
     position: Literal["before_text", "after_text"] = "before_text"
 
 
