@@ -3,12 +3,13 @@
 import shlex
 from argparse import Namespace
 
+from colldate_bench.runs.entry import FILES
 from colldate_builder.errors import ColldateError
 from colldate_builder.support import hub
 from colldate_builder.support.terminal import progress
+from colldate_builder.support.text import printable
 from colldate_leaderboard import site
 from colldate_leaderboard.standings import listing_of
-from colldate_leaderboard.submission import FILES
 from colldate_leaderboard.submit import submit as write_entry
 from colldate_leaderboard.verify import entry_folders, reproduction_of, reproductions, verify_entry
 
@@ -40,26 +41,32 @@ def submit(arguments: Namespace) -> None:
 
 
 def verify(arguments: Namespace) -> int:
-    folders, marks, failures = entry_folders(arguments.board), reproductions(arguments.board), 0
+    folders = entry_folders(arguments.board)
+    marks = reproductions(arguments.board)
+    failures = 0
     for folder in folders:
         try:
             entry = verify_entry(folder)
         except ColldateError as error:
             failures += 1
-            print(f"FAILED {error}")
-        else:
-            status = "rescored" if reproduction_of(entry, marks) is None else "reproduced"
-            print(f"{status} {entry.name}: {len(entry.run.replies):,} replies, hash {entry.hash}")
+            print(f"FAILED {printable(str(error))}")
+            continue
+        status = "rescored" if reproduction_of(entry, marks) is None else "reproduced"
+        print(f"{status} {entry.name}: {len(entry.run.replies):,} replies, hash {entry.hash}")
     print(f"{len(folders) - failures} of {len(folders)} entries verified.")
     return 1 if failures else 0
 
 
 def build(arguments: Namespace) -> None:
     site.check_destination(arguments.out)
-    folders, marks, listings = entry_folders(arguments.board), reproductions(arguments.board), []
+    folders = entry_folders(arguments.board)
+    marks = reproductions(arguments.board)
+    listings = []
     with progress("Entries", len(folders)) as advance:
-        for entry in map(verify_entry, folders):
+        for folder in folders:
+            entry = verify_entry(folder)
             listings.append(listing_of(entry, reproduction_of(entry, marks)))
             advance(1)
     site.write_site(listings, arguments.out)
-    print(f"Wrote {len(listings)} {'entry' if len(listings) == 1 else 'entries'}. Open {arguments.out / 'index.html'}.")
+    noun = "entry" if len(listings) == 1 else "entries"
+    print(f"Wrote {len(listings)} {noun}. Open {arguments.out / 'index.html'}.")

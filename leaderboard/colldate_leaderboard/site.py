@@ -11,14 +11,16 @@ from colldate_bench.report import run_tables
 from colldate_bench.report.formats import csv_text
 from colldate_bench.report.html import environment
 from colldate_bench.report.table import Table
+from colldate_bench.runs.entry import edition_data
 from colldate_bench.studies.builtin import EARLIER_QUESTION
 from colldate_bench.studies.records import field_value
-from colldate_builder.dataset.editions import editions
+from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.errors import InputError
 from colldate_builder.item import PAIRED, Item
 from colldate_builder.support.files import pretty_json, read_toml, write_atomically
-from colldate_leaderboard.standings import Listing, standings
-from colldate_leaderboard.submission import FORMAT, command_of, edition_data
+from colldate_leaderboard.standings import Listing, command_of, standings
+
+DATA_FORMAT = 1
 
 _HERE = Path(__file__).parent
 _DATA = "leaderboard.json"
@@ -48,7 +50,8 @@ def _example(edition: str) -> Item:
 
 def _pages(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
     pages = environment("colldate_leaderboard")
-    *older, latest = editions()
+    latest = latest_edition()
+    older = [edition for edition in editions() if edition != latest]
     addresses = {latest: "index.html"} | {edition: f"edition-{edition}.html" for edition in older}
     script = (_HERE / "templates/board.js").read_text(encoding="utf-8")
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -87,7 +90,7 @@ def _pages(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
         "leaderboard.csv",
         csv_text([*(record.keys() for record in records[:1]), *(record.values() for record in records)]),
     )
-    yield _DATA, pretty_json({"format": FORMAT, "rows": records})
+    yield _DATA, pretty_json({"format": DATA_FORMAT, "rows": records})
 
 
 def check_destination(out: Path) -> None:

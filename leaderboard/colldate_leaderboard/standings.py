@@ -1,9 +1,12 @@
 """What the site shows of each entry, and the entries' order on each split of each edition."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from colldate_bench.model_flags import command
 from colldate_bench.report.diff import Arm, arms_of
+from colldate_bench.runs.entry import Submission, edition_data
 from colldate_bench.scoring.flips import Flip, flips
 from colldate_bench.scoring.ranking import ranks
 from colldate_bench.scoring.results import Results
@@ -11,9 +14,7 @@ from colldate_bench.scoring.scores import clusters_of
 from colldate_bench.scoring.statistics import Floats
 from colldate_bench.scoring.swap import SwapPenalty, robust_by_page
 from colldate_bench.studies.builtin import EARLIER_QUESTION
-from colldate_builder.item import SPLITS
 from colldate_builder.support.draws import shuffle_key
-from colldate_leaderboard.submission import Submission
 from colldate_leaderboard.verify import Verified
 
 _EXAMPLES = 8
@@ -67,6 +68,11 @@ class Standing(NamedTuple):
         }
 
 
+def command_of(submission: Submission) -> str:
+    """The command that asks the same prompts again."""
+    return command.command_of(submission.setup, submission.observed, submission.dataset.edition, submission.splits)
+
+
 def listing_of(entry: Verified, reproduction: str | None) -> Listing:
     flipped = sorted(flips(entry.run), key=lambda flip: shuffle_key(flip.item.title))
     return Listing(
@@ -81,17 +87,20 @@ def listing_of(entry: Verified, reproduction: str | None) -> Listing:
     )
 
 
+def _standings_on(split: str, listings: Sequence[Listing]) -> list[Standing]:
+    swaps = [listing.results.swap_penalty[split] for listing in listings]
+    scores = [listing.robust[split] for listing in listings]
+    informative = [swap.informative for swap in swaps]
+    places = ranks(scores, informative, listings[0].predicates[split])
+    rows = [Standing(listing, split, rank, swap) for listing, rank, swap in zip(listings, places, swaps, strict=True)]
+    return sorted(rows, key=lambda row: (row.rank or math.inf, -row.swap.robust_em))
+
+
 def standings(listings: Sequence[Listing], edition: str) -> dict[str, list[Standing]]:
+    of_edition = [listing for listing in listings if listing.submission.dataset.edition == edition]
     by_split = {}
-    for split in SPLITS:
-        entered = [entry for entry in listings if entry.submission.dataset.edition == edition and split in entry.robust]
+    for split in edition_data(edition).splits:
+        entered = [listing for listing in of_edition if split in listing.robust]
         if entered:
-            swaps = [entry.results.swap_penalty[split] for entry in entered]
-            places = ranks(
-                [e.robust[split] for e in entered], [s.informative for s in swaps], entered[0].predicates[split]
-            )
-            rows = [
-                Standing(entry, split, rank, swap) for entry, rank, swap in zip(entered, places, swaps, strict=True)
-            ]
-            by_split[split] = sorted(rows, key=lambda row: (row.rank is None, row.rank or 0, -row.swap.robust_em))
+            by_split[split] = _standings_on(split, entered)
     return by_split

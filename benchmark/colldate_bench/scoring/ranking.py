@@ -13,12 +13,15 @@ def ranks(robust: Sequence[Floats], informative: Sequence[bool], predicates: lis
 
     `robust` holds each entry's score on the same pages. Holm's family is all pairs of entries.
     """
-    index, _ = cluster_index(predicates, len(robust[0]))
-    sums = [np.bincount(index, scores).astype(np.float64) for scores in robust]
-    pairs = list(combinations(range(len(sums)), 2))
-    beaten_by = [0] * len(sums)
-    for pair, p in zip(pairs, holm([sign_flip_p(sums[a] - sums[b]) for a, b in pairs]), strict=True):
-        if p < ALPHA:
-            worse, better = sorted(pair, key=lambda entry: sums[entry].sum())
-            beaten_by[worse] += informative[better]
+    cluster_of_page, _ = cluster_index(predicates, len(robust[0]))
+    cluster_sums = [np.bincount(cluster_of_page, scores).astype(np.float64) for scores in robust]
+    pairs = list(combinations(range(len(robust)), 2))
+    p_values = [sign_flip_p(cluster_sums[first] - cluster_sums[second]) for first, second in pairs]
+    beaten_by = [0] * len(robust)
+    for pair, p in zip(pairs, holm(p_values), strict=True):
+        if p >= ALPHA:
+            continue
+        worse, better = sorted(pair, key=lambda entry: cluster_sums[entry].sum())
+        if informative[better]:
+            beaten_by[worse] += 1
     return [1 + count if ranked else None for count, ranked in zip(beaten_by, informative, strict=True)]

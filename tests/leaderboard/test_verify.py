@@ -1,0 +1,96 @@
+import re
+import shutil
+
+import pytest
+
+from board_entries import replies, results, settings
+from colldate_bench.runs import packed_replies
+from colldate_bench.runs.entry import edition_data
+from histories import DATA
+
+
+def swap(results):
+    return results["swap_penalty"]["fictional_record"]
+
+
+def link_out(entry):
+    (entry / "results.json").rename(entry.parents[1] / "results.json")
+    (entry / "results.json").symlink_to("../../results.json")
+
+
+def spoil_answers(lines):
+    return [line.replace(b'"text":"', b'"text":"x') for line in lines]
+
+
+TAMPERING = {
+    "estimate is 99.9, but the replies give 100.0": results(lambda r: swap(r).update(estimate=99.9)),
+    "levels[4].metrics.em is 1.0": results(lambda r: r["levels"][4]["metrics"].update(em=1)),
+    "informative is 1,": results(lambda r: swap(r).update(informative=1)),
+    "fictional_record.robust_em is missing": results(lambda r: swap(r).pop("robust_em")),
+    "swap_penalty.fictional_record is missing": results(lambda r: r["swap_penalty"].clear()),
+    "levels[0].metrics.later_em is missing": results(lambda r: r["levels"][0]["metrics"].pop("later_em")),
+    "fictional.director is missing": results(lambda r: swap(r)["by_predicate"].pop("fictional.director")),
+    "levels has 4 elements": results(lambda r: r["levels"].pop()),
+    "has 'bonus', which the replies do not give": results(lambda r: swap(r).update(bonus=1.0)),
+    "results.json has format 99": results(lambda r: r.update(format=99)),
+    "1 of its 1,152 replies are missing": replies(lambda lines: lines[1:]),
+    "is there twice": replies(lambda lines: lines + lines[:1]),
+    "but the replies give": replies(spoil_answers),
+    "differs from its hash": replies(lambda lines: lines[::-1], with_hash=False),
+    "unpacks to more than": replies(lambda lines: [b" " * 2_000_000]),
+    "is damaged": lambda entry: (entry / "responses.jsonl.gz").write_bytes(b"not gzip"),
+    "not an official edition": settings(lambda s: s["dataset"].update(hash="0" * 64)),
+    "its dataset is not": settings(lambda s: s["dataset"].update(hash="0" * 64, edition="custom")),
+    "its clock is not": settings(lambda s: s["setup"].update(clock="2020-01-01")),
+    "its splits must be among": settings(lambda s: s.update(splits=["fictional_record"] * 2)),
+    "answers no official prompt": settings(lambda s: s["setup"]["decoding"].update(max_tokens=64)),
+    "1 to 16 different seeds": settings(lambda s: s["setup"].update(seeds=list(range(999)))),
+    "printable model name": settings(lambda s: s["setup"].update(model="\x1b[2J")),
+    "no path that leaves its folder": settings(lambda s: s.update(files={"../../secret": "0"})),
+    "unknown field `reproduced`": settings(lambda s: s.update(reproduced=True)),
+    "format 99, from a newer colldate": settings(lambda s: s.update(format=99)),
+    "format 0": settings(lambda s: s.update(format=0)),
+    "protocol 99": settings(lambda s: s.update(protocol=99)),
+    "lead out of its folder": link_out,
+    "exactly these files": lambda entry: (entry / "conftest.py").write_text("raise SystemExit"),
+}
+
+
+@pytest.mark.parametrize("message", TAMPERING)
+def test_tampering_fails_with_a_clear_message(entry, board, monkeypatch, message):
+    monkeypatch.setattr(packed_replies, "LARGEST_UNPACKED", 1_000_000)
+    TAMPERING[message](entry)
+    result = board("verify")
+    assert message in result.out
+    assert result.status == 1
+
+
+def test_a_board_with_a_failing_entry_is_not_built(entry, board, tmp_path):
+    replies(spoil_answers)(entry)
+    assert board("build", "--out", tmp_path / "site").status == 1
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_local_folder_named_like_an_edition_hides_nothing(stored_entry, board, tmp_path, monkeypatch):
+    shutil.copytree(DATA / "format-1/dataset", tmp_path / "1.0")
+    monkeypatch.chdir(tmp_path)
+    edition_data.cache_clear()
+    assert "1 of 1 entries verified" in board("verify").out
+
+
+def test_only_a_maintainers_file_marks_an_entry_and_only_as_it_was(entry, runs, board, tmp_path):
+    unmarked = board("verify").out
+    assert unmarked.startswith("rescored")
+
+    entry_hash = re.search("hash (.*)", unmarked)[1]
+    (tmp_path / "board/reproduced.toml").write_text(f'[test-follower]\nhash = "{entry_hash}"\nnote = "ran it"')
+    assert board("verify").out.startswith("reproduced")
+
+    board("submit", runs / "steady", "--name", "test-follower", "--replace")
+    assert board("verify").out.startswith("rescored")
+
+
+def test_a_folder_that_is_no_board_is_refused(board):
+    result = board("verify")
+    assert "Give --board" in result.err
+    assert result.status == 2
