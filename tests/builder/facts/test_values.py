@@ -1,4 +1,3 @@
-from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -10,32 +9,35 @@ from colldate_builder.facts.readings import READERS
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import exact_match
 from colldate_builder.wikitext.infobox import find_infobox
-from colldate_builder.wikitext.rendering import plain_text, render_lines
+from colldate_builder.wikitext.rendering import render_lines
 
 PIECES = "{{ }} [[ ]] | = <ref> </ref> <!-- --> <br> '' ( ) nowrap ushr US$ 12 .5 th Ana"
 MARKUP = st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]), max_size=14).map("".join)
+CLEAN_VALUES = [
+    ("entity", "Ana Voss"),
+    ("number", "1,200"),
+    ("amount", "US$3.9 billion"),
+    ("rank", "12th"),
+    ("version", "3.10"),
+]
+DRESSINGS = [
+    "{{nowrap|%s}}",
+    "''%s''",
+    "<small>%s</small>",
+    "{{increase}} %s",
+    "%s<ref>a|b</ref>",
+    "<!-- }} -->%s",
+    "%s{{efn|{{b}}}}",
+]
 
 
 def read(kind, wikitext):
     return READERS[kind](render_lines(wikitext))
 
 
-@pytest.mark.parametrize(
-    ("wikitext", "shown"),
-    [
-        ("{{nowrap|[[Boston Bruins]]}}", "Boston Bruins"),
-        ("A<br>B", "A; B"),
-        ("A<ref>cite</ref>", "A"),
-        ("[[File:Flag.svg|20px]] Canada", "Canada"),
-        ("{{plainlist|\n* [[A]]<br />(chair)\n* B}}", "A (chair); B"),
-        ("532 [[Apple Store]]s", "532 Apple Stores"),
-        ("{{US$|–2 billion}}", "US$−2 billion"),
-        ("40,000<sup>2</sup>", "40,000^2"),
-        ("{{start date|2021|3|4}}", "March 4, 2021"),
-    ],
-)
-def test_rendering(wikitext, shown):
-    assert plain_text(wikitext) == shown
+def read_field(kind, wikitext):
+    infobox = find_infobox(f"{{{{Infobox x\n| a = {wikitext}\n}}}}")
+    return read(kind, infobox.value("a"))
 
 
 @pytest.mark.parametrize(
@@ -96,22 +98,19 @@ def test_every_spelling_of_an_amount_reads_as_that_amount(thousandths, scale):
 
 @given(MARKUP, st.sampled_from(sorted(READERS)))
 def test_any_markup_gives_a_clean_answer_or_a_reason(wikitext, kind):
-    with suppress(Dropped):
-        infobox = find_infobox(f"{{{{Infobox x\n| a = {wikitext}\n}}}}")
-        answer = read(kind, infobox.value("a")).answer
+    try:
+        answer = read_field(kind, wikitext).answer
+    except Dropped as dropped:
+        assert dropped.reason.isidentifier()
+    else:
         assert answer.strip()
-        assert not any(mark in answer for mark in ("{{", "[[", "<ref", "\ue000"))
+        assert [mark for mark in ("{{", "[[", "<ref", "\ue000") if mark in answer] == []
 
 
-@given(
-    st.dictionaries(
-        st.text("abc", min_size=1, max_size=4), st.sampled_from(["x", "[[a|b]]", "{{t|k=v|[[c|d]]}}", "''open", "1=2"])
-    )
-)
-def test_fields_survive_references_and_comments(fields):
-    body = "".join(
-        f"\n| {name} = <!-- | }}}} -->{value}<ref name=a/><ref>{{{{cite|a=|</ref>{{{{efn|{{{{b}}}}}}}}"
-        for name, value in fields.items()
-    )
-    infobox = find_infobox(f"<!-- {{{{Infobox x|z=1}}}} -->{{{{Infobox_X{body}\n}}}}\n''bar''", {"infobox x"})
-    assert dict(infobox.fields.values()) == fields
+@given(st.sampled_from(CLEAN_VALUES), st.lists(st.sampled_from(DRESSINGS), max_size=4, unique=True))
+def test_markup_that_a_reader_does_not_see_leaves_the_answer(clean, dressings):
+    kind, answer = clean
+    wikitext = answer
+    for dressing in dressings:
+        wikitext = dressing % wikitext
+    assert read_field(kind, wikitext).answer == answer

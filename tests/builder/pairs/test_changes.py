@@ -46,7 +46,9 @@ def test_cases(case):
     ],
 )
 def test_what_is_no_change_is_dropped_by_name(infobox, older, newer, reason):
-    assert change(infobox, older, newer) == ([], {reason})
+    items, reasons = change(infobox, older, newer)
+    assert items == []
+    assert reasons == {reason}
 
 
 def test_a_slot_is_followed_by_its_title():
@@ -54,7 +56,8 @@ def test_a_slot_is_followed_by_its_title():
     newer = "| leader_title1 = Monarch\n| leader_name1 = Cy Odell"
     newer += "\n| leader_title2 = [[PM|Prime minister]]\n| leader_name2 = Ben Tarn"
     (item,), _ = change("country", older, newer)
-    assert (item.predicate, item.question) == ("country.prime_minister", "Who is the prime minister of Example?")
+    assert item.predicate == "country.prime_minister"
+    assert item.question == "Who is the prime minister of Example?"
     assert "leader title2: Prime minister\nleader name2: Ben Tarn" in item.newer.plain
 
 
@@ -114,7 +117,8 @@ def test_a_past_term_is_not_the_current_seat():
 )
 def test_histories(edits, expected, reason):
     items, reasons = history("football club", *edits)
-    assert (answers(items), reasons) == (expected, {reason})
+    assert answers(items) == expected
+    assert reasons == {reason}
 
 
 @given(
@@ -157,7 +161,12 @@ def test_a_users_predicates_are_added(tmp_path):
         'fields = ["Home port"]\nquestion = "Where is {title} based?"'
     )
     (item,), _ = change("ship", "| home_port = Kiel", "| home_port = Oslo", catalogue=Catalogue([path]))
-    assert (item.predicate, item.later_answer) == ("ship.port", "Oslo")
+    assert item.predicate == "ship.port"
+    assert item.later_answer == "Oslo"
+
+
+def test_a_wrong_predicate_is_named(tmp_path):
+    path = tmp_path / "mine.toml"
     path.write_text('[company.facts.x]\nfields = ["x"]\nquestion = "No subject?"')
     with pytest.raises(InputError, match=r"mine.toml: \[company.facts.x\].*\{title\}"):
         Catalogue([path])

@@ -1,5 +1,4 @@
 import json
-import lzma
 import re
 import shutil
 import sqlite3
@@ -9,19 +8,19 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
+from urllib.parse import unquote_plus
 from xml.sax.saxutils import escape
 
 import pytest
 import requests
 from msgspec.structs import replace
 
-from colldate_builder import dataset
 from colldate_builder.dataset import store
-from colldate_builder.item import DISJOINT, PAIRED
-from histories import ACQUIRED, EXCERPT
-from local_wiki import MEDIAWIKI, free_port, local_wiki
+from colldate_builder.item import PAIRED
+from histories import ACQUIRED, CATALOGUE, EXPORT, cohort_items, funnel_of
+from local_wiki import MEDIAWIKI, local_wiki
 
-XML = lzma.decompress(EXCERPT.read_bytes()).decode()
+XML = EXPORT.read_text(encoding="utf-8")
 TITLES = re.findall("<title>(.*)</title>", XML)
 CONTACT = "tests@example.org"
 
@@ -35,7 +34,7 @@ def page_xml(title, *edits):
     return f"<page><title>{title}</title><ns>0</ns>{revisions}</page>"
 
 
-def invented_pages():
+def clubs_and_redirects():
     def club(manager, edit=0):
         return f"{{{{Infobox football club\n| manager = [[{manager}]]\n}}}}\nEdit {edit}.\n[[Category:Invented clubs]]"
 
@@ -58,9 +57,8 @@ def invented_pages():
 def api(tmp_path_factory, need):
     need(shutil.which("php") and MEDIAWIKI.is_dir(), "MediaWiki")
     folder = tmp_path_factory.mktemp("wiki")
-    (folder / "real.xml").write_text(XML, encoding="utf-8")
-    (folder / "invented.xml").write_text(invented_pages())
-    with local_wiki(folder, folder / "real.xml", folder / "invented.xml") as address:
+    (folder / "invented.xml").write_text(clubs_and_redirects())
+    with local_wiki(folder, EXPORT, folder / "invented.xml") as address:
         with closing(sqlite3.connect(folder / "db/wiki.sqlite")) as database, database:
             database.execute("UPDATE revision SET rev_deleted = 1 WHERE rev_timestamp = '20200301000000'")
             database.execute(
@@ -111,8 +109,7 @@ def from_wiki(build, tmp_path):
 
 
 def real_items(folder):
-    splits = dataset.load(folder).splits
-    return splits.get(PAIRED, []) + splits.get(DISJOINT, [])
+    return list(cohort_items(folder).values())
 
 
 def test_the_wiki_gives_the_items_that_the_dump_gives(api, from_wiki, build, tmp_path):
@@ -122,7 +119,7 @@ def test_the_wiki_gives_the_items_that_the_dump_gives(api, from_wiki, build, tmp
 
     (tmp_path / "titles.txt").write_text("\r\n".join(TITLES) + "\r\n\r\n", encoding="utf-8-sig")
     assert from_wiki(api, "--titles", tmp_path / "titles.txt").status == 0
-    build("dump", EXCERPT, "--out", tmp_path / "dump", "--acquired", ACQUIRED)
+    build("dump", EXPORT, "--out", tmp_path / "dump", "--acquired", ACQUIRED)
     live, dumped = real_items(tmp_path / "wiki"), real_items(tmp_path / "dump")
     assert len(live) == 15
     assert list(map(without_addresses, live)) == list(map(without_addresses, dumped))
@@ -140,13 +137,41 @@ def test_the_wiki_gives_the_items_that_the_dump_gives(api, from_wiki, build, tmp
 def test_sources_continuation_and_redirects(api, from_wiki, tmp_path, source):
     from_wiki(api, *source)
     (item,) = real_items(tmp_path / "wiki")
-    assert (item.title, item.earlier_answer, item.later_aliases) == (
-        "Harbor Gulls",
-        "Ana Voss",
-        ("Ben Tarn", "Benjamin Tarn"),
-    )
-    funnel = json.loads((tmp_path / "wiki" / store.FUNNEL).read_text())
-    assert (funnel["revision"]["hidden_or_empty_text"], funnel["pair"]["same_link_target"]) == (1, 1)
+    assert item.title == "Harbor Gulls"
+    assert item.earlier_answer == "Ana Voss"
+    assert item.later_aliases == ("Ben Tarn", "Benjamin Tarn")
+    funnel = funnel_of(tmp_path / "wiki")
+    assert funnel["revision"]["hidden_or_empty_text"] == 1
+    assert funnel["pair"]["same_link_target"] == 1
+
+
+def test_all_infoboxes_of_the_catalogue_are_read(proxy, from_wiki, tmp_path):
+    from_wiki(proxy.api, "--infobox", "all")
+    asked = unquote_plus(" ".join(path for _, path, _ in proxy.seen))
+    assert [name for name, family in CATALOGUE.families.items() if family.templates[0] not in asked] == []
+    assert {"Harbor Gulls", "Norland", "Quillpad"} <= set(cohort_items(tmp_path / "wiki"))
+
+
+def test_a_source_gives_no_more_pages_than_asked(api, from_wiki, tmp_path):
+    from_wiki(api, "--infobox", "Infobox company", "--pages-per-source", 1)
+    assert funnel_of(tmp_path / "wiki")["page"]["seen"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ((), "Say which pages to read"),
+        (("--title", "X", "--until", "2999-01-01"), "--until must be a day that is over"),
+        (("--title", "X", "--rate", 0), "--rate must be above 0"),
+        (("--title", "X", "--contact", "me"), "--contact must reach you"),
+        (("--title", "X", "--wikidata-api", "ftp://127.0.0.1/api.php"), "is not a wiki's API"),
+    ],
+)
+def test_bad_flags_are_refused_before_any_request(proxy, from_wiki, flags, message):
+    result = from_wiki(proxy.api, *flags)
+    assert result.status == 2
+    assert message in result.err
+    assert proxy.seen == []
 
 
 def test_missing_and_moved_pages_are_counted(api, from_wiki, tmp_path):
@@ -154,8 +179,10 @@ def test_missing_and_moved_pages_are_counted(api, from_wiki, tmp_path):
         from_wiki(api, "--title", "Old Gulls", "--title", "No such page", "--title", "a[b", "--category", "None").status
         == 0
     )
-    pages = json.loads((tmp_path / "wiki" / store.FUNNEL).read_text())["page"]
-    assert (pages["missing_page"], pages["moved_and_followed"], pages["empty_source"]) == (2, 1, 1)
+    pages = funnel_of(tmp_path / "wiki")["page"]
+    assert pages["missing_page"] == 2
+    assert pages["moved_and_followed"] == 1
+    assert pages["empty_source"] == 1
 
 
 def test_wikidata_aliases(proxy, from_wiki, tmp_path):
@@ -168,11 +195,12 @@ def test_wikidata_aliases(proxy, from_wiki, tmp_path):
 def test_it_names_its_operator_and_waits_when_told(proxy, from_wiki):
     proxy.fault = lambda number, _: number == 1 and (429, {"Retry-After": "1"}, "<html>Slow down</html>")
     proxy.rewrite = lambda number, path: path.replace("maxlag=5", "maxlag=-2") if number == 3 else path
-    assert from_wiki(proxy.api, "--title", "Audi", "--rate", 300).status == 0
+    assert from_wiki(proxy.api, "--title", "Kestrel Motors", "--rate", 300).status == 0
     times, paths, agents = zip(*proxy.seen, strict=True)
     assert all(CONTACT in agent for agent in agents)
     assert all("maxlag=5" in path for path in paths)
-    assert (paths[0], paths[2]) == (paths[1], paths[3])
+    assert paths[1] == paths[0]
+    assert paths[3] == paths[2]
     gaps = [later - earlier for earlier, later in pairwise(times)]
     assert min(gaps[0], gaps[2]) >= 1
 
@@ -193,18 +221,14 @@ def test_an_interrupted_build_resumes_from_its_cache(proxy, from_wiki):
 
 
 def test_verify_finds_each_excerpt_and_recovers_ids_elsewhere(api, build, tmp_path):
-    build("dump", EXCERPT, "--out", tmp_path / "set", "--acquired", ACQUIRED)
+    build("dump", EXPORT, "--out", tmp_path / "set", "--acquired", ACQUIRED)
     items = real_items(tmp_path / "set")
     options = ("--api", api, "--contact", CONTACT, "--rate", 60_000, "--recovered", tmp_path / "ids.json")
     result = build("verify", tmp_path / "set", *options)
-    assert (result.status, "30 of 30 excerpts" in result.out) == (0, True)
+    assert result.status == 0
+    assert "30 of 30 excerpts" in result.out
     lacking = [r for item in items for r in (item.older, item.newer) if r.revision_id is None]
     assert len(json.loads((tmp_path / "ids.json").read_text())["revisions"]) == len(lacking) > 0
     forged = replace(items[0], older=replace(items[0].older, raw="| motto = Invented"))
     store.write_dataset(tmp_path / "set", {PAIRED: [forged]}, str(ACQUIRED))
     assert "the excerpt is not in it" in build("verify", tmp_path / "set", *options).out
-
-
-def test_a_contact_is_required(from_wiki):
-    result = from_wiki(f"http://127.0.0.1:{free_port()}/api.php", "--title", "X", "--contact", "me")
-    assert (result.status, "--contact must reach you" in result.err) == (2, True)
