@@ -52,6 +52,8 @@ MOVED = {
     ".cli.dry_run:Size": ".runs.estimate:Size",
     ".cli.dry_run:describe": ".runs.estimate:describe",
     ".cli.dry_run:size_of": ".runs.estimate:size_of",
+    ".engines.hosted.api:Fault": ".engines.hosted.faults:Fault",
+    ".engines.hosted.api:fault_of": ".engines.hosted.faults:fault_of",
     ".engines.settings:ENGINES": ".engines.registry:ENGINES",
     ".engines.settings:LOCAL_ENGINES": ".engines.registry:LOCAL_ENGINES",
     ".engines.setup:choose_engine": ".engines.registry:choose_engine",

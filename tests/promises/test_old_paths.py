@@ -5,6 +5,8 @@ from unittest import mock
 
 import pytest
 
+from colldate_bench import experiment
+from colldate_bench.report import table
 from colldate_bench.studies.records import Study
 
 
@@ -18,10 +20,21 @@ def test_an_old_pickle_finds_its_class():
     assert pickle.loads(b"ccolldate_bench.study\nStudy\n.") is Study
 
 
-def test_a_patch_through_an_old_path_reaches_the_code():
+def test_a_mock_through_an_old_path_reaches_the_code_and_is_undone():
+    original = experiment.run_experiment
     with mock.patch("colldate_bench.experiment.carry_out") as patched:
-        assert sys.modules["colldate_bench.experiment"].run_experiment is patched
-    assert sys.modules["colldate_bench.experiment"].run_experiment is not patched
+        assert experiment.run_experiment is patched
+    assert experiment.run_experiment is original
+
+
+def test_so_does_a_monkeypatch():
+    import colldate_bench.tables
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(colldate_bench.tables, "Table", 1)
+        patch.setattr(colldate_bench.tables, "Table", 2)
+        assert colldate_bench.tables.Table == 2
+    assert colldate_bench.tables.Table is table.Table
 
 
 def test_a_name_that_never_existed_is_still_an_error():

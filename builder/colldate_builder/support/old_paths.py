@@ -6,6 +6,7 @@ A row maps a module to its new path, or `module:name` to the name's new place. A
 import importlib
 import importlib.util
 import sys
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -13,6 +14,7 @@ from typing import Any
 
 _MOVED: dict[str, str] = {}
 _FORWARDING_MODULES: set[str] = set()
+_REPLACED: dict[tuple[str, str], list[Any]] = defaultdict(list)
 
 
 def _new_place(module: ModuleType, name: str) -> tuple[ModuleType, str] | None:
@@ -55,17 +57,20 @@ class _ForwardingModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         is_own = name in vars(self) or isinstance(value, ModuleType)
         place = None if is_own else _new_place(self, name)
-        if place is None:
+        if place is None or not hasattr(*place):
             super().__setattr__(name, value)
-        else:
-            setattr(*place, value)
+            return
+        _REPLACED[self.__name__, name].append(getattr(*place))
+        setattr(*place, value)
 
     def __delattr__(self, name: str) -> None:
-        place = None if name in vars(self) else _new_place(self, name)
-        if place is None:
-            super().__delattr__(name)
+        """Test tools undo a patch by deleting it, since they found no such name in the module's own dictionary."""
+        replaced = _REPLACED.get((self.__name__, name))
+        place = _new_place(self, name) if replaced else None
+        if replaced and place:
+            setattr(*place, replaced.pop())
         else:
-            delattr(*place)
+            super().__delattr__(name)
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *_public_names(self)})
