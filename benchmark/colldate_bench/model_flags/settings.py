@@ -40,7 +40,7 @@ def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
     model = arguments.model or preset_model
     if not model:
         raise InputError("Name a model, as in --model Qwen/Qwen2.5-7B-Instruct. See --help.")
-    given = vars(arguments) | {
+    given: dict[str, Any] = vars(arguments) | {
         "model": model,
         "engine_args": _engine_args(arguments),
         "thinking": _thinking(arguments, preset_thinks),
