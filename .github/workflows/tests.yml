@@ -11,7 +11,7 @@ jobs:
     container: python:3.11-bookworm # Debian, whose MediaWiki and Chromium the tests use.
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - run: bash .ci/run
