@@ -50,7 +50,7 @@ def changes_in(folder):
 def test_each_change_of_the_export_is_found(build, tmp_path):
     result = dump(build, EXPORT, tmp_path)
     assert changes_in(tmp_path) == CHANGES
-    assert "paired_revision has 8 of the 595" in result.err
+    assert "paired_revision has 7 of the 595" in result.err
     assert "later_change_taken" in result.out
     assert build("verify", tmp_path).status == 0
 
