@@ -6,58 +6,34 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from colldate_bench.report.table import Table
+from colldate_bench.report.latex import tabular
+from colldate_bench.report.table import Number, Table
 from colldate_builder.support.files import file_name, write_atomically
+from colldate_builder.support.text import one_line
 
-_LATEX_ESCAPES = str.maketrans(
-    {
-        "&": r"\&",
-        "%": r"\%",
-        "$": r"\$",
-        "#": r"\#",
-        "_": r"\_",
-        "{": r"\{",
-        "}": r"\}",
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "|": r"\textbar{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "−": "$-$",
-        # At the start of a row, these would be read as arguments of the line break before it.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-    }
-)
 # Markup, and what GitHub turns into a link or a mention.
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|&~$!@]|:(?=//)|(?<=www)\.")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
-def _one_line(text: str) -> str:
-    words = _CONTROL.sub(" ", text).split()
-    return " ".join(words)
-
-
-def _markdown_text(text: str) -> str:
-    return _MARKDOWN_SIGN.sub(r"\\\g<0>", _one_line(text))
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_SIGN.sub(r"\\\g<0>", one_line(text))
 
 
 def _markdown_row(cells: Sequence[str], text_columns: int) -> str:
-    texts = [_markdown_text(cell) for cell in cells[:text_columns]]
+    texts = [markdown_text(cell) for cell in cells[:text_columns]]
     figures = cells[text_columns:]
     return "| " + " | ".join([*texts, *figures]) + " |"
 
 
 def as_markdown(table: Table) -> str:
-    figure_columns = len(table.header) - table.text_columns
-    rule = "|---" * table.text_columns + "|--:" * figure_columns + "|"
-    lines = [_markdown_row(table.header, table.text_columns), rule]
+    width = len(table.header)
+    rule = "|---" * table.text_columns + "|--:" * (width - table.text_columns) + "|"
+    lines = [_markdown_row(table.header, width), rule]
     lines += [_markdown_row(row, table.text_columns) for row in table.rows]
+    for note in filter(None, (table.warning, *table.notes)):
+        lines += ["", markdown_text(note)]
     return "\n".join(lines) + "\n"
 
 
@@ -78,22 +54,34 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
+def _csv_columns(name: str, cells: Sequence[str]) -> Iterator[list[object]]:
+    """One column of a table, headed by its name. Intervals add a column for each end."""
+    yield [name, *(cell.value if isinstance(cell, Number) else cell for cell in cells)]
+    intervals = [cell.ci if isinstance(cell, Number) else None for cell in cells]
+    if any(intervals):
+        for end, word in enumerate(("low", "high")):
+            yield [f"{name}, {word}", *(ci[end] if ci else None for ci in intervals)]
+
+
 def as_csv(table: Table) -> str:
-    return csv_text([table.header, *table.rows])
-
-
-def _latex_row(cells: Iterable[str]) -> str:
-    escaped = [_one_line(cell).translate(_LATEX_ESCAPES) for cell in cells]
-    return " & ".join(escaped) + r" \\"
+    """A row for each record, with numbers as numbers."""
+    lines = [table.header, *table.rows]
+    if table.columns_are:
+        columns = [[table.columns_are, *table.header[1:]], *table.rows]
+    else:
+        columns = list(zip(*lines, strict=True))
+    written: list[list[object]] = []
+    for name, *cells in columns:
+        written += _csv_columns(name.strip(), cells)
+    if table.warning:
+        records = len(written[0]) - 1
+        written.append(["Warning"] + [table.warning] * records)
+    return csv_text(zip(*written, strict=True))
 
 
 def as_latex(table: Table) -> str:
-    figure_columns = len(table.header) - table.text_columns
-    alignment = "l" * table.text_columns + "r" * figure_columns
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", _latex_row(table.header), r"\hline"]
-    lines += [_latex_row(row) for row in table.rows]
-    lines += [r"\hline", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
+    comments = [f"% {one_line(note)}\n" for note in table.notes]
+    return "".join(comments) + tabular(table)
 
 
 # A format's name, its file suffix, and what writes it.

@@ -1,25 +1,66 @@
 """A table of plain cells, and how a figure is written in one."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from colldate_bench.scoring.statistics import Effect
 
 
 class Table(NamedTuple):
-    """The first `text_columns` hold text, which may come from a page or a model. The others hold our own figures."""
+    """The first `text_columns` hold text, which may come from a page or a model.
+
+    The others hold our own figures. `notes` explain the table's terms. Where each column is one
+    record and each row a measure, `columns_are` says what the records are, and CSV gives each a row.
+    A `warning` goes with the table into every export.
+    """
 
     name: str
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
+    notes: Sequence[str] = ()
+    columns_are: str | None = None
+    warning: str = ""
+
+
+class Number(str):
+    """A cell that reads as its text, and keeps its unrounded value and interval for CSV."""
+
+    value: float
+    ci: tuple[float, float] | None
+
+    def __new__(cls, text: str, value: float = 0, ci: tuple[float, float] | None = None) -> Self:
+        cell = super().__new__(cls, text)
+        cell.value = value
+        cell.ci = ci
+        return cell
+
+
+def signed_interval(estimate: float, ci: tuple[float, float], digits: int = 1) -> str:
+    low, high = ci
+    return f"{estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
 
 
 def interval(effect: Effect, digits: int = 1) -> str:
-    low, high = effect.ci
-    return f"{effect.estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
+    return signed_interval(effect.estimate, effect.ci, digits)
 
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def effect_cell(effect: Effect, digits: int = 1) -> Number:
+    return Number(interval(effect, digits), effect.estimate, effect.ci)
+
+
+def level_cell(level: float) -> Number:
+    return Number(f"{level:z.1f}", level)
+
+
+def p_cell(p: float) -> Number:
+    return Number(p_value(p), p)
+
+
+def count_cell(count: int) -> Number:
+    return Number(str(count), count)
