@@ -118,4 +118,5 @@ def fictional_records(number: int, seed: int, acquired: date) -> Iterator[Item]:
             older=older,
             newer=newer,
             style=style,
+            cue="none",
         )

@@ -16,9 +16,11 @@ PAIRED, DISJOINT, ENGLISH, FICTIONAL = SPLITS = (
     "english_date",
     "fictional_record",
 )
+OPEN_RECORD = "open_record"  # Ours, and no split of the paper: it runs only when it is named.
 FIXED_SUBSET_PAGES = 128
 
 Display = Literal["raw", "plain"]
+Cue = Literal["date", "value", "none"]
 
 
 class Revision(msgspec.Struct, frozen=True):
@@ -31,7 +33,10 @@ class Revision(msgspec.Struct, frozen=True):
 
 
 class Item(msgspec.Struct, frozen=True):
-    """One page and one fact. Dates are ISO strings; each alias list starts with its answer."""
+    """One page and one fact. Dates are ISO strings; each alias list starts with its answer.
+
+    `cue` says whether the excerpts tell by themselves which is newer. It is None in a dataset of format 1.
+    """
 
     id: str
     title: str
@@ -47,14 +52,15 @@ class Item(msgspec.Struct, frozen=True):
     older: Revision
     newer: Revision
     value_type: str = "entity"
-    style: Literal["infobox", "prose", "key_value"] = "infobox"
+    style: Literal["infobox", "prose", "key_value", "record", "text"] = "infobox"
     display: Display = "plain"
     date_style: Literal["iso", "english"] = "iso"
     fixed_subset: bool = False
+    cue: Cue | None = None
 
     @property
     def fictional(self) -> bool:
-        return self.style != "infobox"
+        return self.style in ("prose", "key_value")
 
 
 Splits = Mapping[str, Sequence[Item]]

@@ -38,7 +38,7 @@ _ITEM_1: Columns = {
 }
 
 # A released format never changes. To store a new field, add a format.
-COLUMNS: dict[int, Columns] = {1: _ITEM_1}
+COLUMNS: dict[int, Columns] = {1: _ITEM_1, 2: {**_ITEM_1, "cue": "text"}}
 FORMAT = max(COLUMNS)
 
 

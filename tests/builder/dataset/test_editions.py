@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 import datasets
-import msgspec
 import pytest
 
 from colldate_builder import dataset
 from colldate_builder.dataset import loading, store
 from colldate_builder.dataset.editions import editions, latest_edition
+from colldate_builder.dataset.formats import stored_rows
 from colldate_builder.errors import InputError
 from colldate_builder.fictional import fictional_records
 from colldate_builder.item import DISJOINT, FICTIONAL, PAIRED, SPLITS
@@ -69,7 +69,7 @@ def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, m
     loaded = datasets.load_dataset("colldate-swap", cache_dir=tmp_path)
     assert tuple(loaded) == SPLITS
     for name, items in shipped.splits.items():
-        assert loaded[name].to_list() == json.loads(msgspec.json.encode(items))
+        assert loaded[name].to_list() == json.loads(json.dumps(stored_rows(items, shipped.manifest.format)))
 
 
 def test_a_rebuilt_folder_never_loads_stale_rows(build, tmp_path):
