@@ -4,18 +4,36 @@ import bz2
 import gzip
 import lzma
 import re
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
+from io import BufferedReader
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from urllib.parse import urlsplit
 
+import pyarrow
 from lxml import etree
 
 from colldate_builder.errors import InputError, first_line
 from colldate_builder.sources.page import Page, SavedText
 
-_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\xfd7zXZ": lzma.open, b"BZh": bz2.open, b"\x1f\x8b": gzip.open}
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\xfd7zXZ": lzma.open,
+    b"BZh": bz2.open,
+    b"\x1f\x8b": gzip.open,
+    b"\x28\xb5\x2f\xfd": partial(pyarrow.CompressedInputStream, compression="zstd"),
+}
+_ARCHIVES = {b"7z": "7z", b"PK\x03\x04": "zip"}
+_LONGEST_MAGIC = 6
+_DAMAGE = (etree.XMLSyntaxError, EOFError, lzma.LZMAError, zlib.error, OSError, ValueError)
+# For an export that does not list its own.
+_USUAL_NAMESPACES = (
+    "Talk", "User", "Wikipedia", "Project", "File", "Image", "MediaWiki",
+    "Template", "Help", "Category", "Portal", "Draft", "Module",
+)  # fmt: skip
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
@@ -33,11 +51,11 @@ def article_base(main_page_url: str) -> str:
     return re.sub(r"(?<=[/=])[^/=]*$", "", main_page_url)
 
 
-def _unpacked(file: IO[bytes], path: Path) -> Any:
-    magic = file.read(6)
-    file.seek(0)
-    if magic.startswith(b"7z"):
-        raise InputError(f"{path} is a 7z archive. Unpack it first, or use the bzip2 export.")
+def _unpacked(file: BufferedReader, path: Path) -> Any:
+    magic = file.peek(_LONGEST_MAGIC)  # A pipe cannot seek back.
+    for start, kind in _ARCHIVES.items():
+        if magic.startswith(start):
+            raise InputError(f"{path} is a {kind} archive. Unpack it first, or pipe it in as /dev/stdin.")
     for start, opener in _OPENERS.items():
         if magic.startswith(start):
             return opener(file)
@@ -46,16 +64,33 @@ def _unpacked(file: IO[bytes], path: Path) -> Any:
 
 def _elements(stream: IO[bytes]) -> Iterator[Any]:
     """Each element is forgotten when the next is asked for."""
-    tags = ("{*}base", "{*}revision", "{*}page")
+    tags = ("{*}base", "{*}namespace", "{*}revision", "{*}page")
     parser: Any = etree.iterparse(stream, tag=tags, huge_tree=True, resolve_entities=False)
-    for _, element in parser:
-        yield element
-        parent = element.getparent()
-        if parent is not None:
-            element.clear()  # Removing a full element would copy its namespaces, which is slow.
-            parent.remove(element)
+    try:
+        for _, element in parser:
+            yield element
+            parent = element.getparent()
+            if parent is not None:
+                element.clear()  # Removing a full element would copy its namespaces, which is slow.
+                parent.remove(element)
+    except etree.XMLSyntaxError as error:
+        # The parser goes on after an unknown entity, and its last error then hides the cause.
+        for entry in parser.error_log.filter_types(etree.ErrorTypes.ERR_UNDECLARED_ENTITY):
+            raise ValueError(
+                f"line {entry.line}: {entry.message}. An export writes & as &amp;, so this file was edited"
+            ) from error
+        raise
     if etree.QName(parser.root).localname != "mediawiki":
         raise ValueError("its root element is not <mediawiki>")
+
+
+def _is_article(page: Any, namespaces: set[str]) -> bool:
+    """Exports before schema 0.6 have no <ns>, so there the title's prefix decides."""
+    number = page.findtext("{*}ns")
+    if number is not None:
+        return bool(number.strip() == "0")
+    prefix, colon, _ = page.findtext("{*}title", "").partition(":")
+    return not colon or prefix.removesuffix(" talk") not in namespaces
 
 
 def _row(revision: Any, base: str | None, acquired: str) -> _Row:
@@ -74,6 +109,7 @@ def _row(revision: Any, base: str | None, acquired: str) -> _Row:
 
 def _rows(path: Path, acquired: str, progress: Callable[[int], None]) -> Iterator[_Row]:
     base = None
+    namespaces = set(_USUAL_NAMESPACES)
     bytes_read = 0
     with path.open("rb") as file:
         try:
@@ -81,20 +117,34 @@ def _rows(path: Path, acquired: str, progress: Callable[[int], None]) -> Iterato
                 name = etree.QName(element).localname
                 if name == "base":
                     base = article_base(element.text or "")
-                elif name == "revision" and element.getparent().findtext("{*}ns", "0") == "0":
+                elif name == "namespace" and element.text:
+                    namespaces.add(element.text)
+                elif name == "revision" and _is_article(element.getparent(), namespaces):
                     yield _row(element, base, acquired)
-                progress(file.tell() - bytes_read)
-                bytes_read = file.tell()
-        except (etree.XMLSyntaxError, EOFError, lzma.LZMAError, OSError, ValueError) as error:
+                if file.seekable():
+                    progress(file.tell() - bytes_read)
+                    bytes_read = file.tell()
+        except _DAMAGE as error:
             raise InputError(f"{path} is not a whole MediaWiki XML export: {first_line(error)}") from None
+
+
+def _of_one_wiki(rows: Iterable[_Row]) -> Iterator[_Row]:
+    """Pages are joined on their ids, which mean nothing on another wiki."""
+    hosts = set()
+    for row in rows:
+        if row.article_base:
+            hosts.add(urlsplit(row.article_base).netloc)
+        if len(hosts) > 1:
+            raise InputError(f"The files come from two wikis, {' and '.join(sorted(hosts))}. Build each by itself.")
+        yield row
 
 
 def read_dumps(
     paths: Sequence[Path], acquired: str, progress: Callable[[int], None] = lambda _: None
 ) -> Iterator[Page]:
-    """The articles of the files. A history that runs on from one file into the next is joined on its page id."""
+    """The articles of the files. A page whose revisions do not stand together comes in several pieces."""
     rows = chain.from_iterable(_rows(path, acquired, progress) for path in paths)
-    for _, page_rows in groupby(rows, key=lambda row: row.page_id):
+    for _, page_rows in groupby(_of_one_wiki(rows), key=lambda row: (row.page_id, row.title)):
         yield _page(page_rows)
 
 

@@ -4,7 +4,9 @@ high-level calls lose the User-Agent, ignore `Retry-After` on a 429 and stop at 
 import gzip
 import re
 import time
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -115,7 +117,8 @@ class WikiClient:
             return self._fetch(action, parameters)
         key = digest([self._api, action, parameters])
         path = self._cache / key[:2] / f"{key}.json.gz"
-        if path.is_file():
+        # A missing or damaged file is fetched again.
+        with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error, msgspec.DecodeError):
             return msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Answer)
         answer = self._fetch(action, parameters)
         write_atomically(path, gzip.compress(msgspec.json.encode(answer)))
