@@ -12,7 +12,8 @@ from colldate_builder.facts.catalogue import DATA, Catalogue
 from colldate_builder.fictional import fictional_records
 from colldate_builder.funnel import Funnel, Pair
 from colldate_builder.item import FICTIONAL, Item
-from colldate_builder.pairs.candidates import Candidate, candidates
+from colldate_builder.pairs.candidates import Candidate, candidates_in
+from colldate_builder.pairs.snapshots import SnapshotStore
 from colldate_builder.sources.page import Page, Window
 from colldate_builder.support.files import read_toml
 
@@ -54,7 +55,7 @@ class Recipe(msgspec.Struct, frozen=True):
     exclusions: tuple[Exclusion, ...] = ()
 
 
-def _not_excluded(found: Iterable[Candidate], exclusions: Iterable[Exclusion], funnel: Funnel) -> Iterator[Candidate]:
+def not_excluded(found: Iterable[Candidate], exclusions: Iterable[Exclusion], funnel: Funnel) -> Iterator[Candidate]:
     reasons = {exclusion.pair: exclusion.reason for exclusion in exclusions}
     for candidate in found:
         item = candidate.item
@@ -66,6 +67,28 @@ def _not_excluded(found: Iterable[Candidate], exclusions: Iterable[Exclusion], f
             yield candidate
 
 
+def draw_splits(found: Iterable[Candidate], acquired: date, recipe: Recipe, funnel: Funnel) -> dict[str, list[Item]]:
+    """The four splits, less any that is empty: `datasets` cannot load a split without rows."""
+    with closing(CandidateStore(recipe.seed)) as store:
+        for candidate in found:
+            store.add(candidate)
+        items = store.draw(recipe.main_pages + recipe.disjoint_pages, funnel)
+    splits = assign_splits(items, recipe.main_pages, recipe.disjoint_pages, recipe.seed)
+    splits[FICTIONAL] = list(fictional_records(recipe.fictional, recipe.seed, acquired))
+    return {name: items for name, items in splits.items() if items}
+
+
+def _joined_candidates(
+    pages: Iterable[Page], catalogue: Catalogue, window: Window, funnel: Funnel
+) -> Iterator[Candidate]:
+    """Any later piece of a page may revert a change, so all pages are read before any is judged."""
+    with closing(SnapshotStore(catalogue, funnel)) as store:
+        for piece in pages:
+            store.add(piece)
+        for page in store.pages():
+            yield from candidates_in(page, store.snapshots(page, window), catalogue, window, funnel)
+
+
 def build_splits(
     pages: Iterable[Page],
     catalogue: Catalogue,
@@ -75,20 +98,7 @@ def build_splits(
     funnel: Funnel,
     add_aliases: Stage = lambda found: found,
 ) -> dict[str, list[Item]]:
-    """The four splits, less any that is empty: `datasets` cannot load a split without rows."""
-
-    def all_candidates(store: CandidateStore) -> Iterator[Candidate]:
-        for page in pages:
-            if store.is_new(page.page_id):
-                yield from candidates(page, catalogue, window, funnel)
-            else:
-                funnel.drop_page("repeated_page", page.title)
-
-    with closing(CandidateStore(recipe.seed)) as store:
-        kept = _not_excluded(all_candidates(store), recipe.exclusions, funnel)
-        for candidate in add_aliases(kept):
-            store.add(candidate)
-        items = store.draw(recipe.main_pages + recipe.disjoint_pages, funnel)
-    splits = assign_splits(items, recipe.main_pages, recipe.disjoint_pages, recipe.seed)
-    splits[FICTIONAL] = list(fictional_records(recipe.fictional, recipe.seed, acquired))
-    return {name: items for name, items in splits.items() if items}
+    """The splits that these pages give. A page may come in several pieces, which are joined on its id."""
+    found = _joined_candidates(pages, catalogue, window, funnel)
+    kept = not_excluded(found, recipe.exclusions, funnel)
+    return draw_splits(add_aliases(kept), acquired, recipe, funnel)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, ENGLISH, FIXED_SUBSET_PAGES, PAIRED, Item, spread
 from colldate_builder.pairs.candidates import Candidate
+from colldate_builder.pairs.cues import shows_later_date
 from colldate_builder.support.draws import shuffle_key
 
 _TABLES = """
@@ -67,6 +68,13 @@ class CandidateStore:
                 funnel.drop("pair", "one_item_a_page", title, predicate)
 
 
+def _in_markup(item: Item) -> Item:
+    """Markup can show a year that its reader never sees, as in the target of a link."""
+    if item.cue and shows_later_date(item.older.raw, item.newer.raw):
+        return replace(item, display="raw", cue="date")
+    return replace(item, display="raw")
+
+
 def assign_splits(items: list[Item], main_pages: int, disjoint_pages: int, seed: int) -> dict[str, list[Item]]:
     """Within each predicate, the two cohorts take pages in turn, in proportion to their sizes."""
     main: list[Item] = []
@@ -74,7 +82,7 @@ def assign_splits(items: list[Item], main_pages: int, disjoint_pages: int, seed:
     for item in sorted(items, key=lambda item: item.predicate):
         main_is_behind = len(main) * disjoint_pages <= len(disjoint) * main_pages
         if main_is_behind and len(main) < main_pages:
-            main.append(replace(item, display="raw"))
+            main.append(_in_markup(item))
         else:
             disjoint.append(item)
     fixed_ids = {item.id for item in spread(disjoint, seed)[:FIXED_SUBSET_PAGES]}

@@ -12,6 +12,7 @@ MONTHS = (
     "July", "August", "September", "October", "November", "December",
 )  # fmt: skip
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+INDIAN_SCALES = {"lakh crore": 12, "lakh": 5, "crore": 7}
 SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
 # For each currency: what may stand before the figure, and after it.
 CURRENCIES = {
@@ -27,6 +28,13 @@ CURRENCIES = {
     "AUD": (("A$", "AU$", "AUD "), ("AUD", "Australian dollars")),
     "HKD": (("HK$", "HKD "), ("HKD",)),
     "TWD": (("NT$", "TWD "), ("TWD",)),
+    "NZD": (("NZ$", "NZD "), ("NZD", "New Zealand dollars")),
+    "SGD": (("S$", "SG$", "SGD "), ("SGD", "Singapore dollars")),
+    "BRL": (("R$", "BRL "), ("BRL", "reais")),
+    "MXN": (("MX$", "Mex$", "MXN "), ("MXN", "Mexican pesos")),
+    "RUB": (("₽", "RUB "), ("RUB", "rubles", "roubles")),
+    "PLN": (("PLN ",), ("PLN", "zł")),
+    "ZAR": (("ZAR ",), ("ZAR", "rand")),
     "CHF": (("CHF ",), ("CHF", "Swiss francs")),
     "SEK": (("SEK ",), ("SEK",)),
     "NOK": (("NOK ",), ("NOK",)),

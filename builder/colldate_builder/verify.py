@@ -21,7 +21,7 @@ from colldate_builder.item import (
     question_date,
 )
 from colldate_builder.matching import normalise
-from colldate_builder.pairs.excerpts import Excerpt, check_excerpt, show
+from colldate_builder.pairs.excerpts import Excerpt, check_excerpt, same_fields
 from colldate_builder.sources.wiki import LEAD_SECTION, text_of
 from colldate_builder.sources.wiki_client import WikiClient
 from colldate_builder.wikitext.infobox import Field, find_infobox, infoboxes
@@ -63,7 +63,7 @@ def _excerpt_problems(item: Item) -> Iterator[str]:
         excerpt = Excerpt(revision.raw, revision.plain)
         try:
             check_excerpt(excerpt, own, other)
-            if item.style == "infobox" and show(_fields(revision)) != excerpt:
+            if item.style == "infobox" and not same_fields(_fields(revision), excerpt):
                 yield f"{name} excerpt: the two displays are not the same whole fields, free of references and comments"
         except Dropped as dropped:
             yield f"{name} excerpt: {dropped.reason.replace('_', ' ')}"

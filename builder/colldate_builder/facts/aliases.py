@@ -12,6 +12,8 @@ def _name_spellings(value: Value, noun: str) -> Iterator[str]:
     yield from english.name_spellings([value.answer])
     if value.target:
         yield from english.name_spellings([value.target])
+    if nicknamed := re.search(r'["“]([^"”]+)["”]( .+)', value.written):
+        yield "".join(nicknamed.groups())
 
 
 def _version_spellings(value: Value, noun: str) -> Iterator[str]:
@@ -82,4 +84,4 @@ _SPELLINGS: dict[ValueType, Callable[[Value, str], Iterator[str]]] = {
 def aliases(value: Value, noun: str = "") -> tuple[str, ...]:
     """Every spelling that counts as this answer, the answer first. `noun` is what a number counts."""
     spellings = _SPELLINGS[value.type](value, noun)
-    return english.distinct([value.answer, *spellings])
+    return english.distinct([value.answer, *spellings, value.written])

@@ -32,6 +32,11 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     line: str = ""
     office: str = ""
     turnover: Literal["us_congress"] | None = None
+    since: tuple[str, ...] = ()
+    needs_start: bool = False
+    yearly: bool = False
+    fractional: bool = False
+    tiers: bool = False
 
     def __post_init__(self) -> None:
         if "{title}" not in self.question:
@@ -57,6 +62,13 @@ class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     role_lists: tuple[str, ...] = ()
     slots: tuple[tuple[str, str], ...] = ()
     facts: dict[str, Fact] = {}
+    labels: dict[str, str] = {}
+
+
+class _ShippedLabels(msgspec.Struct):
+    named: list[str]
+    renamed: dict[str, str]
+    families: dict[str, dict[str, str]]
 
 
 def _keys(names: Iterable[str]) -> tuple[str, ...]:
@@ -67,13 +79,16 @@ def _extended(family: Family, more: Family, name: str) -> Family:
     """Both families' entries, with field names as keys and facts under their predicates."""
     facts = dict(family.facts)
     for key, fact in more.facts.items():
-        facts[f"{name}.{key}"] = msgspec.structs.replace(fact, fields=_keys(fact.fields), as_of=_keys(fact.as_of))
+        field_keys = {"fields": _keys(fact.fields), "as_of": _keys(fact.as_of), "since": _keys(fact.since)}
+        facts[f"{name}.{key}"] = msgspec.structs.replace(fact, **field_keys)
+    labels = {field_key(field): label for field, label in more.labels.items()}
     slots = tuple((field_key(title), field_key(value)) for title, value in more.slots)
     return Family(
         templates=family.templates + more.templates,
         role_lists=_keys(family.role_lists + more.role_lists),
         slots=family.slots + slots,
         facts=facts,
+        labels=family.labels | labels,
     )
 
 
@@ -97,7 +112,9 @@ class Catalogue:
 
     def __init__(self, extra_files: Iterable[Path] = ()) -> None:
         self.families: dict[str, Family] = {}
-        for path in (DATA / "predicates.toml", *extra_files):
+        self._add_file(DATA / "predicates.toml")
+        self._add_shipped_labels()
+        for path in extra_files:
             self._add_file(path)
         self.facts: dict[str, Fact] = {}
         self.by_template: dict[str, list[Family]] = {}
@@ -105,6 +122,16 @@ class Catalogue:
             self.facts |= family.facts
             for template in dict.fromkeys(map(template_key, family.templates)):
                 self.by_template.setdefault(template, []).append(family)
+
+    def family_of(self, predicate: str) -> Family:
+        return next(family for family in self.families.values() if predicate in family.facts)
+
+    def _add_shipped_labels(self) -> None:
+        shipped = read_toml(DATA / "labels.toml", _ShippedLabels)
+        common = {label: label for label in shipped.named} | shipped.renamed
+        for name, family in self.families.items():
+            labels = common | shipped.families.get(name, {})
+            self.families[name] = _extended(family, Family(labels=labels), name)
 
     def _add_file(self, path: Path) -> None:
         for name, table in read_toml(path, dict[str, object]).items():

@@ -10,10 +10,8 @@ from typing import NamedTuple
 from colldate_builder.english import MONTHS
 
 _SHORT_MONTHS = [name[:3] for name in MONTHS]
-_YEAR = re.compile(r"(?<![\d,.])((?:19|20)\d\d)(?![\d,]\d)|\bFY ?(\d\d)\b")
-_MONTH = re.compile(rf"(?i)(?:\b(\d\d?) )?\b({'|'.join(_SHORT_MONTHS)})[a-z]*\.?(?: (\d\d?)\b)?")
-_ISO = re.compile(r"\b\d{4}-\d\d-\d\d\b")
-_TERM_START = re.compile(r"(?i)\b(?:since|from)\b(.*)|(\d{4})\s*[–-]\s*(?:present)?$")
+_OPEN_TERM = re.compile(r"(?i)\b(?:since|from)\b(?P<since>.*)|(?P<start>[^;]*\d{4})\s*[–-]\s*(?:present)?$")
+_CLOSED_TERM = re.compile(r"\b(?P<start>\d{4})\s*[–-]\s*(?P<end>(?:[\w ,]{0,15} )?\d{4}|\d\d)\b(?!-)")
 
 _MONTH_NAME = "|".join([*MONTHS, "Sept", *_SHORT_MONTHS])
 _DATE = re.compile(
@@ -24,7 +22,7 @@ _DATE = re.compile(
       | (?:
             (?:\b(?P<day_before>\d\d?)(?:st|nd|rd|th)?\ )?
             \b(?P<month>{_MONTH_NAME})\.?
-            (?:\ (?P<day_after>\d\d?)(?:st|nd|rd|th)?)?,?\ +
+            (?:\ (?P<day_after>\d\d?)(?:st|nd|rd|th)?)?(?:,\ *|\ +)
         )?
         (?P<year>(?:19|20)\d\d)
       | \bFY\ ?(?P<fiscal_year>\d\d)
@@ -32,6 +30,10 @@ _DATE = re.compile(
     (?!\d|[,.]\d)
     """,
     re.VERBOSE | re.IGNORECASE,
+)
+_MONTH_RANGE = re.compile(rf"(?i)\b({_MONTH_NAME})\b[\d ,.]*(?:[–—-]|to)[\d ]*({_MONTH_NAME})\b")
+_PART_OF_YEAR = re.compile(
+    r"(?i)\b(q[1-4]|[1-4]q|h[12]|ytd|year to date|quarter|half|(?:[1-9]|three|six|nine)[ -]months?)\b"
 )
 
 
@@ -73,27 +75,41 @@ def written_dates(text: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=4096)
 def written_date(text: str) -> Span | None:
-    found_year = _YEAR.search(text)
-    if not found_year:
-        return None
-    year = int(found_year[1] or f"20{found_year[2]}")
-    try:
-        if iso := _ISO.search(text):
-            day = date.fromisoformat(iso[0])
-            return Span(day, day)
-        if month := _MONTH.search(text):
-            return _span(year, month[2], month[1] or month[3])
-        return _span(year, None, None)
-    except ValueError:
-        return None
+    """The first date of a text."""
+    return next(written_dates(text), None)
 
 
 def term_start(note: str) -> Span | None:
-    """From a note such as "since March 2021" or "2019–present"."""
-    found = _TERM_START.search(note)
-    if not found:
+    """From a note such as "since March 2021", "2019–present" or "2020–2024"."""
+    if closed := _CLOSED_TERM.search(note):
+        return written_date(note[: closed.end("start")].rpartition(";")[2])
+    if running := _OPEN_TERM.search(note):
+        return written_date(running["since"] or running["start"] or "")
+    return None
+
+
+def term_end(note: str) -> Span | None:
+    """From a note such as "2020–2024" or "2016–20"."""
+    closed = _CLOSED_TERM.search(note)
+    if not closed:
         return None
-    return written_date(found[1] or found[2] or "")
+    end = closed["end"]
+    if len(end) == 2:
+        century = closed["start"][:2]
+        end = century + end
+    # A year before 1900 is no date that we read, but its term is surely over.
+    return written_date(end) or Span(date.min, date.min)
+
+
+def is_part_of_a_year(text: str) -> bool:
+    """Whether the note on a figure names a quarter, a half or a run of under twelve months."""
+    if _PART_OF_YEAR.search(text):
+        return True
+    months = _MONTH_RANGE.search(text)
+    if not months:
+        return False
+    first, last = (_SHORT_MONTHS.index(name[:3].title()) for name in months.groups())
+    return (last - first) % 12 != 11
 
 
 def congress_turns_over(after: date, until: date) -> bool:

@@ -23,7 +23,7 @@ def _currency_codes() -> tuple[dict[str, str], dict[str, str]]:
 
 
 _CURRENCY_BY_SYMBOL, _CURRENCY_BY_WORD = _currency_codes()
-_POWERS = english.SCALES | english.SHORT_SCALES
+_POWERS = english.SCALES | english.INDIAN_SCALES | english.SHORT_SCALES
 
 _FIGURE = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+"
 QUANTITY = rf"(?P<figure>{_FIGURE})(?: ?(?P<scale>(?i:{'|'.join(_POWERS)}))\b)?"
@@ -38,7 +38,14 @@ _AMOUNT = re.compile(
     rf"{QUANTITY}(?: (?P<word>{_WORD})\b)?){_REST}"
 )
 _DATE_NOTE = re.compile(rf"(?i)\b(as of|in|fy|{'|'.join(english.MONTHS)})\b|\bfy\d+|\b(19|20)\d\d\b|[,.]")
-_SECOND_FIGURE = re.compile(r"\d|^(to|[–-]|lakh|crore)$")
+_SECOND_FIGURE = re.compile(r"\d|^(to|[–-])$")
+_CHANGE_ON_THE_YEAR = re.compile(r"[+−–-]? ?\d+(?:\.\d+)? ?%")
+_DOLLARS = {
+    "australian": "AUD", "canadian": "CAD", "hong kong": "HKD", "new zealand": "NZD",
+    "singapore": "SGD", "new taiwan": "TWD", "united states": "USD", "us": "USD", "u.s.": "USD",
+    "brazilian": "BRL", "mexican": "MXN",
+}  # fmt: skip
+_CURRENCY_PAGE = re.compile(r"(?i)(.+) (?:dollars?|peso|real)")
 _QUALIFIER = re.compile(
     r"(?i)\b(monthly|daily|weekly|paid|paying|full-time|part-time|fte|shipped|quarter|q[1-4]|h[12])\b"
 )
@@ -63,7 +70,8 @@ def _size(found: re.Match[str], negative: bool) -> tuple[Decimal]:
 def _unit(rest: str) -> str:
     """The words after a figure and those that qualify it, so that daily users are not compared with monthly ones."""
     without_notes, _ = split_notes(rest)
-    words = _DATE_NOTE.sub("", without_notes).lower().split()
+    without_change = _CHANGE_ON_THE_YEAR.sub("", without_notes)
+    words = _DATE_NOTE.sub("", without_change).lower().split()
     if any(_SECOND_FIGURE.search(word) for word in words):
         raise Dropped("several_values", rest)
     qualifiers = _QUALIFIER.findall(rest.lower())
@@ -80,6 +88,23 @@ def read_number(lines: Sequence[str]) -> Value:
     return Value("number", found["answer"], size, unit, note=found["rest"])
 
 
+def _currency_of_dollar_sign(line: str, rest: str) -> str:
+    """A bare "$" is the US dollar, unless its link or a code beside the figure names another currency."""
+    for target, label in LINK.findall(line):
+        if label.strip() != "$":
+            continue
+        if target in english.CURRENCIES:
+            return str(target)
+        if page := _CURRENCY_PAGE.fullmatch(target.replace("_", " ")):
+            if page[1].lower() not in _DOLLARS:
+                raise Dropped("not_an_amount", target)
+            return _DOLLARS[page[1].lower()]
+    for code in re.findall(r"\b[A-Z]{3}\b", rest):
+        if code in _DOLLARS.values():
+            return str(code)
+    return "USD"
+
+
 def read_amount(lines: Sequence[str]) -> Value:
     line = only_line(lines)
     text = visible(line)
@@ -94,9 +119,15 @@ def read_amount(lines: Sequence[str]) -> Value:
     looks_like_a_loss = RED in line or _LOSS.search(found["rest"])
     if looks_like_a_loss and not negative:
         raise Dropped("unclear_sign", text)
-    answer = re.sub("[–-] ?|− ", "−", found["answer"].strip())
+    written = re.sub("[–-] ?|− ", "−", found["answer"].strip())
+    answer = re.sub(r"(?<=[$€£¥₹₩₽]) ", "", written)
+    if found["symbol"] == "$" and not found["word"]:
+        currency = _currency_of_dollar_sign(line, found["rest"])
+        if currency != "USD":
+            symbols, _ = english.CURRENCIES[currency]
+            answer = answer.replace("$", symbols[0])
     unit = f"{currency} {_unit(found['rest'])}"
-    return Value("amount", answer, _size(found, negative), unit, note=found["rest"])
+    return Value("amount", answer, _size(found, negative), unit, note=found["rest"], written=written)
 
 
 def read_rank(lines: Sequence[str]) -> Value:

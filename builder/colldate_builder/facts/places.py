@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from colldate_builder.facts.catalogue import Fact, Family
 from colldate_builder.facts.dates import Span, written_date
-from colldate_builder.facts.roles import list_entries, names_role
-from colldate_builder.facts.values import split_notes
+from colldate_builder.facts.roles import list_entries, names_role, shares_role
+from colldate_builder.facts.values import split_notes, with_notes
 from colldate_builder.funnel import Dropped
 from colldate_builder.wikitext.infobox import Infobox
 from colldate_builder.wikitext.rendering import plain_text, render_lines, visible
@@ -38,6 +38,12 @@ def filled_slots(infobox: Infobox, family: Family) -> dict[str, str]:
     return slots
 
 
+def split_number(key: str) -> tuple[str, str]:
+    """`district2` is the field `district` of office 2."""
+    name = key.rstrip("0123456789")
+    return name, key.removeprefix(name)
+
+
 def _describe_office(infobox: Infobox, field: str, number: str) -> str:
     """The text that a fact's `office` pattern is matched against."""
     lines = []
@@ -57,10 +63,9 @@ def _term(infobox: Infobox, number: str) -> tuple[Span | None, Span | None]:
 def _in_offices(infobox: Infobox, fact: Fact, day: date) -> Iterator[Place]:
     """The offices of the wanted kind that are held on a day, whatever their slot's number."""
     for key in infobox.fields:
-        field = key.rstrip("0123456789")
+        field, number = split_number(key)
         if field not in fact.fields:
             continue
-        number = key.removeprefix(field)
         if not re.search(fact.office, _describe_office(infobox, field, number), re.IGNORECASE):
             continue
         start, end = _term(infobox, number)
@@ -92,11 +97,16 @@ def _in_field(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[P
 def _in_slots(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[Place]:
     for value_key, title_key in slots.items():
         try:
-            title, _ = split_notes(plain_text(infobox.value(title_key)))
+            title, notes = split_notes(plain_text(infobox.value(title_key)))
         except Dropped:
             continue
+        if shares_role(title, fact):
+            raise Dropped("several_values", title)
         if names_role(title, fact):
-            yield Place(render_lines(infobox.value(value_key)), (title_key, value_key))
+            # A note on the title, such as "(elect)" or a term, is about its holder.
+            lines = render_lines(infobox.value(value_key))
+            noted_lines = tuple(with_notes(line, notes) for line in lines)
+            yield Place(noted_lines, (value_key, title_key))
 
 
 def _in_lists(infobox: Infobox, family: Family, fact: Fact) -> Iterator[Place]:

@@ -1,19 +1,23 @@
 """Reads each fact of the catalogue from one infobox, with the dates that the page gives for it."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from colldate_builder.facts.catalogue import Fact, Family
-from colldate_builder.facts.dates import Span, term_start, written_date
+from colldate_builder.facts.catalogue import Catalogue, Fact, Family
+from colldate_builder.facts.dates import Span, is_part_of_a_year, term_end, term_start, written_date
 from colldate_builder.facts.figures import read_amount, read_number, read_rank, read_version
 from colldate_builder.facts.names import read_entity
 from colldate_builder.facts.places import Place, filled_slots, find_places
 from colldate_builder.facts.values import Value, ValueType
 from colldate_builder.funnel import Dropped
-from colldate_builder.wikitext.infobox import Infobox
+from colldate_builder.wikitext.infobox import Infobox, embedded_infoboxes
 from colldate_builder.wikitext.rendering import plain_text
+
+# In "12.400" employees the dot groups thousands, but in a rate it would not.
+_DOT_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}$")
 
 READERS: dict[ValueType, Callable[[Sequence[str]], Value]] = {
     "entity": read_entity,
@@ -25,7 +29,10 @@ READERS: dict[ValueType, Callable[[Sequence[str]], Value]] = {
 
 
 class Reading(NamedTuple):
-    """A fact's value in one revision, or why it has none. `fields` are those that the excerpt must show."""
+    """A fact's value in one revision, or why it has none. `fields` are those that the excerpt must show.
+
+    They belong to `infobox`, which may be one that is embedded in the page's own.
+    """
 
     value: Value | None
     fields: tuple[str, ...] = ()
@@ -33,31 +40,59 @@ class Reading(NamedTuple):
     as_of: Span | None = None
     reason: str = ""
     detail: str = ""
+    infobox: Infobox | None = None
 
 
 @lru_cache(maxsize=4096)
-def _value(fact: Fact, lines: tuple[str, ...]) -> Value:
-    return READERS[fact.type](lines)
+def _value(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
+    if fact.type == "entity":
+        return read_entity(lines, day, fact.person)
+    value = READERS[fact.type](lines)
+    is_figure = fact.type in ("number", "amount")
+    if is_figure and not fact.fractional and _DOT_THOUSANDS.search(value.answer):
+        raise Dropped("unclear_separator", value.answer)
+    return value
 
 
-def _read(infobox: Infobox, fact: Fact, places: list[Place]) -> Reading:
-    values = [_value(fact, place.lines) for place in places]
+def _start(infobox: Infobox, fact: Fact, place: Place, value: Value, day: date) -> Span | None:
+    """When the value began to hold, by its office, the fact's own date field or its note."""
+    if place.since:
+        return place.since
+    if date_key := infobox.first_filled(fact.since):
+        term = _readable(infobox.value(date_key))
+        end = term_end(term)
+        if end and end.last < day:
+            raise Dropped("not_in_office", term)
+        return written_date(term)
+    if fact.type == "entity":
+        return term_start(value.note)
+    return None
+
+
+def _readable(wikitext: str) -> str:
+    try:
+        return plain_text(wikitext)
+    except Dropped:
+        return ""
+
+
+def _read(infobox: Infobox, fact: Fact, places: list[Place], day: date) -> Reading:
+    values = [_value(fact, place.lines, day) for place in places]
     if len({value.answer for value in values}) > 1:
         raise Dropped("several_values")
     value, place = values[0], places[0]
 
     fields = place.fields
-    as_of = None
-    if fact.type in ("number", "amount") and not fact.grows:
-        as_of = written_date(value.note)
+    date_field = ""
     if date_key := infobox.first_filled(fact.as_of):
         fields += (date_key,)
-        as_of = as_of or written_date(plain_text(infobox.value(date_key)))
-
-    since = place.since
-    if not since and fact.type == "entity":
-        since = term_start(value.note)
-    return Reading(value, fields, since, as_of)
+        date_field = plain_text(infobox.value(date_key))
+    if fact.yearly and is_part_of_a_year(f"{value.note} {date_field}"):
+        raise Dropped("part_of_a_year", f"{value.note} {date_field}")
+    as_of = written_date(date_field)
+    if fact.type in ("number", "amount") and not fact.grows:
+        as_of = written_date(value.note) or as_of
+    return Reading(value, fields, _start(infobox, fact, place, value, day), as_of, infobox=infobox)
 
 
 def read_facts(infobox: Infobox, family: Family, day: date) -> dict[str, Reading]:
@@ -68,7 +103,16 @@ def read_facts(infobox: Infobox, family: Family, day: date) -> dict[str, Reading
         try:
             places = find_places(infobox, family, fact, slots, day)
             if places:
-                readings[predicate] = _read(infobox, fact, places)
+                readings[predicate] = _read(infobox, fact, places, day)
         except Dropped as dropped:
             readings[predicate] = Reading(None, reason=dropped.reason, detail=dropped.detail)
+    return readings
+
+
+def read_page_facts(infobox: Infobox, catalogue: Catalogue, day: date) -> dict[str, Reading]:
+    """The facts of a page's infobox and of those embedded in it. Where both state one, the page's own counts."""
+    readings: dict[str, Reading] = {}
+    for box in (*embedded_infoboxes(infobox, catalogue.by_template), infobox):
+        for family in catalogue.by_template[box.template]:
+            readings |= read_facts(box, family, day)
     return readings

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from colldate_builder.facts.catalogue import Fact
-from colldate_builder.facts.values import split_notes
+from colldate_builder.facts.values import split_notes, with_notes
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import normalise
 from colldate_builder.wikitext.rendering import LINK, render_lines, visible
@@ -53,6 +53,12 @@ def names_role(title: str, fact: Fact) -> bool:
     return all(_COMPANION_ROLE.fullmatch(role) for role in roles - wanted)
 
 
+def shares_role(title: str, fact: Fact) -> bool:
+    """A "Deputy Secretary for Management" is a deputy secretary too, so the question would fit two people."""
+    role, has_portfolio, _ = title.partition(" for ")
+    return bool(has_portfolio) and bool(_roles_in(role) & _roles_in(",".join(fact.roles)))
+
+
 def _entry(line: str) -> Entry | None:
     bare, notes = split_notes(line)
     # Punctuation inside a link must not split the entry, so the search runs on a masked copy.
@@ -61,8 +67,7 @@ def _entry(line: str) -> Entry | None:
     if parts:
         title = bare[parts.start("role") : parts.end("role")]
         name = bare[parts.start("name") : parts.end("name")]
-        bracketed_notes = "".join(f" ({note})" for note in notes)
-        return Entry(visible(title), name + bracketed_notes)
+        return Entry(visible(title), with_notes(name, notes))
     if notes:
         return Entry(", ".join(notes), line)
     return None

@@ -15,7 +15,10 @@ ValueType = Literal["entity", "number", "amount", "rank", "version"]
 
 
 class Value(msgspec.Struct, frozen=True):
-    """`size` orders numbers and versions; `unit` must agree within a pair; `note` is the text around the answer."""
+    """`size` orders numbers and versions; `unit` must agree within a pair; `note` is the text around the answer.
+
+    `written` is the answer as the page has it, with any titles, nickname or bare dollar sign.
+    """
 
     type: ValueType
     answer: str
@@ -23,13 +26,18 @@ class Value(msgspec.Struct, frozen=True):
     unit: str = ""
     target: str = ""
     note: str = ""
+    written: str = ""
 
 
+_LONGEST_LINE = 500  # No excerpt could show a longer one.
 _PLACEHOLDER = re.compile(
     r"(?i)^\W*(vacant|vacancy|tb[adc]|to be \w+|n/?a|none|unknown|undisclosed|classified"
     r"|free agent|unattached|retired|various|multiple|several|see\b|list\b|disputed"
     r"|position \w+|abolished|not \w+|pending)\b"
-    r"|^\W*(interim|acting)?\W*$"
+    r"|^\W*(interim|acting|independent|suspended|released|deceased|defunct|inactive|private)\W*(\(.*)?$"
+    r"|^\W*$"
+    r"|\b(vacant|free agent|unfilled|unsigned|sede vacante)\b"
+    r"|^\W*(without|no) (a |current )?(club|team|holder|owner|parent|one)\b"
 )
 _INSIDE_NOTE = rf"[^(){LINK_START}]|{LINK_START}[^{LINK_END}]*{LINK_END}|\([^()]*\)"
 _LINK_OR_NOTE = re.compile(rf"{LINK.pattern}|\s*\((?:{_INSIDE_NOTE})*\)?")
@@ -40,6 +48,8 @@ def only_line(lines: Sequence[str]) -> str:
         raise Dropped("placeholder")
     if len(lines) > 1:
         raise Dropped("several_values")
+    if len(visible(lines[0])) > _LONGEST_LINE:
+        raise Dropped("value_too_long")
     return lines[0]
 
 
@@ -55,3 +65,7 @@ def split_notes(line: str) -> tuple[str, list[str]]:
 
     bare = _LINK_OR_NOTE.sub(take_note, line)
     return bare.strip(" ,;–—-"), notes
+
+
+def with_notes(line: str, notes: Sequence[str]) -> str:
+    return line + "".join(f" ({note})" for note in notes)

@@ -1,20 +1,25 @@
 """Turns a page's history into at most one item for each fact that changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, time, timedelta
 from functools import partial
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import msgspec
 
 from colldate_builder.facts.aliases import aliases
-from colldate_builder.facts.catalogue import Catalogue, Fact
-from colldate_builder.facts.readings import Reading, read_facts
+from colldate_builder.facts.catalogue import Catalogue, Fact, Family
+from colldate_builder.facts.readings import Reading, read_page_facts
 from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import Item, Revision
 from colldate_builder.matching import normalise
+from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import cut_excerpt
 from colldate_builder.pairs.filters import check_dates, check_values
+from colldate_builder.pairs.questions import question_about
+from colldate_builder.pairs.rows import rows_of
+from colldate_builder.pairs.short_names import with_short_names
 from colldate_builder.pairs.snapshots import snapshots
 from colldate_builder.pairs.timeline import ABSENT, Period, Snapshot, Timeline, Witness
 from colldate_builder.sources.page import Page, Window
@@ -41,56 +46,74 @@ def unshared(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[tuple[st
     return only_earlier, only_later
 
 
-def _revision(page: Page, witness: Witness[Snapshot], own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
-    snapshot = witness.snapshot
-    excerpt = cut_excerpt(snapshot.infobox, witness.reading.fields, own, other)
+class _Topic(NamedTuple):
+    """One fact of one page."""
+
+    page: Page
+    family: Family
+    predicate: str
+
+    @property
+    def fact(self) -> Fact:
+        return self.family.facts[self.predicate]
+
+
+def _revision(topic: _Topic, witness: Witness[Snapshot], own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
+    snapshot, reading = witness
+    infobox = reading.infobox or snapshot.infobox
+    rows = rows_of(infobox, topic.family, topic.fact, reading.fields)
+    excerpt = cut_excerpt(infobox, reading.fields, own, other, rows)
     return Revision(
         revision_id=snapshot.revision_id,
         timestamp=snapshot.timestamp,
         acquired=snapshot.acquired,
-        url=page.url(snapshot),
+        url=topic.page.url(snapshot),
         raw=excerpt.raw,
         plain=excerpt.plain,
     )
 
 
-def _candidate(page: Page, predicate: str, fact: Fact, older: Witness[Snapshot], newer: Witness[Snapshot]) -> Candidate:
+def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]) -> Candidate:
+    page, fact = topic.page, topic.fact
     before, after = older.reading.value, newer.reading.value
     assert before and after
     earlier, later = unshared(aliases(before, fact.noun), aliases(after, fact.noun))
+    older_revision = _revision(topic, older, earlier, later)
+    newer_revision = _revision(topic, newer, later, earlier)
     item = Item(
         id=f"page-{page.page_id}",
         title=page.title,
         page_id=page.page_id,
-        predicate=predicate,
-        question=fact.question.replace("{title}", page.title),
+        predicate=topic.predicate,
+        question=question_about(newer.snapshot.subject or page.title, fact.question),
         earlier_date=older.snapshot.question_date.isoformat(),
         later_date=newer.snapshot.question_date.isoformat(),
         earlier_answer=earlier[0],
         later_answer=later[0],
         earlier_aliases=earlier,
         later_aliases=later,
-        older=_revision(page, older, earlier, later),
-        newer=_revision(page, newer, later, earlier),
+        older=older_revision,
+        newer=newer_revision,
         value_type=fact.type,
+        cue=cue_of(older_revision.plain, newer_revision.plain, fact.ordered),
     )
+    if fact.person:
+        item = with_short_names(item)
     if fact.type == "entity":
         return Candidate(item, (before.target, after.target))
     return Candidate(item, ("", ""))
 
 
-def _nearest_pair(
-    page: Page, predicate: str, fact: Fact, earlier: Period[Snapshot], later: Period[Snapshot]
-) -> Candidate:
+def _nearest_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]) -> Candidate:
     """The revisions nearest the change that pass every rule. The nearest pair's failure names the drop."""
     last_before = earlier.witnesses[::-1][:_REVISIONS_TRIED]
     first_after = later.witnesses[:_REVISIONS_TRIED]
     failures = []
     for older, newer in product(last_before, first_after):
-        check_values(older.reading, newer.reading, fact)
+        check_values(older.reading, newer.reading, topic.fact)
         try:
-            check_dates(older, newer, later, fact)
-            return _candidate(page, predicate, fact, older, newer)
+            check_dates(older, newer, later, topic.fact)
+            return _candidate(topic, older, newer)
         except Dropped as dropped:
             failures.append(dropped)
     if failures:
@@ -98,25 +121,20 @@ def _nearest_pair(
     raise Dropped("changed_before_question_date")
 
 
-def _read_snapshot(snapshot: Snapshot, catalogue: Catalogue) -> dict[str, Reading]:
-    readings: dict[str, Reading] = {}
-    for family in catalogue.by_template[snapshot.infobox.template]:
-        readings |= read_facts(snapshot.infobox, family, snapshot.question_date)
-    return readings
-
-
-def _timelines(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> dict[str, Timeline[Snapshot]]:
+def _timelines(
+    page: Page, history: Iterable[Snapshot], catalogue: Catalogue, funnel: Funnel
+) -> dict[str, Timeline[Snapshot]]:
     def drop_value(predicate: str, reason: str, detail: str) -> None:
         funnel.drop("value", reason, page.title, predicate, detail)
 
     timelines: dict[str, Timeline[Snapshot]] = {}
     readings: dict[str, Reading] = {}
     last_read = None
-    for snapshot in snapshots(page, catalogue, window, funnel):
+    for snapshot in history:
         # Most edits leave the infobox alone.
         to_read = (snapshot.infobox, snapshot.question_date)
         if to_read != last_read:
-            readings = _read_snapshot(snapshot, catalogue)
+            readings = read_page_facts(snapshot.infobox, catalogue, snapshot.question_date)
             last_read = to_read
         for predicate in readings:
             if predicate not in timelines:
@@ -126,9 +144,7 @@ def _timelines(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel)
     return timelines
 
 
-def _latest_change(
-    page: Page, predicate: str, fact: Fact, periods: list[Period[Snapshot]], funnel: Funnel
-) -> Candidate | None:
+def _latest_change(topic: _Topic, periods: list[Period[Snapshot]], funnel: Funnel) -> Candidate | None:
     """Every other change is counted in the funnel."""
     chosen = None
     for earlier, later in reversed(list(pairwise(periods))):
@@ -136,18 +152,21 @@ def _latest_change(
         try:
             if chosen:
                 raise Dropped("later_change_taken")
-            chosen = _nearest_pair(page, predicate, fact, earlier, later)
+            chosen = _nearest_pair(topic, earlier, later)
         except Dropped as dropped:
             before, after = earlier.reading.value, later.reading.value
             assert before and after
-            funnel.drop("pair", dropped.reason, page.title, predicate, f"{before.answer} -> {after.answer}")
+            answers = f"{before.answer} -> {after.answer}"
+            funnel.drop("pair", dropped.reason, topic.page.title, topic.predicate, answers)
     return chosen
 
 
-def candidates(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> Iterator[Candidate]:
+def candidates_in(
+    page: Page, history: Iterable[Snapshot], catalogue: Catalogue, window: Window, funnel: Funnel
+) -> Iterator[Candidate]:
     """For each fact, the latest change that passes every rule."""
     funnel.seen["page"] += 1
-    timelines = _timelines(page, catalogue, window, funnel)
+    timelines = _timelines(page, history, catalogue, funnel)
     if not timelines:
         funnel.drop("page", "no_catalogued_fact", page.title)
         return
@@ -156,9 +175,14 @@ def candidates(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel)
     for predicate, timeline in timelines.items():
         periods = timeline.lasting_values(known_until)
         funnel.seen["value"] += timeline.values_seen
-        candidate = _latest_change(page, predicate, catalogue.facts[predicate], periods, funnel)
+        candidate = _latest_change(_Topic(page, catalogue.family_of(predicate), predicate), periods, funnel)
         if candidate:
             any_found = True
             yield candidate
     if not any_found:
         funnel.drop("page", "no_usable_change", page.title)
+
+
+def candidates(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> Iterator[Candidate]:
+    """The candidates of a page that comes in one piece."""
+    return candidates_in(page, snapshots(page, catalogue, window, funnel), catalogue, window, funnel)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import mentions
+from colldate_builder.pairs.rows import Row, named_row
 from colldate_builder.wikitext.infobox import Field, Infobox
 from colldate_builder.wikitext.rendering import plain_text
 
@@ -25,6 +26,7 @@ class Excerpt(NamedTuple):
 
 
 def show(fields: Sequence[Field]) -> Excerpt:
+    """With the fields' own names as labels."""
     raw_lines = []
     plain_lines = []
     for field in fields:
@@ -56,18 +58,36 @@ def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) ->
         raise Dropped("other_answer_shown")
 
 
-def _nearest_first(keys: list[str], centre: str) -> Iterator[tuple[str, str]]:
-    """The keys around one, each with its side."""
-    at = keys.index(centre)
+def same_fields(fields: Sequence[Field], excerpt: Excerpt) -> bool:
+    """Whether both displays show these whole fields and no others, under whatever labels."""
+    if show(fields).raw != excerpt.raw:
+        return False
+    values = [plain_text(field.value) for field in fields]
+    line_endings = tuple(f": {value}" for value in values)
+    shows_all = all(value in excerpt.plain for value in values)
+    shows_no_more = all(line.endswith(line_endings) for line in excerpt.plain.split("\n"))
+    return shows_all and shows_no_more
+
+
+def _show_rows(infobox: Infobox, rows: Sequence[Row]) -> Excerpt:
+    keys = set().union(*(row.keys for row in rows))
+    fields = [field for key, field in infobox.fields.items() if key in keys]
+    plain_lines = [f"{row.label}: {plain_text(infobox.value(row.key))}" for row in rows]
+    return Excerpt(show(fields).raw, "\n".join(plain_lines))
+
+
+def _nearest_first(rows: Sequence[Row], centre: Row) -> Iterator[tuple[Row, str]]:
+    """The rows around one, each with its side."""
+    at = rows.index(centre)
     for step in range(1, _REACH + 1):
         if at - step >= 0:
-            yield keys[at - step], "above"
-        if at + step < len(keys):
-            yield keys[at + step], "below"
+            yield rows[at - step], "above"
+        if at + step < len(rows):
+            yield rows[at + step], "below"
 
 
 def _is_readable(key: str, field: Field) -> bool:
-    if _LAYOUT_FIELD.search(key):
+    if len(field.value) > LONGEST_EXCERPT or _LAYOUT_FIELD.search(key):
         return False
     try:
         return bool(plain_text(field.value))
@@ -75,23 +95,38 @@ def _is_readable(key: str, field: Field) -> bool:
         return False
 
 
-def cut_excerpt(infobox: Infobox, needed: Sequence[str], own: Sequence[str], other: Sequence[str]) -> Excerpt:
-    """The needed fields, and those neighbours that fit and do not give the other answer away."""
-    chosen = set(needed)
-    room = LONGEST_EXCERPT - _length(show([infobox.fields[key] for key in chosen]))
+def cut_excerpt(
+    infobox: Infobox,
+    needed: Sequence[str],
+    own: Sequence[str],
+    other: Sequence[str],
+    rows: Sequence[Row] | None = None,
+) -> Excerpt:
+    """The needed fields, and those neighbours that fit and do not give the other answer away.
+
+    Without `rows`, every field may be shown, under its own name.
+    """
+    if rows is None:
+        rows = [named_row(key, field) for key, field in infobox.fields.items()]
+    chosen = [row for row in rows if row.key in needed]
+    centre = next((row for row in chosen if row.key == needed[0]), None)
+    if not centre:
+        raise Dropped("answer_not_shown")
+    room = LONGEST_EXCERPT - _length(_show_rows(infobox, chosen))
     taken: Counter[str] = Counter()
-    for key, side in _nearest_first(list(infobox.fields), needed[0]):
-        field = infobox.fields[key]
-        if key in chosen or taken[side] == _NEIGHBOURS_A_SIDE:
+    for row, side in _nearest_first(rows, centre):
+        # Two rows with one label would leave the reader to guess which is meant.
+        repeats_a_label = any(row.label == shown.label for shown in chosen)
+        if repeats_a_label or taken[side] == _NEIGHBOURS_A_SIDE:
             continue
-        if len(field.value) >= room or not _is_readable(key, field):
+        if not _is_readable(row.key, infobox.fields[row.key]):
             continue
-        neighbour = show([field])
+        neighbour = _show_rows(infobox, [row])
         length = _length(neighbour) + len("\n")
         if length <= room and not _shows_other(neighbour, own, other):
-            chosen.add(key)
+            chosen.append(row)
             taken[side] += 1
             room -= length
-    excerpt = show([field for key, field in infobox.fields.items() if key in chosen])
+    excerpt = _show_rows(infobox, [row for row in rows if row in chosen])
     check_excerpt(excerpt, own, other)
     return excerpt

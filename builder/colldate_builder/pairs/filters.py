@@ -17,6 +17,7 @@ from colldate_builder.pairs.timeline import Dated, DatedT, Period, Witness
 
 _RESPELLING = 85  # rapidfuzz ratio
 _GREATEST_FACTOR = 100  # A greater jump is a slip of units: millions for billions.
+_TIER = re.compile(r"\b(\d|[a-d]|i{1,3}|one|two|three|four|first|second|third|fourth)\b")
 _FILLER = re.compile(r"\b(jr|sr|ii|iii|iv|inc|ltd|llc|plc|corp|corporation|company|group|holdings?|fc|the)\b")
 
 
@@ -34,9 +35,16 @@ def _abbreviates(short: str, long: str) -> bool:
     return len(initials) > 1 and initials in short.replace(".", "").split()
 
 
+def _tier(league: Value) -> list[str]:
+    return _TIER.findall(league.answer.lower())
+
+
 def _check_names(earlier: Value, later: Value, fact: Fact) -> None:
     if earlier.target and earlier.target == later.target:
         raise Dropped("same_link_target")
+    both_linked = earlier.target and later.target
+    if fact.tiers and both_linked and _tier(earlier) != _tier(later):
+        return
     for first, second in product(_wordings(earlier), _wordings(later)):
         if fuzz.token_sort_ratio(" ".join(first), " ".join(second)) >= _RESPELLING:
             raise Dropped("respelling")
@@ -127,6 +135,8 @@ def check_dates(older: Witness[DatedT], newer: Witness[DatedT], later_stay: Peri
     if fact.office and earlier_start:
         # A start that the older revision gave too dates the whole career, not the new value.
         starts = [start for start in starts if start.first > earlier_start.last]
+    if fact.needs_start and not (earlier_start and starts):
+        raise Dropped("undated_change")
     for start in starts:
         if start.last <= earlier_day or start.first > later_day:
             raise Dropped("term_dates")

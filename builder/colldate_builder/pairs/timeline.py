@@ -33,7 +33,7 @@ DatedT = TypeVar("DatedT", bound=Dated)
 
 
 class Snapshot(NamedTuple):
-    """One revision of a wiki page, cut down to its infobox."""
+    """One revision of a wiki page, cut down to its infobox and its title as a sentence would have it."""
 
     revision_id: int | None
     timestamp: str
@@ -41,6 +41,7 @@ class Snapshot(NamedTuple):
     saved: datetime
     question_date: date
     infobox: Infobox
+    subject: str = ""
 
 
 class Witness(NamedTuple, Generic[DatedT]):

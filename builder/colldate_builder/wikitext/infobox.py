@@ -6,16 +6,22 @@ so this only counts brackets. `rendering` parses the few values that matter.
 
 import re
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from colldate_builder.funnel import Dropped
 
-_TEMPLATE = re.compile(r"<!--.*?-->|\{\{\s*([^|{}<\n]{1,80})|\n=[^\n]*=[ \t]*(?=\n)", re.DOTALL)
+# As on the wiki, a comment that is never closed runs to the end of the page.
+_COMMENT = r"<!--.*?(?:-->|\Z)"
+_HEADING = re.compile(r"\n=[^\n]*=[ \t]*(?=\n)")
+_TEMPLATE = re.compile(rf"{_COMMENT}|\{{\{{\s*([^|{{}}<\n]{{1,80}})|{_HEADING.pattern}", re.DOTALL)
+_OPAQUE_TAGS = ("ref", "nowiki", "math", "gallery")
 _TOKEN = re.compile(
-    r"\{\{|\}\}|\[\[|\]\]|\||<!--.*?-->|<(?i:ref)\b[^<>]*?/\s*>|<((?i:ref|nowiki|math|gallery))\b[^<>]*>.*?</(?i:\1)\s*>",
+    rf"\{{\{{|\}}\}}|\[\[|\]\]|\||{_COMMENT}|<(?P<tag>(?i:{'|'.join(_OPAQUE_TAGS)}))\b[^<>]*>",
     re.DOTALL,
 )
+_CLOSING_TAGS = {tag: re.compile(rf"</{tag}\s*>", re.IGNORECASE) for tag in _OPAQUE_TAGS}
 _NOTE = re.compile(
     r"\{\{\s*(?:efn(?:-\w+)?|sfn\w*|refn|r|rp|ref|ref label|ref_label|note|notetag|#tag:ref|cn|fact|citation needed"
     r"|update inline|update after|needs update|better source(?: needed)?|cite \w+)\s*[|}]",
@@ -67,10 +73,30 @@ def _end_of_template(text: str, start: int) -> int:
 
 
 def _without_notes(value: str) -> str:
-    while "{{" in value and (note := _NOTE.search(value)):
-        end = _end_of_template(value, note.start())
-        value = value[: note.start()] + value[end:]
-    return value.strip()
+    pieces = []
+    start = 0
+    while note := _NOTE.search(value, start):
+        pieces.append(value[start : note.start()])
+        start = _end_of_template(value, note.start())
+    pieces.append(value[start:])
+    return "".join(pieces).strip()
+
+
+def _tokens(text: str, start: int) -> Iterator[tuple[str, int, int]]:
+    """Each bracket, pipe, comment and opaque tag, with its start and end. A tag ends with its closing tag."""
+    limit = start + _LONGEST_INFOBOX
+    never_closed = set()  # Searching again for each of many unclosed tags would take quadratic time.
+    while token := _TOKEN.search(text, start, limit):
+        mark = token[0]
+        start = token.end()
+        if token["tag"] and not mark[:-1].rstrip().endswith("/"):
+            tag = token["tag"].lower()
+            closing = None if tag in never_closed else _CLOSING_TAGS[tag].search(text, start, limit)
+            if not closing:
+                never_closed.add(tag)
+                continue
+            start = closing.end()
+        yield mark, token.start(), start
 
 
 def _parameters(text: str, start: int) -> list[str]:
@@ -78,8 +104,7 @@ def _parameters(text: str, start: int) -> list[str]:
     parts: list[str] = []  # The template's name, then its parameters.
     pieces: list[str] = []  # Of the current part, between its comments and references.
     open_templates = open_links = 0
-    for token in _TOKEN.finditer(text, start, start + _LONGEST_INFOBOX):
-        mark = token[0]
+    for mark, token_start, token_end in _tokens(text, start):
         if mark == "[[":
             open_links += 1
         elif mark == "]]":
@@ -93,8 +118,8 @@ def _parameters(text: str, start: int) -> list[str]:
         ends_part = ends_template or (mark == "|" and open_templates == 1 and open_links == 0)
         is_unseen = mark[:4].lower() in ("<!--", "<ref")
         if ends_part or is_unseen:
-            pieces.append(text[start : token.start()])
-            start = token.end()
+            pieces.append(text[start:token_start])
+            start = token_end
         if ends_part:
             parts.append("".join(pieces))
             pieces = []
@@ -122,6 +147,21 @@ def infoboxes(text: str, templates: Container[str] | None = None) -> Iterator[In
         name = template_key(found[1] or "")
         if name and (templates is None or name in templates):
             yield Infobox(name, _fields(text, found.start()))
+
+
+def lead_section(text: str) -> str:
+    heading = _HEADING.search(text)
+    return text[: heading.start()] if heading else text
+
+
+def embedded_infoboxes(infobox: Infobox, templates: Container[str]) -> Iterator[Infobox]:
+    """Those of the given templates that stand in one of the infobox's fields."""
+    for field in infobox.fields.values():
+        if "nfobox" not in field.value:
+            continue
+        with suppress(Dropped):
+            if embedded := find_infobox(field.value, templates):
+                yield embedded
 
 
 def find_infobox(text: str, templates: Container[str] | None = None) -> Infobox | None:

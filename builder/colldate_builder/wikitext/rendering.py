@@ -23,6 +23,8 @@ _LINK_TRAIL = re.compile(f"{LINK_END}([a-z]+)")
 _NEEDS_PARSER = re.compile(r"[\[{<&]|^[*#:;]", re.MULTILINE)
 _QUOTE_MARKUP = re.compile("''+")
 _CLOSING_BREAK = re.compile(r"(?i)</\s*br\s*>")
+# Small print sets a year apart from the figure before it, as a space would.
+_SMALL_PRINT_AFTER_FIGURE = re.compile(r"(?i)(?<=\d)(?=(?:<small>|<sub>|\{\{small(?:er)?\|)\d)")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f]")
 _SIGN = re.compile(r"(?:^|(?<=[$€£¥]))[–−-] ?(?=[A-Z]{0,3}[$€£¥]?\d)")
 _LONGEST_VALUE = 6000
@@ -41,7 +43,7 @@ def _template(node: Any) -> str:
         arguments[str(parameter.name).strip()] = _nodes(parameter.value).strip()
     try:
         return renderer(arguments)
-    except (LookupError, ValueError):
+    except (LookupError, ValueError, ArithmeticError):
         raise Dropped("broken_markup", name) from None
 
 
@@ -61,6 +63,14 @@ def _external_link(node: Any) -> str:
     if node.brackets:  # Shown as a footnote number.
         return ""
     return str(node.url)
+
+
+def _character(entity: Any) -> str:
+    character = str(entity.normalize())
+    # Half of a surrogate pair is no text, and a private character could pass for one of our markers.
+    if unicodedata.category(character) in ("Cs", "Co"):
+        raise Dropped("broken_markup", str(entity))
+    return character
 
 
 def _tag(node: Any) -> str:
@@ -85,7 +95,7 @@ def _node(node: Any) -> str:
     if isinstance(node, nodes.Wikilink):
         return _wikilink(node)
     if isinstance(node, nodes.HTMLEntity):
-        return str(node.normalize())
+        return _character(node)
     if isinstance(node, nodes.ExternalLink):
         return _external_link(node)
     if isinstance(node, nodes.Comment):
@@ -106,6 +116,7 @@ def _simple_link(found: re.Match[str]) -> str:
 
 def _without_markup(wikitext: str) -> str:
     text = _QUOTE_MARKUP.sub("", _CLOSING_BREAK.sub("<br>", wikitext))
+    text = _SMALL_PRINT_AFTER_FIGURE.sub(" ", text)
     # Most values are words and plain links, which the slow parser need not see.
     simple = _SIMPLE_LINK.sub(_simple_link, text)
     if not _NEEDS_PARSER.search(simple):

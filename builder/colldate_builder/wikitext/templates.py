@@ -1,8 +1,9 @@
 """What the templates that we know put on the page. Any other template makes its value unreadable."""
 
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 
-from colldate_builder.english import MONTHS, ordinal
+from colldate_builder.english import MONTHS, SCALES, ordinal
 from colldate_builder.funnel import Dropped
 
 LINK_START, LINK_PIPE, LINK_END = "\ue000", "\ue001", "\ue002"
@@ -11,6 +12,11 @@ RED = "\ue003"  # Accounts show a loss in red, with or without a minus.
 Arguments = Mapping[str, str]
 Renderer = Callable[[Arguments], str]
 
+_MOST_DIGITS = 20
+_SCALE_LETTERS = {
+    "": "", "k": "thousand", "m": "million", "b": "billion", "t": "trillion",
+    "l": "lakh", "c": "crore", "lc": "lakh crore",
+}  # fmt: skip
 _STATES = {
     "AL": "Alabama", "AK": "Alaska", "AZ": "Arizona", "AR": "Arkansas",
     "CA": "California", "CO": "Colorado", "CT": "Connecticut", "DE": "Delaware",
@@ -64,6 +70,8 @@ def _date(arguments: Arguments) -> str:
     if not year.isdigit():  # The date is written out already.
         return year
     if month.isdigit():
+        if not 1 <= int(month) <= len(MONTHS):
+            raise ValueError(month)
         month = MONTHS[int(month) - 1]
     if day:
         return f"{month} {int(day)}, {year}"
@@ -90,6 +98,34 @@ def _house_district(arguments: Arguments) -> str:
     return link(target, label)
 
 
+def _converted(symbol: str) -> Renderer:
+    """The template also shows a sum in dollars, at a rate that is not in the page's text."""
+
+    def render(arguments: Arguments) -> str:
+        figure = Decimal(arguments["1"].replace(",", ""))
+        scale = _SCALE_LETTERS[arguments.get("2", "").lower()]
+        return f"{symbol}{_bounded(figure):,f} {scale}"
+
+    return render
+
+
+def _bounded(figure: Decimal) -> Decimal:
+    if not figure.is_finite() or abs(figure.adjusted()) > _MOST_DIGITS:
+        raise ValueError(figure)
+    return figure
+
+
+def _price(arguments: Arguments) -> str:
+    """Three significant digits, in the largest scale that fits."""
+    figure = _bounded(Decimal(arguments["1"].replace(",", "")))
+    for scale in ("trillion", "billion", "million"):
+        scaled = figure.scaleb(-SCALES[scale])
+        if abs(scaled) >= 1:
+            rounded = round(scaled, 2 - scaled.adjusted()).normalize()
+            return f"{rounded:f} {scale}"
+    return f"{figure:,f}"
+
+
 def _coloured(arguments: Arguments) -> str:
     text = _last(arguments)
     if arguments["1"].lower() == "red":
@@ -101,11 +137,11 @@ _ICONS = (
     "increase|decrease|steady|nochange|up|down|gain|loss|profit|growth|increaseneutral|decreaseneutral"
     "|increasenegative|decreasepositive|increase neutral|decrease neutral|increase negative"
     "|decrease positive|positive decrease|negative increase|flagicon|flag icon|flagdeco"
-    "|flagicon image|fbaicon|0|zwj|shy|wbr"
+    "|flagicon image|fbaicon|0|zwj|shy|wbr|,"
 )
 _WRAPPERS = (
     "nowrap|nobr|nobreak|small|smaller|big|larger|nobold|noitalic|longitem|abbr|tooltip|center|midsize"
-    "|flag|flagcountry|flagu|awrap|avoid wrap|no wrap|nowraplinks|baseball year|f1"
+    "|flag|flagcountry|flagu|awrap|avoid wrap|no wrap|nowraplinks|baseball year|by|f1|flaglist"
 )
 _LISTS = (
     "ubl|ubil|ublist|unbulleted list|unbulleted indent list|plainlist|plain list|indented plainlist"
@@ -127,7 +163,7 @@ _RENDERERS: dict[str, Renderer] = {
     "dot|·|•|middot": _constant(" · "),
     "'": _constant("'"),
     "circa|c.": _prefixed("c. "),
-    "approx": _prefixed("approx. "),
+    "approx|approx.": _prefixed("approx. "),
     "us$|usd|us dollar": _prefixed("US$"),
     "€|euro|eur": _prefixed("€"),
     "£|gbp": _prefixed("£"),
@@ -143,6 +179,15 @@ _RENDERERS: dict[str, Renderer] = {
     "sek": _prefixed("SEK "),
     "nok": _prefixed("NOK "),
     "dkk": _prefixed("DKK "),
+    "nzd|nz$": _prefixed("NZ$"),
+    "sgd|s$": _prefixed("S$"),
+    "brl|r$": _prefixed("R$"),
+    "inrconvert|inr convert": _converted("₹"),
+    "jpyconvert": _converted("¥"),
+    "krwconvert": _converted("₩"),
+    "format price|formatprice": _price,
+    "post-nominals|postnominals|postnom|post-nom": lambda arguments: " " + " ".join(_unnamed(arguments)),
+    "polparty": _last,
     "start date|end date|start date and age|start date and years ago|release date|sda|dts": _date,
     "as of|asof": _as_of,
     "ill|interlanguage link": _foreign_link,
@@ -154,7 +199,7 @@ _BY_NAME = {name: renderer for names, renderer in _RENDERERS.items() for name in
 
 def renderer_of(name: str) -> Renderer:
     function, _, number = name.partition(":")
-    if function == "formatnum" and number.strip().isdecimal():
+    if function == "formatnum" and number.strip().isdecimal() and len(number) <= _MOST_DIGITS:
         return _constant(f"{int(number):,}")
     if name not in _BY_NAME:
         raise Dropped("unknown_template", name)

@@ -58,7 +58,7 @@ def test_a_slot_is_followed_by_its_title():
     (item,), _ = change("country", older, newer)
     assert item.predicate == "country.prime_minister"
     assert item.question == "Who is the prime minister of Example?"
-    assert "leader title2: Prime minister\nleader name2: Ben Tarn" in item.newer.plain
+    assert item.newer.plain == "Monarch: Cy Odell\nPrime minister: Ben Tarn"
 
 
 def test_the_head_of_a_division_is_not_the_president():

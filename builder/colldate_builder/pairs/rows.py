@@ -1,0 +1,69 @@
+"""Lays an infobox out as the labelled rows that its reader sees."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from colldate_builder.facts.catalogue import Fact, Family
+from colldate_builder.facts.places import filled_slots, split_number
+from colldate_builder.funnel import Dropped
+from colldate_builder.wikitext.infobox import Field, Infobox
+from colldate_builder.wikitext.rendering import plain_text
+
+_OFFICE_DETAILS = {
+    *("office", "state", "statehouse", "statesenate", "stateassembly", "district", "constituency"),
+    *("term", "termstart", "termend", "predecessor", "preceded"),
+}
+
+
+class Row(NamedTuple):
+    """`key` is the field that holds the value. In a titled slot, the field `title_key` holds the label."""
+
+    label: str
+    key: str
+    title_key: str = ""
+
+    @property
+    def keys(self) -> set[str]:
+        return {self.key, self.title_key} - {""}
+
+
+def named_row(key: str, field: Field) -> Row:
+    """For a field with no known label."""
+    return Row(field.name.replace("_", " "), key)
+
+
+def _slot_row(infobox: Infobox, key: str, title_key: str) -> Row | None:
+    try:
+        label = plain_text(infobox.value(title_key)).removesuffix(":")
+    except Dropped:
+        return None
+    return Row(label, key, title_key) if label else None
+
+
+def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[Row]:
+    """Labels carry no numbers, so the details of any other office would read as this one's."""
+    own_name, own_number = split_number(office_key)
+    for key, field in infobox.fields.items():
+        name, number = split_number(key)
+        is_detail = number == own_number and (name in _OFFICE_DETAILS or name == own_name)
+        if is_detail or key == "name":
+            yield Row(family.labels.get(name, field.name), key)
+
+
+def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...]) -> list[Row]:
+    """The rows that an excerpt of this fact may show, in the page's order."""
+    if fact.office:
+        return list(_office_rows(infobox, family, needed[0]))
+    slots = filled_slots(infobox, family)
+    title_keys = set(slots.values())
+    rows: list[Row | None] = []
+    for key, field in infobox.fields.items():
+        if key in slots:
+            rows.append(_slot_row(infobox, key, slots[key]))
+        elif key in title_keys:
+            continue
+        elif key in family.labels:
+            rows.append(Row(family.labels[key], key))
+        elif key in needed or not family.labels:
+            rows.append(named_row(key, field))
+    return [row for row in rows if row]
