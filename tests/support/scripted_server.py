@@ -2,12 +2,14 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from scripted_models import follows_collection_date
 
 DROP = object()
+KEEP_ALIVE = object()
 
 
 class Raw(NamedTuple):
@@ -29,12 +31,22 @@ def message(*blocks, stop="end_turn"):
 
 
 def prompt_of(body):
-    return body["messages"][0]["content"]
+    return body["messages"][-1]["content"]
 
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def _send_blanks(self):
+        """As a gateway does while its provider hangs. It ends when the client hangs up, or after a minute."""
+        self.close_connection = True
+        self.send_response(200)
+        self.send_header("content-length", 1_000_000)
+        self.end_headers()
+        for _ in range(600):
+            self.wfile.write(b" ")
+            time.sleep(0.1)
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -43,6 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.fault(body)
         if answer is DROP:
             self.close_connection = True
+            return
+        if answer is KEEP_ALIVE:
+            self._send_blanks()
             return
         if answer is None:
             text = self.server.model(prompt_of(body))
@@ -59,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """`model` maps a prompt to its reply. `fault` sees each body first, and may return a `Raw` answer or `DROP`."""
+    """`model` maps a prompt to its reply. `fault` sees each body first, and may return `Raw`, `DROP` or `KEEP_ALIVE`."""
 
     request_queue_size = 256
 

@@ -8,16 +8,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from colldate_bench.engines.backends import BACKENDS
 from colldate_bench.engines.backends import ENGINES as ENGINES
 from colldate_bench.engines.backends import LOCAL_ENGINES as LOCAL_ENGINES
 from colldate_bench.engines.custom import CustomEngine, is_engine
+from colldate_bench.engines.engine_args import check_engine_args, recorded_options
 from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.engines.local.adapter import resolve_adapter
 from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.protocol import Engine
 from colldate_bench.engines.settings import EngineSettings, check_base_url, checked_settings
-from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for, recorded_options
+from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for
 from colldate_builder.errors import InputError, unknown
+from colldate_builder.support.text import mend
 
 logger = logging.getLogger(__name__)
 
@@ -78,19 +83,26 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     """Loads no weights. With `weights_optional`, a checkpoint that cannot be found is a warning."""
     engine = choose_engine(settings)
     _check_vllm_only(settings, engine)
-    weights = None
-    recommended: dict[str, Any] = {}
-    if BACKENDS[engine].is_local:
+    is_local = BACKENDS[engine].is_local
+    if settings.adapter and not is_local:
+        raise InputError("--adapter needs a local engine. On a server, give the adapter's name as --model.")
+    decoding, seeds = decoding_for(sampling, {})
+    check_engine_args(settings, is_local, decoding.thinking)
+    options = recorded_options(settings)
+
+    weights = adapter_weights = None
+    if is_local:
         try:
             weights = resolve_weights(settings)
+            adapter_weights = resolve_adapter(settings.adapter) if settings.adapter else None
         except InputError as error:
             if not weights_optional:
                 raise
             logger.warning("%s", error)
-    if weights and (sampling.thinking or sampling.sampled or sampling.effort):
-        recommended = recommended_sampling(settings, weights)
-    decoding, seeds = decoding_for(sampling, recommended)
-    return Setup(settings.model, engine, weights, recorded_options(settings), decoding, seeds, clock)
+    if weights and (decoding.thinking or sampling.sampled):
+        decoding, seeds = decoding_for(sampling, recommended_sampling(settings, weights))
+    plain = Setup(settings.model, engine, weights, options, decoding, seeds, clock)
+    return replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights)
 
 
 def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> Model:
@@ -108,12 +120,28 @@ def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> 
     return Model(Setup(name or kind, kind, None, {}, decoding, seeds, clock), lambda: engine)
 
 
+def _named_model(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool) -> Model:
+    settings = checked_settings(settings)
+    setup = resolve_setup(settings, sampling, clock, weights_optional)
+    return Model(setup, partial(open_engine, setup.engine, settings, setup.weights), settings)
+
+
+def _checked_text(text: object, name: str) -> str | None:
+    if text is None:
+        return None
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"{name} must be text that is not empty, or be left out.")
+    return mend(text)
+
+
 def open_model(
     model: ModelLike,
     sampling: Sampling | None,
     clock: str,
     name: str | None = None,
     *,
+    system: str | None = None,
+    prompt: str | None = None,
     weights_optional: bool = False,
 ) -> Model:
     """Checks a model and its sampling, and raises `InputError` for anything that a command would refuse.
@@ -123,15 +151,22 @@ def open_model(
         sampling: Decoding; None is greedy, with thinking off.
         clock: The day that a chat template is told it is.
         name: What to call a function or an engine.
+        system: A system message to send before every prompt.
+        prompt: The text of a template that replaces our wording. It is only recorded here.
         weights_optional: For a dry run: a checkpoint that cannot be found is only a warning.
     """
     sampling = checked_sampling(Sampling() if sampling is None else sampling)
     if name is not None and not isinstance(name, str):
         raise InputError(f"name must be text, not {name!r}.")
+    system = _checked_text(system, "--system")
+    prompt = _checked_text(prompt, "--prompt")
     if isinstance(model, str | os.PathLike):
         model = EngineSettings(model=os.fspath(model))
-    if not isinstance(model, EngineSettings):
-        return _own_model(model, sampling, clock, name)
-    settings = checked_settings(model)
-    setup = resolve_setup(settings, sampling, clock, weights_optional)
-    return Model(setup, partial(open_engine, setup.engine, settings, setup.weights), settings)
+
+    if isinstance(model, EngineSettings):
+        opened = _named_model(model, sampling, clock, weights_optional)
+    else:
+        opened = _own_model(model, sampling, clock, name)
+    if system and opened.setup.engine == "function":
+        raise InputError("A function gets the prompt alone. Send the system message from inside it, or use an Engine.")
+    return opened._replace(setup=replace(opened.setup, system=system, prompt=prompt))

@@ -30,10 +30,11 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     concurrency: Positive = 16
     timeout: Annotated[float, Meta(gt=0)] = 600.0
     retries: NonNegative = 6
+    adapter: Name | None = None
 
 
 def checked_settings(settings: EngineSettings) -> EngineSettings:
-    """Field by field, since `engine_args` may hold any object, such as a quantisation config."""
+    """Field by field, since `engine_args` may hold objects, such as the devices of a `device_map`."""
     values = {"engine_args": settings.engine_args}
     if not isinstance(settings.engine_args, dict) or not all(isinstance(name, str) for name in settings.engine_args):
         raise InputError("engine_args must be a dict from names to values.")
@@ -44,5 +45,15 @@ def checked_settings(settings: EngineSettings) -> EngineSettings:
 
 
 def check_base_url(base_url: str) -> None:
-    if urlsplit(base_url).scheme not in ("http", "https"):
+    """The messages never repeat the address, which may hold a password."""
+    if not base_url.lower().startswith(("http://", "https://")):
         raise InputError("--base-url must start with http:// or https://, as in http://localhost:8000/v1.")
+    if not base_url.isprintable() or " " in base_url:
+        raise InputError("--base-url holds a space or an invisible character. Type it again.")
+    try:
+        address = urlsplit(base_url)
+        is_whole = bool(address.hostname) and address.port != 0
+    except ValueError:
+        is_whole = False
+    if not is_whole:
+        raise InputError("--base-url needs a host, and any port must be 1 to 65535, as in http://localhost:8000/v1.")

@@ -1,24 +1,20 @@
 """What decides a reply besides its prompt. Replies made under different setups never share a folder."""
 
-import re
+import hashlib
 import sys
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from colldate_bench.engines.protocol import ANSWER_CAP, THINKING_CAP, Decoding
-from colldate_bench.engines.settings import EngineSettings, Name
+from colldate_bench.engines.protocol import ANSWER_CAP, NO_EFFORT, THINKING_CAP, Decoding
+from colldate_bench.engines.secrets import without_secrets
+from colldate_bench.engines.settings import Name
 from colldate_builder.errors import InputError
 from colldate_builder.support.checks import NonNegative, Positive, checked
 
 _USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
-_SECRET = re.compile(r"(token|key|secret|password|authorization)$", re.IGNORECASE)
-# These say where and how fast a model runs, so a run may resume on other hardware.
-_PLACEMENT = re.compile(
-    r"parallel|executor|memory|max_num_|max_model_len|enforce_eager|device_map|nnodes|node_rank|master_|offload"
-    r"|block_size|download_dir|log_stats"
-)
+_LONGEST_QUOTE = 120
 
 
 class Sampling(NamedTuple):
@@ -40,13 +36,13 @@ def checked_sampling(sampling: Sampling) -> Sampling:
     return checked(sampling, Sampling, "sampling")
 
 
-def _without_secrets(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_secrets(inner) for name, inner in value.items() if not _SECRET.search(str(name))}
-    return list(map(_without_secrets, value)) if isinstance(value, list | tuple) else value
+def _mark(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:6]
 
 
 class Setup(msgspec.Struct, frozen=True):
+    """`weights` and `adapter_weights` are Hub commits or fingerprints. `prompt` is the text of a user's template."""
+
     model: str
     engine: str
     weights: str | None
@@ -54,10 +50,25 @@ class Setup(msgspec.Struct, frozen=True):
     decoding: Decoding
     seeds: tuple[int, ...]
     clock: str
+    system: str | None = None
+    adapter: str | None = None
+    prompt: str | None = None
+    adapter_weights: str | None = None
 
     def __post_init__(self) -> None:
         # This runs on reading too, so a stored run that holds a key still resumes, and is submitted without it.
-        msgspec.structs.force_setattr(self, "options", _without_secrets(self.options))
+        msgspec.structs.force_setattr(self, "options", without_secrets(self.options))
+
+    @property
+    def mitigation(self) -> str | None:
+        """A short label for the fixes that are tried, each marked by its content. None for a plain run."""
+        fixes = {
+            "system prompt": self.system,
+            "own prompt": self.prompt,
+            "adapter": self.adapter_weights or self.adapter,
+        }
+        labels = [f"{kind} {_mark(content)}" for kind, content in fixes.items() if content is not None]
+        return ", ".join(labels) or None
 
 
 class Observed(msgspec.Struct):
@@ -67,24 +78,10 @@ class Observed(msgspec.Struct):
     notes: dict[str, Any] = {}
 
 
-def mode_of(setup: Setup, observed: Observed) -> str:
-    return setup.decoding.mode + (", thinks anyway" if observed.thinks_anyway else "")
-
-
-def recorded_options(settings: EngineSettings) -> dict[str, Any]:
-    """The settings that can change a reply."""
-    options = {name: value for name, value in settings.engine_args.items() if not _PLACEMENT.search(name)}
-    if settings.dtype:
-        options["dtype"] = settings.dtype
-    if settings.batch_invariant:
-        options["batch_invariant"] = True
-    return options
-
-
 def _seeds_for(sampling: Sampling, decoding: Decoding) -> tuple[int, ...]:
     if sampling.seeds:
         return tuple(sorted(set(sampling.seeds)))
-    effort_alone = sampling.effort and sampling.thinking is None
+    effort_alone = decoding.thinking and sampling.thinking is None
     if decoding.temperature and not effort_alone:
         return (0, 1)
     return (0,)
@@ -94,7 +91,7 @@ def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decod
     """The decoding and the seeds: the user's wishes, then the checkpoint's advice, then the protocol's defaults."""
     thinking = sampling.thinking
     if thinking is None:
-        thinking = bool(sampling.effort)
+        thinking = sampling.effort not in (None, NO_EFFORT)
 
     chosen: dict[str, Any] = {"temperature": 0, "top_p": 1, "top_k": 0}
     if thinking or sampling.sampled:
@@ -119,6 +116,13 @@ def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decod
     return decoding, _seeds_for(sampling, decoding)
 
 
+def _quoted(value: object) -> str:
+    """A long text by its start and its mark, which tells it from another with the same start."""
+    if isinstance(value, str) and len(value) > _LONGEST_QUOTE:
+        return f"{value[:40]!r}... ({_mark(value)})"
+    return repr(value)
+
+
 def differences(stored: Any, asked: Any, name: str = "") -> Iterator[str]:
     """Each differing field of two records, in words."""
     if isinstance(stored, msgspec.Struct):
@@ -127,4 +131,4 @@ def differences(stored: Any, asked: Any, name: str = "") -> Iterator[str]:
         for key in stored | asked:
             yield from differences(stored.get(key), asked.get(key), f"{name} {key}".strip())
     elif stored != asked:
-        yield f"{name} {stored!r}, not {asked!r}"
+        yield f"{name} {_quoted(stored)}, not {_quoted(asked)}"

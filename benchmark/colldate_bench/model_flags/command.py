@@ -21,6 +21,15 @@ def _model_flags(setup: Setup, observed: Observed) -> Iterator[Flag]:
         yield "--dtype", observed.notes["dtype"]
 
 
+def _mitigation_flags(setup: Setup) -> Iterator[Flag]:
+    if setup.system is not None:
+        yield "--system", setup.system
+    if setup.prompt is not None:
+        yield "--prompt", "YOUR_TEMPLATE"  # The setup holds its text, and the flag takes a file.
+    if setup.adapter is not None:
+        yield "--adapter", setup.adapter
+
+
 def _decoding_flags(setup: Setup) -> Iterator[Flag]:
     decoding = setup.decoding
     if decoding.thinking:
@@ -61,7 +70,9 @@ def command_of(setup: Setup, observed: Observed, edition: str, splits: Iterable[
     flags += [("--split", split) for split in splits]
     flags += _model_flags(setup, observed)
     flags += _decoding_flags(setup)
+    flags += _mitigation_flags(setup)
     words = ["colldate-bench"]
     for flag, value in flags:
-        words += [flag, str(value)]
+        looks_like_a_flag = str(value).startswith("-")
+        words += [f"{flag}={value}"] if looks_like_a_flag else [flag, str(value)]
     return shlex.join([*words, *_option_words(setup)])

@@ -24,7 +24,7 @@ PRESETS = {
 def _engine_argument(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     if not name or not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+        raise argparse.ArgumentTypeError("it takes NAME=VALUE")  # The text is not repeated: it may be a key.
     try:
         parsed = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
     except ValueError:
@@ -36,7 +36,7 @@ def _seeds(text: str) -> list[int]:
     return [whole_number(0)(part.strip()) for part in text.split(",")]
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def _add_choice_of_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
     add("--model", metavar="ID", help="a Hub id, a local folder, or an API's model name")
     add("--preset", choices=PRESETS, metavar="NAME", help=f"one of the paper's checkpoints: {', '.join(PRESETS)}")
@@ -50,16 +50,27 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         help="passed to vllm.LLM or from_pretrained, or added to an API request; repeatable",
     )
 
+
+def _add_fixes(parser: argparse.ArgumentParser, system: bool) -> None:
+    add = parser.add_argument_group("fixes to try").add_argument
+    if system:
+        add("--system", metavar="TEXT", help="a system message to send before every prompt")
+    add("--adapter", metavar="DIR|HUB_ID", help="a LoRA to load onto the model; local engines")
+
+
+def _add_decoding(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("decoding (default: greedy, thinking off, 32 tokens)").add_argument
     add("--thinking", choices=("on", "off"), help="on samples with seeds 0 and 1, under a cap of 32,768 tokens")
     add("--sampled", action="store_true", help="the sampling of a thinking run, with thinking off")
-    add("--effort", metavar="LEVEL", help="reasoning effort, such as low or high; turns thinking on")
+    add("--effort", metavar="LEVEL", help="reasoning effort, such as low or high; any but none turns thinking on")
     add("--seeds", type=_seeds, nargs="+", metavar="N", help="seeds to average over, as in 0,1")
     add("--temperature", type=non_negative, metavar="T")
     add("--top-p", type=non_negative, metavar="P")
     add("--top-k", type=whole_number(0), metavar="K")
     add("--max-tokens", type=whole_number(1), metavar="N", help="the cap on each reply, thinking included")
 
+
+def _add_local_engines(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("local engines").add_argument
     add("--revision", help="the model's branch, tag or commit on the Hub")
     add("--dtype", choices=_DTYPES, help="(the checkpoint's; float32 for transformers on a CPU)")
@@ -71,9 +82,20 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--pipeline-parallel-size", type=whole_number(1), metavar="N", help="vLLM: stages, usually one a machine")
     add("--batch-invariant", action="store_true", help="vLLM: replies that do not depend on their batch; slower")
 
+
+def _add_apis(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("APIs").add_argument
     add("--base-url", metavar="URL", help="a server of your own; OpenAI-compatible unless --engine says otherwise")
     add("--api-key-env", metavar="NAME", help="the variable that holds the key (OPENAI_API_KEY, ANTHROPIC_API_KEY)")
     add("--concurrency", type=whole_number(1), default=16, metavar="N", help="requests in flight (16)")
-    add("--timeout", type=whole_number(1), default=600, metavar="SECONDS", help="for one request (600)")
+    add("--timeout", type=whole_number(1), default=600, metavar="SECONDS", help="for one whole request (600)")
     add("--retries", type=whole_number(0), default=6, metavar="N", help="after a passing fault (6)")
+
+
+def add_model_options(parser: argparse.ArgumentParser, system: bool = True) -> None:
+    """`system` says whether the command offers --system."""
+    _add_choice_of_model(parser)
+    _add_fixes(parser, system)
+    _add_decoding(parser)
+    _add_local_engines(parser)
+    _add_apis(parser)

@@ -1,8 +1,10 @@
 """Turns the flags of `options` into settings, and a setup into a folder's name."""
 
+import os
 from argparse import Namespace
 from typing import Any
 
+from colldate_bench.engines.protocol import NO_EFFORT
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.setup import Sampling, Setup
 from colldate_bench.model_flags.options import PRESETS
@@ -21,7 +23,7 @@ def _engine_args(arguments: Namespace) -> dict[str, Any]:
 def _thinking(arguments: Namespace, preset_thinks: bool) -> bool | None:
     if arguments.thinking:
         return bool(arguments.thinking == "on")
-    if preset_thinks and not arguments.sampled:
+    if preset_thinks and not arguments.sampled and arguments.effort != NO_EFFORT:
         return True
     return None
 
@@ -40,6 +42,8 @@ def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
     model = arguments.model or preset_model
     if not model:
         raise InputError("Name a model, as in --model Qwen/Qwen2.5-7B-Instruct. See --help.")
+    # vLLM forks by default, which is unsafe beside threads. To spawn needs a guarded main script, as commands have.
+    os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
     given: dict[str, Any] = vars(arguments) | {
         "model": model,
         "engine_args": _engine_args(arguments),
@@ -55,4 +59,6 @@ def run_name(setup: Setup) -> str:
     parts = setup.model.rstrip("/").split("/")[-2:]
     if setup.decoding.mode != "greedy":
         parts.append(setup.decoding.mode)
+    if setup.mitigation:
+        parts.append(setup.mitigation)
     return file_name("-".join(parts))

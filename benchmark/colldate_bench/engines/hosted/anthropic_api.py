@@ -4,17 +4,20 @@ from typing import Any
 
 import anthropic
 
-from colldate_bench.engines.hosted.api import Body, api_key, server_sampling
+from colldate_bench.engines.hosted.api import Body, api_key, hidden_tokens, outcome_of, server_sampling
 from colldate_bench.engines.hosted.api_engine import ApiEngine
-from colldate_bench.engines.protocol import Outcome, Reply, Request
+from colldate_bench.engines.protocol import NO_EFFORT, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.thinking import NOT_SHOWN
 
-_OUTCOMES: dict[str | None, Outcome] = {
-    "max_tokens": "cut_off",
-    "model_context_window_exceeded": "cut_off",
-    "refusal": "refused",
-}
 _ROOM_FOR_THE_ANSWER = 256
+_REQUIRED = ("model", "messages", "system", "max_tokens", "output_config")
+
+
+def _reasoning_tokens(usage: Body) -> int | None:
+    details = usage.get("output_tokens_details") or {}
+    tokens: int | None = details.get("thinking_tokens")
+    return tokens
 
 
 class AnthropicApi:
@@ -37,30 +40,39 @@ class AnthropicApi:
             "messages": [{"role": "user", "content": request.prompt}],
             "max_tokens": decoding.max_tokens,
             "thinking": {"type": "adaptive" if decoding.thinking else "disabled"},
-            **({"output_config": {"effort": decoding.effort}} if decoding.effort else {}),
         }
+        if request.system is not None:
+            body["system"] = request.system
+        if decoding.effort and decoding.effort != NO_EFFORT:  # Here, no effort is spelt as disabled thinking.
+            body["output_config"] = {"effort": decoding.effort}
         if self._settings.base_url:  # Anthropic's own API has no sampling fields.
             body |= {"temperature": decoding.temperature, "top_p": decoding.top_p, **server_sampling(request)}
-        body = {name: value for name, value in body.items() if name not in refused or name == "max_tokens"}
+        body = {name: value for name, value in body.items() if name not in refused or name in _REQUIRED}
         if decoding.thinking and "thinking" in refused:
             body["thinking"] = {"type": "enabled", "budget_tokens": decoding.max_tokens - _ROOM_FOR_THE_ANSWER}
         return body
 
     def refusable(self, body: Body) -> list[str]:
-        return [name for name in body if name not in ("model", "messages", "max_tokens", "output_config")]
+        return [name for name in body if name not in _REQUIRED]
 
     def reply(self, key: str, answer: Body) -> Reply:
-        blocks, usage = answer["content"], answer.get("usage") or {}
-        thoughts = [block.get("thinking") or "(not shown)" for block in blocks if block["type"].endswith("thinking")]
+        blocks = answer["content"]
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        thoughts = [block.get("thinking") or NOT_SHOWN for block in blocks if block["type"].endswith("thinking")]
+        reasoning = "\n".join(thoughts)
+        outcome = outcome_of(answer.get("stop_reason"), text)
+        usage = answer.get("usage") or {}
         cached = usage.get("cache_read_input_tokens") or 0
+        written = usage.get("output_tokens")
         return Reply(
             key,
-            "".join(block["text"] for block in blocks if block["type"] == "text"),
-            _OUTCOMES.get(answer.get("stop_reason"), "answered"),
-            reasoning="\n".join(thoughts) or None,
+            text,
+            outcome,
+            reasoning=reasoning or None,
+            reasoning_tokens=hidden_tokens(outcome, text or reasoning, written) or _reasoning_tokens(usage),
             prompt_tokens=usage["input_tokens"] + cached if "input_tokens" in usage else None,
             cached_tokens=cached,
-            output_tokens=usage.get("output_tokens"),
+            output_tokens=written,
         )
 
 

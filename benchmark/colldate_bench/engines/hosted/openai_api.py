@@ -4,12 +4,54 @@ from typing import Any
 
 import openai
 
-from colldate_bench.engines.hosted.api import Body, api_key, server_sampling
+from colldate_bench.engines.hosted.api import Body, api_key, hidden_tokens, outcome_of, server_sampling
 from colldate_bench.engines.hosted.api_engine import ApiEngine
 from colldate_bench.engines.protocol import Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.thinking import NOT_SHOWN
 
-_OUTCOMES: dict[str | None, Outcome] = {"length": "cut_off", "content_filter": "refused"}
+
+def _text_of(content: Any) -> str:
+    """Content is text, or a list of typed parts."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    text: str = content or ""
+    return text
+
+
+def _reasoning_of(message: Body) -> str | None:
+    reasoning: str | None = message.get("reasoning") or message.get("reasoning_content")
+    if reasoning:
+        return reasoning
+    content = message.get("content")
+    parts = content if isinstance(content, list) else []
+    thoughts = [_text_of(part.get("thinking")) for part in parts if part.get("type") == "thinking"]
+    if any(thoughts):
+        return "\n".join(thoughts)
+    return NOT_SHOWN if message.get("reasoning_details") else None
+
+
+def _outcome(choice: Body, text: str) -> Outcome:
+    if choice.get("error"):
+        return "failed"
+    outcome = outcome_of(choice.get("finish_reason"), text)
+    # A gateway says "stop" for any ending that it does not know, and passes on the provider's own word.
+    native = choice.get("native_finish_reason")
+    if outcome != "answered" or not native:
+        return outcome
+    native_outcome = outcome_of(native, text)
+    is_just_unknown = native_outcome == "failed" and text.strip() and "error" not in native.lower()
+    return outcome if is_just_unknown else native_outcome
+
+
+def _reasoning_tokens(usage: Body) -> int | None:
+    details = usage.get("completion_tokens_details") or {}
+    reported: int | None = details.get("reasoning_tokens")
+    total, read, written = (usage.get(f"{kind}_tokens") for kind in ("total", "prompt", "completion"))
+    if reported or not total or not read or written is None:
+        return reported
+    unexplained = total - read - written  # Gemini counts its thinking in the total alone.
+    return unexplained if unexplained > 0 else reported
 
 
 class OpenAiApi:
@@ -23,44 +65,60 @@ class OpenAiApi:
     def client(self, **options: Any) -> Any:
         return openai.AsyncOpenAI(api_key=self.key, **options)
 
-    def body(self, request: Request, refused: set[str]) -> Body:
-        decoding, own_server = request.decoding, bool(self._settings.base_url)
+    def _cap(self, request: Request, refused: set[str]) -> Body:
         # Some servers silently ignore the newer name of the cap, and OpenAI's reasoning models refuse the older.
-        caps = ("max_tokens", "max_completion_tokens")[:: 1 if own_server else -1]
+        names = ["max_completion_tokens", "max_tokens"]
+        if self._settings.base_url:
+            names.reverse()
+        for name in names:
+            if name not in refused:
+                return {name: request.decoding.max_tokens}
+        return {}
+
+    def body(self, request: Request, refused: set[str]) -> Body:
+        decoding = request.decoding
         body: Body = {
             "model": self._settings.model,
-            "messages": [{"role": "user", "content": request.prompt}],
-            **dict.fromkeys([name for name in caps if name not in refused][:1], decoding.max_tokens),
+            "messages": request.messages,
+            **self._cap(request, refused),
             "temperature": decoding.temperature,
             "top_p": decoding.top_p,
             "frequency_penalty": 0.0,
             "presence_penalty": 0.0,
             "seed": request.seed,
-            **(server_sampling(request) if own_server else {"store": False}),
-            **({"reasoning_effort": decoding.effort} if decoding.effort else {}),
         }
+        if self._settings.base_url:
+            body |= server_sampling(request)
+        else:
+            body["store"] = False
+        if decoding.effort:
+            body["reasoning_effort"] = decoding.effort
         return {name: value for name, value in body.items() if name not in refused}
 
     def refusable(self, body: Body) -> list[str]:
         return [name for name in body if name not in ("model", "messages", "reasoning_effort")]
 
     def reply(self, key: str, answer: Body) -> Reply:
-        choice, usage = answer["choices"][0], answer.get("usage") or {}
-        message, reason = choice["message"], choice.get("finish_reason")
-        if reason in ("error", "abort"):
-            raise ValueError(f"finish_reason {reason}")
-        content = message.get("content") or ""
-        if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part.get("type") == "text")
+        choice = answer["choices"][0]
+        message = choice.get("message") or {}  # A blocked prompt may get none.
+        usage = answer.get("usage") or {}
+        text = _text_of(message.get("content"))
+        reasoning = _reasoning_of(message)
+        outcome = _outcome(choice, text)
+        if refusal := message.get("refusal"):
+            text, outcome = text or refusal, "refused"
+        if outcome == "answered" and not message:
+            outcome = "failed"
+        written = usage.get("completion_tokens")
         return Reply(
             key,
-            content or message.get("refusal") or "",
-            "refused" if message.get("refusal") else _OUTCOMES.get(reason, "answered"),
-            reasoning=message.get("reasoning") or message.get("reasoning_content") or None,
-            reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+            text,
+            outcome,
+            reasoning=reasoning,
+            reasoning_tokens=hidden_tokens(outcome, text or reasoning or "", written) or _reasoning_tokens(usage),
             prompt_tokens=usage.get("prompt_tokens"),
             cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
-            output_tokens=usage.get("completion_tokens"),
+            output_tokens=written,
         )
 
 

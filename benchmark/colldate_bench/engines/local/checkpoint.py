@@ -1,65 +1,37 @@
-"""A local model's files: which weights they are, and what can be read without loading them."""
+"""A local model's checkpoint: which weights it is, and what can be read without loading them."""
 
-import hashlib
-import json
 import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from colldate_bench.engines.local import adapter
 from colldate_bench.engines.local.chat_template import ChatTemplate
+from colldate_bench.engines.local.model_files import find_file, fingerprint, optional_file, read_config
+from colldate_bench.engines.secrets import Scrubber
 from colldate_bench.engines.settings import EngineSettings
-from colldate_builder.errors import InputError, first_line
+from colldate_builder.errors import InputError
 
 _MODEL_FILES = (".safetensors", ".bin", ".pt", ".gguf", ".json", ".jinja", ".model", ".txt")
-_SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
-
-
-def _fingerprint(folder: Path) -> str:
-    """Small files whole, and large ones at evenly spread places: hashing all of a 70B model takes minutes."""
-    total = hashlib.sha256()
-    for path in sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES):
-        size = path.stat().st_size
-        total.update(f"{path.name}:{size}".encode())
-        with path.open("rb") as file:
-            for offset in range(0, size, max(_SAMPLE_BYTES, size // _SAMPLES)):
-                file.seek(offset)
-                total.update(file.read(_SAMPLE_BYTES))
-    return f"files-{total.hexdigest()[:40]}"
-
-
-def _file(settings: EngineSettings, name: str, revision: str | None) -> Path:
-    if Path(settings.model).is_dir():
-        return Path(settings.model, name)
-    from huggingface_hub import errors, hf_hub_download
-
-    model = settings.model
-    try:
-        return Path(hf_hub_download(model, name, revision=revision))
-    except errors.GatedRepoError:
-        raise InputError(f"{model} is gated. Accept its terms on its Hub page, then run `hf auth login`.") from None
-    except errors.RevisionNotFoundError:
-        raise InputError(f"{model} has no revision {revision!r}. Check --revision.") from None
-    except (errors.HfHubHTTPError, errors.EntryNotFoundError, OSError, ValueError):
-        raise InputError(
-            f"Cannot get {model} from the Hub, and it is no folder here. Check the name and your connection; "
-            "for a private model run `hf auth login`; for an API give --engine or --base-url."
-        ) from None
+_RECURRENT_LAYER = re.compile("mamba|linear_attention|conv")
 
 
 def resolve_weights(settings: EngineSettings) -> str:
     """The commit behind a name, so that new weights never inherit old replies."""
-    config = _file(settings, "config.json", settings.revision)
-    if not config.is_file():
-        raise InputError(f"{settings.model} has no config.json. Give a folder that `save_pretrained` wrote.")
-    return _fingerprint(config.parent) if Path(settings.model).is_dir() else config.parent.name
+    model = settings.model
+    config = find_file(model, "config.json", settings.revision)
+    if config is None and optional_file(model, adapter.CONFIG, settings.revision):
+        raise InputError(f"{model} is an adapter. Give it as --adapter, and the model it was trained on as --model.")
+    if config is None:
+        raise InputError(f"{model} has no config.json. Give a folder that `save_pretrained` wrote.")
+    if Path(model).is_dir():
+        return fingerprint(path for path in Path(model).iterdir() if path.suffix in _MODEL_FILES)
+    return config.parent.name
 
 
 def recommended_sampling(settings: EngineSettings, weights: str | None) -> dict[str, Any]:
-    try:
-        config = json.loads(_file(settings, "generation_config.json", weights).read_bytes())
-    except (InputError, FileNotFoundError):
-        return {}
+    path = optional_file(settings.model, "generation_config.json", weights)
+    config = read_config(path) if path else {}
     if not config.get("do_sample"):
         return {}
     return {name: config[name] for name in ("temperature", "top_p", "top_k") if (config.get(name) or 0) > 0}
@@ -70,22 +42,51 @@ class Checkpoint:
         self._settings = settings
         self.commit = weights if weights and re.fullmatch("[0-9a-f]{40}", weights) else None
 
+    def cause(self, error: BaseException) -> str:
+        """A library's error in one line, without any secret that it repeats."""
+        first = str(error).strip().partition("\n")[0]
+        return Scrubber(self._settings).message(first or type(error).__name__)
+
     def load(self, auto_class: Any, **options: Any) -> Any:
         model, trusted = self._settings.model, self._settings.trust_remote_code
         try:
             return auto_class.from_pretrained(model, revision=self.commit, trust_remote_code=trusted, **options)
         except (OSError, ValueError, ImportError) as error:
             hint = " If you trust its code, add --trust-remote-code." if "trust_remote_code" in str(error) else ""
-            raise InputError(f"Cannot load {model}: {first_line(error)}{hint}") from error
+            raise InputError(f"Cannot load {model}: {self.cause(error)}{hint}") from error
 
     @cached_property
     def template(self) -> ChatTemplate:
         from transformers import AutoTokenizer
 
-        return ChatTemplate(self.load(AutoTokenizer), self._settings.model)
+        # Beside tekken.json, transformers picks a class without chat templates if mistral-common is installed.
+        # This option gets the ordinary one, with Mistral's own splitting pattern. It would damage other tokenizers.
+        is_tekken = optional_file(self._settings.model, "tekken.json", self.commit)
+        options = {"fix_mistral_regex": True} if is_tekken else {}
+        tokenizer = self.load(AutoTokenizer, **options)
+        if not tokenizer.chat_template:
+            # Multimodal checkpoints may keep it in their processor's file alone.
+            path = optional_file(self._settings.model, "chat_template.json", self.commit)
+            tokenizer.chat_template = read_config(path).get("chat_template") if path else None
+        return ChatTemplate(tokenizer, self._settings.model)
+
+    @cached_property
+    def config(self) -> Any:
+        from transformers import AutoConfig
+
+        return self.load(AutoConfig)
 
     @cached_property
     def context(self) -> int | None:
-        from transformers import AutoConfig
+        return getattr(self.config.get_text_config(), "max_position_embeddings", None)
 
-        return getattr(self.load(AutoConfig).get_text_config(), "max_position_embeddings", None)
+    @property
+    def is_multimodal(self) -> bool:
+        return getattr(self.config, "vision_config", None) is not None
+
+    @property
+    def is_hybrid(self) -> bool:
+        """Whether some layers keep a recurrent state instead of attending, as in Qwen3.5 and Nemotron 3."""
+        config = self.config.get_text_config()
+        kinds = getattr(config, "layers_block_type", None) or getattr(config, "layer_types", None) or ()
+        return hasattr(config, "hybrid_override_pattern") or any(map(_RECURRENT_LAYER.search, kinds))

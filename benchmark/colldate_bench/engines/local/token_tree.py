@@ -21,13 +21,16 @@ LONGEST_REPLY = 256  # The pool reserves every reply's cap, which is too much fo
 
 
 def can_share(config: Any, jobs: Sequence[Job]) -> bool:
-    longest = max(len(job.ids) + job.cap for job in jobs)
-    rope = getattr(config, "rope_parameters", None) or {}
+    if config.model_type not in ARCHITECTURES or max(job.cap for job in jobs) > LONGEST_REPLY:
+        return False
     # Beyond these lengths, attention or positions depend on more than a token's own prefix.
-    window = getattr(config, "sliding_window", None) or longest
-    unscaled = rope.get("original_max_position_embeddings", 0) if rope.get("rope_type") == "longrope" else longest
-    short_replies = max(job.cap for job in jobs) <= LONGEST_REPLY
-    return config.model_type in ARCHITECTURES and short_replies and longest <= min(window, unscaled)
+    longest = max(len(job.ids) + job.cap for job in jobs)
+    window = getattr(config, "sliding_window", None)
+    if window and longest > window:
+        return False
+    rope = getattr(config, "rope_parameters", None) or {}
+    is_rescaled = rope.get("rope_type") == "longrope" and longest > rope.get("original_max_position_embeddings", 0)
+    return not is_rescaled
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -54,7 +57,8 @@ class TokenTree:
             ids = job.ids
             shared = shared_length(previous, ids)
             fresh = range(len(self._tokens), len(self._tokens) + len(ids) - shared)
-            self._paths.append([*(self._paths[-1][:shared] if shared else ()), *fresh])
+            inherited = self._paths[-1][:shared] if shared else []
+            self._paths.append([*inherited, *fresh])
             self._tokens += ids[shared:]
             self._positions += range(shared, len(ids))
             self._owners += [row] * len(fresh)
@@ -78,9 +82,11 @@ class TokenTree:
         visible = self._sees[rows.unique(), : self._fresh.stop]
         slots = visible.any(0)[: int(own_slots[-1]) + 1].nonzero()[:, 0]
         hidden = ~self._sees[:, slots][rows] | (slots > own_slots[:, None])
-        mask = torch.zeros(hidden.shape, dtype=self._model.dtype, device=slots.device).masked_fill_(hidden, -torch.inf)
+        mask = torch.zeros(hidden.shape, dtype=self._model.dtype, device=slots.device)
+        mask.masked_fill_(hidden, -torch.inf)
         config = self._model.config
-        return _Block(queries, slots, mask.repeat(config.num_attention_heads // config.num_key_value_heads, 1))
+        heads_a_group = config.num_attention_heads // config.num_key_value_heads
+        return _Block(queries, slots, mask.repeat(heads_a_group, 1))
 
     def _forward(
         self, tokens: list[int], positions: list[int], owners: list[int], keep: Sequence[int], block: int
@@ -104,11 +110,13 @@ class TokenTree:
     def attend(
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
     ) -> torch.Tensor:
-        (_, heads, length, width), groups = query.shape, key.shape[1]
+        _, heads, length, width = query.shape
+        groups = key.shape[1]
         if layer not in self._pool:
             self._pool[layer] = key.new_empty(self._capacity, 2, groups, width)
         pool = self._pool[layer]
-        pool[self._fresh, 0], pool[self._fresh, 1] = key[0].transpose(0, 1), value[0].transpose(0, 1)
+        pool[self._fresh, 0] = key[0].transpose(0, 1)
+        pool[self._fresh, 1] = value[0].transpose(0, 1)
         output = query.new_empty(1, length, heads, width)
         for queries, slots, mask in self._blocks:
             keys, values = pool.index_select(0, slots).permute(1, 2, 0, 3)[:, None]
@@ -130,8 +138,11 @@ class TokenTree:
         return torch.cat(logits)[order]
 
     def logprobs(self) -> list[float]:
-        before = [path[len(job.prompt_ids) - 1 : -1] for job, path in zip(self._jobs, self._paths, strict=True)]
-        logits = self._read_prompts([slot for slots in before for slot in slots]).split([len(s) for s in before])
+        wanted: list[int] = []
+        for job, path in zip(self._jobs, self._paths, strict=True):
+            wanted += path[len(job.prompt_ids) - 1 : -1]  # The slot before each token of the continuation.
+        lengths = [len(job.continuation_ids) for job in self._jobs]
+        logits = self._read_prompts(wanted).split(lengths)
         return [continuation_logprob(rows, job) for rows, job in zip(logits, self._jobs, strict=True)]
 
     def generate(self, stop_ids: set[int]) -> Iterator[Finished]:
@@ -147,7 +158,8 @@ class TokenTree:
                     yield Finished(self._jobs[row], replies[row])
                 else:
                     going_on.append(row)
-            if not (live := going_on):
+            live = going_on
+            if not live:
                 return
             positions = [len(self._paths[row]) + len(replies[row]) - 1 for row in live]
             last_tokens = [replies[row][-1] for row in live]
@@ -156,7 +168,8 @@ class TokenTree:
 
 def continuation_logprob(logits: torch.Tensor, job: Job) -> float:
     """`logits` has one row for each token of the continuation: the row that predicts it."""
-    return float(logits.float().log_softmax(-1)[range(len(logits)), job.continuation_ids].sum())
+    logprobs = logits.float().log_softmax(-1)
+    return float(logprobs[range(len(logits)), job.continuation_ids].sum())
 
 
 def _attention(
