@@ -1,10 +1,11 @@
 """Exact match and mention. The rules belong to the protocol version: changing one changes scores."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, wraps
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import regex
 
@@ -13,6 +14,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _CURRENCY = r"(?:[a-z]{0,3}\p{Sc}|(?:usd|eur|gbp|chf|jpy|cny|rmb|inr|cad|aud|sek|nok|dkk|krw) ?)"
 _APOSTROPHE = "['’‘ʼ]"
 _POSSESSIVE_MARK = "\x01"
+_LONGEST_CACHED = 300  # Characters.
 
 _INVISIBLE = regex.compile(rf"[\p{{Cf}}{_POSSESSIVE_MARK}]")
 _ARTICLE = regex.compile(r"^[\p{P}\s`]*(?:an?|the)\s+(?=.*[^\p{P}\s`])", regex.DOTALL)
@@ -42,16 +44,42 @@ class Match(NamedTuple):
         return self.earlier_mention and not self.later_mention
 
 
+_OfText = TypeVar("_OfText", bound=Callable[..., Any])
+
+
+def cached_for_short_text(size: int) -> Callable[[_OfText], _OfText]:
+    """Caches a function whose first argument is a text. Short replies recur; long ones only fill the memory."""
+
+    def decorate(function: _OfText) -> _OfText:
+        cached = lru_cache(maxsize=size)(function)
+
+        @wraps(function)
+        def call(text: str, *others: object) -> object:
+            if len(text) > _LONGEST_CACHED:
+                return function(text, *others)
+            return cached(text, *others)
+
+        return cast(_OfText, call)
+
+    return decorate
+
+
 def _fold(text: str) -> str:
     folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
     return unicodedata.normalize("NFKC", folded).replace("−", "-")
 
 
+def _in_place_of(punctuation: regex.Match[str]) -> str:
+    if punctuation["kept"]:
+        return punctuation["kept"]
+    return "" if punctuation["dropped"] else " "
+
+
 def _without_punctuation(text: str) -> str:
-    return " ".join(_PUNCTUATION.sub(lambda found: found["kept"] or ("" if found["dropped"] else " "), text).split())
+    return " ".join(_PUNCTUATION.sub(_in_place_of, text).split())
 
 
-@lru_cache(maxsize=1 << 16)
+@cached_for_short_text(1 << 16)
 def normalise(text: str) -> str:
     return _without_punctuation(_ARTICLE.sub("", _fold(text)))
 
@@ -66,35 +94,55 @@ def _alias_words(aliases: tuple[str, ...]) -> set[tuple[str, ...]]:
     return {tuple(_words(normalise(alias))) for alias in aliases} - {()}
 
 
-@lru_cache(maxsize=1024)
-def _readings(text: str) -> list[tuple[str, str]]:
+_Readings = Sequence[tuple[str, str]]
+
+
+@cached_for_short_text(1024)
+def _readings(text: str) -> _Readings:
     """Each word with and without its possessive: "McDonald's" is a name, and "Renn's" is Renn."""
-    words = _words(_without_punctuation(_POSSESSIVE.sub(_POSSESSIVE_MARK, _fold(text))))
+    marked = _POSSESSIVE.sub(_POSSESSIVE_MARK, _fold(text))
+    words = _words(_without_punctuation(marked))
     return [(word.replace(_POSSESSIVE_MARK, "s"), word.replace(_POSSESSIVE_MARK, "")) for word in words]
 
 
-def _spans(readings: Sequence[tuple[str, str]], aliases: Iterable[str]) -> list[range]:
+def _spans(readings: _Readings, aliases: Iterable[str]) -> list[range]:
+    """The places of the words of each occurrence of an alias."""
     present = set(chain.from_iterable(readings))
-    return [
-        range(start, start + len(words))
-        for words in filter(present.issuperset, _alias_words(tuple(aliases)))
-        for start in range(len(readings) - len(words) + 1)
-        if words[0] in readings[start] and all(word in readings[start + at] for at, word in enumerate(words))
-    ]
+    spans = []
+    for words in filter(present.issuperset, _alias_words(tuple(aliases))):
+        for start in range(len(readings) - len(words) + 1):
+            if words[0] not in readings[start]:
+                continue
+            if all(word in readings[start + offset] for offset, word in enumerate(words)):
+                spans.append(range(start, start + len(words)))
+    return spans
 
 
-def mentions(text: str, aliases: Iterable[str], rivals: Iterable[str]) -> tuple[bool, bool]:
-    """Whether the text names each of two answers. Of two overlapping matches the longer wins."""
-    readings = _readings(text)
+def _any_survives(spans: list[range], rivals: list[range], readings: _Readings) -> bool:
+    """Whether some span is overlapped by no longer rival."""
 
     def length(span: range) -> int:
-        return sum(len(readings[at][0]) + 1 for at in span)
+        return sum(len(readings[place][0]) + 1 for place in span)
 
-    def survives(span: range, others: list[range]) -> bool:
-        return not any(o.start < span.stop and span.start < o.stop and length(o) > length(span) for o in others)
+    longest_rival: dict[int, int] = defaultdict(int)
+    for rival in rivals:
+        for place in rival:
+            longest_rival[place] = max(longest_rival[place], length(rival))
+    return any(max(longest_rival[place] for place in span) <= length(span) for span in spans)
 
-    ours, theirs = _spans(readings, aliases), _spans(readings, rivals)
-    return any(survives(span, theirs) for span in ours), any(survives(span, ours) for span in theirs)
+
+def mentions(
+    text: str, aliases: Iterable[str], rivals: Iterable[str], other_names: Iterable[str] = ()
+) -> tuple[bool, bool]:
+    """Whether the text names each of two answers. Of two overlapping matches the longer wins.
+
+    `other_names` are no answer, and win in the same way over an answer that is only a part of them.
+    """
+    readings = _readings(text)
+    ours = _spans(readings, aliases)
+    theirs = _spans(readings, rivals)
+    others = _spans(readings, other_names) if other_names else []
+    return _any_survives(ours, theirs + others, readings), _any_survives(theirs, ours + others, readings)
 
 
 def exact_match(reply: str, aliases: Iterable[str]) -> bool:
@@ -106,7 +154,7 @@ def match(reply: str, later_aliases: Sequence[str], earlier_aliases: Sequence[st
     return _match(reply, tuple(later_aliases), tuple(earlier_aliases))
 
 
-@lru_cache(maxsize=1 << 14)  # A page gets the same few answers under every condition, and from every model.
+@cached_for_short_text(1 << 14)  # A page gets the same few answers under every condition, and from every model.
 def _match(reply: str, later_aliases: tuple[str, ...], earlier_aliases: tuple[str, ...]) -> Match:
     return Match(
         exact_match(reply, later_aliases),
