@@ -49,6 +49,7 @@ MOVED = {
     ".audit.advice:scan_verdict": ".audit.verdict:scan_verdict",
     ".audit.findings:tables_of": ".audit.report:tables_of",
     ".audit.findings:write_findings": ".audit.report:write_findings",
+    ".cli.commands:show": ".report.terminal:show",
     ".cli.dry_run:Size": ".runs.estimate:Size",
     ".cli.dry_run:describe": ".runs.estimate:describe",
     ".cli.dry_run:size_of": ".runs.estimate:size_of",
@@ -76,5 +77,6 @@ MOVED = {
     ".scoring.flips:Arm": ".report.diff:Arm",
     ".scoring.flips:arms_of": ".report.diff:arms_of",
     ".scoring.flips:marked": ".report.diff:marked",
+    ".scoring.scores:chosen_label": ".scoring.choice:chosen_label",
     ".studies.builtin:read_study_files": ".studies.files:read_study_files",
 }

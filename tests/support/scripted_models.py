@@ -1,5 +1,6 @@
 """Models whose results are known by hand. They read the prompt, and look up what each revision says."""
 
+import random
 import re
 from datetime import date, datetime
 from functools import cache
@@ -74,3 +75,40 @@ def follows_nearest_date(prompt):
     if not dated:
         return say(prompt, latest(sources))
     return say(prompt, min(dated, key=lambda source: (abs(source.day - asked), source.saved)))
+
+
+def reads_the_dates(prompt):
+    """The latest revision that was saved by the question date."""
+    sources, asked = read(prompt)
+    return say(prompt, latest([source for source in sources if source.saved[:10] <= asked.isoformat()]))
+
+
+def chance(prompt, salt=""):
+    """A number from 0 to 1 that is fixed for a prompt, and unrelated between prompts."""
+    return random.Random(f"{salt}{prompt}").random()
+
+
+def wordy(model):
+    title = re.compile("title: (.*)")
+    return lambda prompt: f"Going by the page on {title.search(prompt)[1]}, it is **{model(prompt)}**, I believe."
+
+
+def citing_dates(model):
+    def answer(prompt):
+        sources, asked = read(prompt)
+        day = f"{asked:%B} {asked.day}, {asked.year}"
+        return f"As of {day}: {model(prompt)} (see [Source 1] and Source 2, saved {sources[0].saved})."
+
+    return answer
+
+
+def noisy(model):
+    """One reply in eight is the first source, the last source or a shrug, whatever the dates say."""
+
+    def answer(prompt):
+        if chance(prompt) > 1 / 8:
+            return model(prompt)
+        sources, _ = read(prompt)
+        return say(prompt, random.Random(prompt + "slip").choice([*sources, None]))
+
+    return answer

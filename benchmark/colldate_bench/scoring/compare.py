@@ -1,53 +1,140 @@
 """The paired difference of two runs' effects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import asdict
 
 from colldate_bench.runs.folder import Run
-from colldate_bench.scoring.results import ContrastResult, with_holm
-from colldate_bench.scoring.scores import ScoreTable, page_effect, score_run
-from colldate_bench.scoring.statistics import tidy
+from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_holm
+from colldate_bench.scoring.scores import ScoreTable, page_effect, scale_of, score_run
+from colldate_bench.scoring.statistics import Effect, Floats, tidy
+from colldate_bench.scoring.swap import penalty_by_page, robust_score_by_page
+from colldate_bench.studies.builtin import EARLIER_QUESTION, NEWER, OLDER
+from colldate_bench.studies.records import Contrast, Metric
 from colldate_builder.errors import InputError
+from colldate_builder.item import Item
 
 COMPARISON_FORMAT = 1
 
 
 class Comparison(ContrastResult, frozen=True):
-    """`estimate` is `first` minus `second`, each that run's effect on the pages which both finished."""
+    """`estimate` is `first` minus `second`, each that run's effect on the pages which both finished.
+
+    Likewise `selection` is `first_selection` minus `second_selection`.
+    """
 
     first: float = 0.0
     second: float = 0.0
+    first_selection: float | None = None
+    second_selection: float | None = None
+
+
+class Change(msgspec.Struct, frozen=True):
+    """A figure of two runs on their shared pages. `difference` is `after` minus `before`."""
+
+    before: float
+    after: float
+    difference: Effect
+
+
+class SwapChange(msgspec.Struct, frozen=True):
+    """What a fix did to the swap on one split, by selection. `accuracy` is over the four swap prompts."""
+
+    penalty: Change
+    accuracy: Change
+    earlier_question: Change
+    robust_score: Change
+
+
+class _PageValues(NamedTuple):
+    items: Sequence[Item]
+    values: Floats
+
+
+def _change(before: _PageValues, after: _PageValues, metric: Metric = "selected") -> Change | None:
+    """None where the two share no page."""
+    before_rows = {item.id: row for row, item in enumerate(before.items)}
+    shared_rows = [row for row, item in enumerate(after.items) if item.id in before_rows]
+    if not shared_rows:
+        return None
+    items = [after.items[row] for row in shared_rows]
+    old = before.values[[before_rows[item.id] for item in items]]
+    new = after.values[shared_rows]
+    scale = scale_of(metric)
+    return Change(tidy(scale * old.mean()), tidy(scale * new.mean()), page_effect(items, new - old, metric))
+
+
+def _contrast_change(first: ScoreTable, second: ScoreTable, contrast: Contrast, metric: Metric) -> Change | None:
+    before = _PageValues(*second.differences(contrast, metric))
+    after = _PageValues(*first.differences(contrast, metric))
+    return _change(before, after, metric)
 
 
 def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Comparison]:
     for name, contrast in first.study.contrasts.items():
-        same_conditions = all(first.study.conditions[c] == second.study.conditions.get(c) for c in contrast.weights)
-        if second.study.contrasts.get(name) != contrast or not same_conditions:
+        if second.study.contrasts.get(name) != contrast:
             continue
-        (items, ours), (other_items, theirs) = first.differences(contrast), second.differences(contrast)
-        position = {item.id: at for at, item in enumerate(other_items)}
-        shared = [at for at, item in enumerate(items) if item.id in position]
-        if shared:
-            ours, theirs = ours[shared], theirs[[position[items[at].id] for at in shared]]
-            scale = 1 if contrast.metric == "margin" else 100
-            yield Comparison(
-                **asdict(page_effect([items[at] for at in shared], ours - theirs, contrast.metric)),
-                study=first.study.name,
-                split=first.split,
-                name=name,
-                metric=contrast.metric,
-                first=tidy(scale * ours.mean()),
-                second=tidy(scale * theirs.mean()),
-            )
+        if any(first.study.conditions[used] != second.study.conditions[used] for used in contrast.weights):
+            continue
+        change = _contrast_change(first, second, contrast, contrast.metric)
+        if change is None:
+            continue
+        by_selection = None
+        if contrast.metric in BY_SELECTION:
+            by_selection = _contrast_change(first, second, contrast, BY_SELECTION[contrast.metric])
+        yield Comparison(
+            **asdict(change.difference),
+            study=first.study.name,
+            split=first.split,
+            name=name,
+            metric=contrast.metric,
+            first=change.after,
+            second=change.before,
+            selection=by_selection.difference if by_selection else None,
+            first_selection=by_selection.after if by_selection else None,
+            second_selection=by_selection.before if by_selection else None,
+        )
 
 
-def compare_runs(first: Run, second: Run) -> list[Comparison]:
+def _paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreTable]]:
     if (first.spec.dataset.hash, first.spec.protocol) != (second.spec.dataset.hash, second.spec.protocol):
         raise InputError("The runs used different datasets or protocol versions, so their pages cannot be paired.")
     others = {(table.study.name, table.split): table for table in score_run(second)}
-    pairs = [(table, others.get((table.study.name, table.split))) for table in score_run(first)]
-    comparisons = [found for table, other in pairs if other for found in _compare_tables(table, other)]
+    for table in score_run(first):
+        if other := others.get((table.study.name, table.split)):
+            yield table, other
+
+
+def compare_runs(first: Run, second: Run) -> list[Comparison]:
+    comparisons: list[Comparison] = []
+    for table, other in _paired_tables(first, second):
+        comparisons += _compare_tables(table, other)
     if not comparisons:
         raise InputError("The runs share no finished page of any study and split.")
     return with_holm(comparisons)
+
+
+def _swap_figures(table: ScoreTable) -> list[_PageValues]:
+    """In the order of `SwapChange`'s fields."""
+    accuracy = (table.by_page(NEWER, "selected") + table.by_page(OLDER, "selected")) / 2
+    figures = [
+        penalty_by_page(table, "selected"),
+        accuracy,
+        table.by_page(EARLIER_QUESTION, "selected"),
+        robust_score_by_page(table),
+    ]
+    return [_PageValues(table.items, values) for values in figures]
+
+
+def swap_changes(before: Run, after: Run) -> dict[str, SwapChange]:
+    """By split, where both runs have finished pages of the swap study."""
+    found = {}
+    for old, new in _paired_tables(before, after):
+        if old.study.name != "swap":
+            continue
+        changes = list(filter(None, map(_change, _swap_figures(old), _swap_figures(new))))
+        if changes:
+            found[old.split] = SwapChange(*changes)
+    return found

@@ -8,25 +8,36 @@ import msgspec
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from colldate_bench.engines.setup import mode_of
+from colldate_bench.engines.mode import mode_of
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import DatasetId
-from colldate_bench.scoring.scores import METRICS, ScoreTable, page_effect
+from colldate_bench.scoring.cautions import warnings_of
+from colldate_bench.scoring.scores import METRICS, ScoreTable, page_effect, scale_of
 from colldate_bench.scoring.statistics import Effect, holm, tidy
 from colldate_bench.scoring.swap import SwapPenalty, summarise_swap
-from colldate_bench.studies.records import Metric, field_value
+from colldate_bench.studies.records import Metric
 from colldate_builder.matching import normalise
 
 RESULTS_FORMAT = 1
 
-_CUT_OFF_SHARE = 0.05
-_SHIFTS: tuple[Metric, ...] = ("earlier_em", "earlier_only")
+BY_SELECTION: dict[Metric, Metric] = {"em": "selected", "later_em": "later_selected", "earlier_em": "earlier_selected"}
+_SHIFTS: tuple[Metric, ...] = ("earlier_em", "earlier_only", "earlier_selected")
 
 
-class ContrastResult(Effect, frozen=True):
-    """In points, or in nats for the metric `margin`. Holm's family is one study's contrasts in one run."""
+class _EffectWithSelection(Effect, frozen=True, kw_only=True):
+    """By keyword alone, so that the fields of released subclasses keep their positions."""
+
+    selection: Effect | None = None
+    selection_p_cluster_holm: float | None = None
+
+
+class ContrastResult(_EffectWithSelection, frozen=True):
+    """In points, or in nats for the metric `margin`. Holm's family is one study's contrasts in one run.
+
+    Where the metric is an exact match, `selection` is the same contrast by selection, corrected as a family apart.
+    """
 
     study: str
     split: str
@@ -53,6 +64,17 @@ class Repeats(msgspec.Struct, frozen=True):
     changed: int
 
 
+def _flat(contrast: ContrastResult) -> dict[str, Any]:
+    row = asdict(contrast)
+    row["ci_low"], row["ci_high"] = row.pop("ci")
+    del row["shifts"]
+    if selection := row.pop("selection"):
+        row["selection"] = selection.estimate
+        row["selection_ci_low"], row["selection_ci_high"] = selection.ci
+        row["selection_p_cluster"] = selection.p_cluster
+    return row
+
+
 class Results(msgspec.Struct, frozen=True):
     format: int
     complete: bool
@@ -72,22 +94,27 @@ class Results(msgspec.Struct, frozen=True):
 
     def records(self) -> list[dict[str, Any]]:
         """One flat dict for each contrast, ready for `pandas.DataFrame`."""
-        rows = [asdict(contrast) | {"ci_low": contrast.ci[0], "ci_high": contrast.ci[1]} for contrast in self.contrasts]
-        return [{name: value for name, value in row.items() if name not in ("ci", "shifts")} for row in rows]
+        return [_flat(contrast) for contrast in self.contrasts]
+
+
+def _mean_metrics(table: ScoreTable, conditions: Sequence[str]) -> dict[str, float]:
+    if not table.items:
+        return {}
+    is_likelihood = table.study.conditions[conditions[0]].task == "likelihood"
+    means: dict[str, float] = {}
+    for metric in METRICS:
+        if (metric == "margin") == is_likelihood:
+            by_page = [table.by_page(condition, metric) for condition in conditions]
+            means[metric] = tidy(np.mean(by_page) * scale_of(metric))
+    return means
 
 
 def _levels(table: ScoreTable) -> Iterator[Level]:
     study = table.study
-    for name, members in ({name: (name,) for name in study.conditions} | study.groups).items():
-        wanted = METRICS[-1:] if study.conditions[members[0]].task == "likelihood" else METRICS[:-1]
-        metrics = {
-            metric: tidy(
-                np.mean([table.by_page(member, metric) for member in members]) * (1 if metric == "margin" else 100)
-            )
-            for metric in (wanted if table.items else ())
-        }
+    alone: dict[str, tuple[str, ...]] = {name: (name,) for name in study.conditions}
+    for name, conditions in (alone | study.groups).items():
         outcomes = dict(sorted(table.outcomes.get(name, {}).items()))
-        yield Level(study.name, table.split, name, len(table.items), dict(metrics.items()), outcomes)
+        yield Level(study.name, table.split, name, len(table.items), _mean_metrics(table, conditions), outcomes)
 
 
 def _contrasts(table: ScoreTable) -> Iterator[ContrastResult]:
@@ -95,81 +122,81 @@ def _contrasts(table: ScoreTable) -> Iterator[ContrastResult]:
         items, differences = table.differences(contrast)
         if not items:
             continue
-        main = page_effect(items, differences, contrast.metric)
-        shifts = {m: page_effect(*table.differences(contrast, m)) for m in _SHIFTS if contrast.metric != "margin"}
-        place: dict[str, Any] = {
-            "study": table.study.name,
-            "split": table.split,
-            "name": name,
-            "metric": contrast.metric,
-        }
-        yield ContrastResult(**asdict(main) | place, shifts=dict(shifts.items()))
+        shifts: dict[str, Effect] = {}
+        if contrast.metric != "margin":
+            shifts = {metric: page_effect(*table.differences(contrast, metric)) for metric in _SHIFTS}
+        selection = None
+        if contrast.metric in BY_SELECTION:
+            selection = page_effect(*table.differences(contrast, BY_SELECTION[contrast.metric]))
+        yield ContrastResult(
+            **asdict(page_effect(items, differences, contrast.metric)),
+            study=table.study.name,
+            split=table.split,
+            name=name,
+            metric=contrast.metric,
+            shifts=shifts,
+            selection=selection,
+        )
 
 
 Tested = TypeVar("Tested", bound=ContrastResult)
 
 
+def _corrected(family: Sequence[Tested]) -> Iterator[Tested]:
+    by_page = holm([contrast.p for contrast in family])
+    by_cluster = holm([contrast.p_cluster for contrast in family])
+    by_selection = iter(holm([contrast.selection.p_cluster for contrast in family if contrast.selection]))
+    for contrast, p, p_cluster in zip(family, by_page, by_cluster, strict=True):
+        p_selection = next(by_selection) if contrast.selection else None
+        yield replace(contrast, p_holm=p, p_cluster_holm=p_cluster, selection_p_cluster_holm=p_selection)
+
+
 def with_holm(contrasts: Sequence[Tested]) -> list[Tested]:
-    corrected = []
+    corrected: list[Tested] = []
     for study in dict.fromkeys(contrast.study for contrast in contrasts):
-        family = [contrast for contrast in contrasts if contrast.study == study]
-        adjusted = zip(family, holm([c.p for c in family]), holm([c.p_cluster for c in family]), strict=True)
-        corrected += [replace(contrast, p_holm=p, p_cluster_holm=p_cluster) for contrast, p, p_cluster in adjusted]
+        corrected += _corrected([contrast for contrast in contrasts if contrast.study == study])
     return corrected
 
 
 def _repeats(run: Run) -> Repeats | None:
-    pairs = [(run.replies.get(e.key), run.replies.get(e.repeat_of)) for e in run.entries if e.repeat_of]
-    answers = [
-        {normalise(final_answer(reply, run.spec.setup.decoding.thinking)) for reply in pair if reply}
-        for pair in pairs
-        if all(map(finished, pair))
-    ]
-    return Repeats(len(answers), sum(len(distinct) > 1 for distinct in answers)) if pairs else None
+    pairs = [(entry.repeat_of, entry.key) for entry in run.entries if entry.repeat_of]
+    if not pairs:
+        return None
+    asked = changed = 0
+    for keys in pairs:
+        if all(finished(run.replies.get(key)) for key in keys):
+            answers = (final_answer(run.replies[key], run.spec.setup.decoding.thinking) for key in keys)
+            first, again = map(normalise, answers)
+            asked += 1
+            changed += first != again
+    return Repeats(asked, changed)
 
 
-def _dated_after_the_clock(table: ScoreTable, clock: str) -> bool:
-    assigned = {value for c in table.study.conditions.values() for value in (c.older, c.newer) if value}
-    dates = (field_value(value, item, item.newer) for value in assigned for item in table.items)
-    return any(day[:1].isdigit() and day > clock for day in dates)
-
-
-def _warnings(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) -> Iterator[str]:
-    spec, total = run.spec, outcomes.total()
-    if unanswered := outcomes["failed"] + outcomes["not_asked"]:
-        yield (
-            f"Incomplete: {unanswered:,} of {total:,} prompts have no reply. This preview drops "
-            f"{sum(table.pages_dropped for table in tables):,} whole pages. Run the same command again to finish."
-        )
-        failures = (run.replies[key].error for key in sorted(run.missing) if key in run.replies)
-        if error := next(failures, None):
-            yield f"A request failed with: {error}"
-    if spec.shard:
-        yield f"This is shard {spec.shard} alone. Join the shards with `colldate-bench merge`."
-    if outcomes["cut_off"] > _CUT_OFF_SHARE * total:
-        yield f"{outcomes['cut_off'] / total:.0%} of replies were cut off by the token cap (--max-tokens)."
-    if spec.observed.notes.get("template_shows_clock"):
-        late = dict.fromkeys(table.study.name for table in tables if _dated_after_the_clock(table, spec.setup.clock))
-        if late:
-            yield f"The chat template says that today is {spec.setup.clock}; {', '.join(late)} assigns later dates."
+def _swap_penalties(run: Run, tables: Sequence[ScoreTable]) -> dict[str, SwapPenalty]:
+    limits = {task.split: task.limit for task in run.spec.tasks if task.study == "swap"}
+    penalties = {}
+    for table in tables:
+        if table.study.name == "swap" and table.items:
+            limit = limits[table.split]
+            is_whole = limit is None or limit > len(table.items) + table.pages_dropped
+            penalties[table.split] = summarise_swap(table, run.spec.setup.seeds, is_whole)
+    return penalties
 
 
 def summarise(run: Run, tables: Sequence[ScoreTable]) -> Results:
     spec = run.spec
-    replies = (run.replies.get(key) for key in {entry.key for entry in run.entries})
+    replies = [run.replies.get(key) for key in {entry.key for entry in run.entries}]
     outcomes: Counter[str] = Counter(reply.outcome if reply else "not_asked" for reply in replies)
     return Results(
         format=RESULTS_FORMAT,
         complete=not (outcomes["failed"] or outcomes["not_asked"] or spec.shard),
         model=spec.setup.model,
-        mode=mode_of(spec.setup, spec.observed),
+        mode=mode_of(spec.setup, spec.observed, [reply for reply in replies if reply]),
         dataset=spec.dataset,
         outcomes=dict(sorted(outcomes.items())),
-        swap_penalty={
-            t.split: summarise_swap(t, spec.setup.seeds) for t in tables if t.study.name == "swap" and t.items
-        },
+        swap_penalty=_swap_penalties(run, tables),
         contrasts=with_holm([contrast for table in tables for contrast in _contrasts(table)]),
         levels=[level for table in tables for level in _levels(table)],
         repeats=_repeats(run),
-        warnings=list(_warnings(run, tables, outcomes)),
+        warnings=list(warnings_of(run, tables, outcomes)),
     )

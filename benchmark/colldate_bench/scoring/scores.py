@@ -1,17 +1,18 @@
 """Scores a run's replies into one table for each study and split."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple, get_args
 
 import numpy as np
 
-from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Entry
+from colldate_bench.scoring.choice import chosen_label
+from colldate_bench.scoring.selection import Selected, select, selection_of
 from colldate_bench.scoring.statistics import Effect, Floats, effect
 from colldate_bench.studies.builtin import CLOSED_BOOK, for_split
 from colldate_bench.studies.records import Condition, Contrast, Metric, Study, selects
@@ -20,30 +21,51 @@ from colldate_builder.matching import Match, match
 
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
-_CHOICE = re.compile(
-    r"\W*(?i:(?:the )?(?:correct )?(?:answer|option|choice)(?: is)?\W*)?(?:([AB])(?:[.):*\n]|\W*$)|([ab])\W*$)"
-)
 
+class Score(NamedTuple):
+    """`selected` says which answer a reply gives: "later", "earlier", "both" or "neither".
 
-def chosen_label(answer: str) -> int | None:
-    """0 for A and 1 for B. "A new coach" chooses nothing, and nor does a reply that lists both options."""
-    found = _CHOICE.match(answer)
-    if not found or len(set(re.findall(r"(?m)(?:^|\s)\(?([AB])[.)](?:\s|$)", answer))) > 1:
-        return None
-    return "AB".index((found[1] or found[2]).upper())
+    The `_em` fields are exact match, and the `_mention` fields say whether an alias occurs at all.
+    """
+
+    selected: Selected
+    later_em: bool
+    earlier_em: bool
+    later_mention: bool
+    earlier_mention: bool
+
+    @property
+    def later_only(self) -> bool:
+        return self.later_mention and not self.earlier_mention
+
+    @property
+    def earlier_only(self) -> bool:
+        return self.earlier_mention and not self.later_mention
 
 
 def judge(answer: str, item: Item, condition: Condition, labeling: int) -> Match:
     if condition.task != "choice":
         return match(answer, item.later_aliases, item.earlier_aliases)
     label = chosen_label(answer)
-    later, earlier = label == labeling, label == 1 - labeling
+    later = label == labeling
+    earlier = label == 1 - labeling
     return Match(later, earlier, later, earlier)
+
+
+def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 0) -> Score:
+    """`answer` is a reply without its thinking. A choice with no letter may still select an option by its text."""
+    found = judge(answer, item, condition, labeling)
+    if found.later_em or found.earlier_em:
+        return Score(selection_of(found.later_em, found.earlier_em), *found)
+    return Score(select(answer, item.later_aliases, item.earlier_aliases, item.title), *found)
 
 
 @dataclass
 class ScoreTable:
-    """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x metrics."""
+    """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x metrics.
+
+    `blanks` counts the replies that were not refused and still say nothing: "empty", or for a choice "unread".
+    """
 
     study: Study
     split: str
@@ -52,68 +74,116 @@ class ScoreTable:
     outcomes: dict[str, Counter[str]]
     pages_dropped: int
     borrowed_hits: dict[str, bool] | None
+    blanks: Counter[str] = field(default_factory=Counter)
 
     def metric(self, condition: str, metric: Metric) -> Floats:
         """Pages x seeds x orders."""
         values = self.scores[condition][..., METRICS.index(metric)]
-        return values[..., 0] - values[..., 1] if metric == "margin" else values.mean(axis=3)
+        if metric == "margin":
+            return values[..., 0] - values[..., 1]
+        return np.asarray(values.mean(axis=3))
 
     def by_page(self, condition: str, metric: Metric) -> Floats:
         return np.asarray(self.metric(condition, metric).mean(axis=(1, 2)))
 
     def closed_book_hits(self) -> dict[str, bool]:
-        if self.borrowed_hits is not None or CLOSED_BOOK not in self.scores:
-            return self.borrowed_hits or {}
-        return {item.id: bool(em) for item, em in zip(self.items, self.by_page(CLOSED_BOOK, "em"), strict=True)}
+        if self.borrowed_hits is not None:
+            return self.borrowed_hits
+        if CLOSED_BOOK not in self.scores:
+            return {}
+        exact = self.by_page(CLOSED_BOOK, "em")
+        return {item.id: bool(em) for item, em in zip(self.items, exact, strict=True)}
 
     def differences(self, contrast: Contrast, metric: Metric | None = None) -> tuple[list[Item], Floats]:
+        """The contrast's pages, and its value on each."""
         hits = self.closed_book_hits()
-        chosen = [at for at, item in enumerate(self.items) if selects(contrast.pages, item, hits.get(item.id))]
+        chosen = [row for row, item in enumerate(self.items) if selects(contrast.pages, item, hits.get(item.id))]
         parts = [weight * self.by_page(name, metric or contrast.metric) for name, weight in contrast.weights.items()]
-        return [self.items[at] for at in chosen], np.sum(parts, axis=0)[chosen]
+        return [self.items[row] for row in chosen], np.sum(parts, axis=0)[chosen]
 
 
 def clusters_of(items: list[Item]) -> list[str] | None:
-    return None if any(item.fictional for item in items) else [item.predicate for item in items]
+    if any(item.fictional for item in items):
+        return None
+    return [item.predicate for item in items]
+
+
+def scale_of(metric: Metric) -> int:
+    """Shares are given in points, and a margin in nats."""
+    return 1 if metric == "margin" else 100
 
 
 def page_effect(items: list[Item], differences: Floats, metric: Metric = "em") -> Effect:
-    return effect(differences, clusters_of(items), 1 if metric == "margin" else 100)
+    return effect(differences, clusters_of(items), scale_of(metric))
 
 
-def _row(reply: Reply, found: Match | None, condition: Condition) -> tuple[float, ...]:
-    if found is None:
-        return (0, 0, 0, 0, 0, 0, reply.logprob or 0.0)
-    right = found.earlier_em if condition.question == "t0" else found.later_em
-    return (right, found.later_em, found.earlier_em, found.later_mention, found.later_only, found.earlier_only, 0)
+def _row(**values: float) -> tuple[float, ...]:
+    return tuple(values.get(metric, 0.0) for metric in METRICS)
+
+
+@cache
+def _answer_row(score: Score, question: str) -> tuple[float, ...]:
+    asks_later = question == "t1"
+    return _row(
+        em=score.later_em if asks_later else score.earlier_em,
+        later_em=score.later_em,
+        earlier_em=score.earlier_em,
+        later_mention=score.later_mention,
+        later_only=score.later_only,
+        earlier_only=score.earlier_only,
+        selected=score.selected == ("later" if asks_later else "earlier"),
+        later_selected=score.selected == "later",
+        earlier_selected=score.selected == "earlier",
+    )
+
+
+def _blank_kind(answer: str, condition: Condition) -> str | None:
+    if not answer:
+        return "empty"
+    if condition.task == "choice" and chosen_label(answer) is None:
+        return "unread"
+    return None
+
+
+def _unscored(pages: int, seeds: int, condition: Condition) -> Floats:
+    return np.full((pages, seeds, len(condition.orders), len(condition.labelings), len(METRICS)), np.nan)
 
 
 def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTable:
     ids = sorted({entry.item for entry in entries})
-    pages = {item: at for at, item in enumerate(ids)}
-    seeds = {seed: at for at, seed in enumerate(run.spec.setup.seeds)}
-    scores = {
-        name: np.full((len(ids), len(seeds), len(condition.orders), len(condition.labelings), len(METRICS)), np.nan)
-        for name, condition in study.conditions.items()
-    }
+    page_rows = {item: row for row, item in enumerate(ids)}
+    seed_columns = {seed: column for column, seed in enumerate(run.spec.setup.seeds)}
+    scores = {name: _unscored(len(ids), len(seed_columns), each) for name, each in study.conditions.items()}
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
+    blanks: Counter[str] = Counter()
     for entry in entries:
-        reply, condition = run.replies.get(entry.key), study.conditions[entry.condition]
+        reply = run.replies.get(entry.key)
         outcomes[entry.condition][reply.outcome if reply else "not_asked"] += 1
         if reply is None or reply.outcome == "failed":
             continue
-        found = None
-        if condition.task != "likelihood":
-            answer = final_answer(reply, run.spec.setup.decoding.thinking)
-            found = judge(answer, run.items[split, entry.item], condition, entry.labeling)
-        place = (pages[entry.item], seeds[entry.seed], int(entry.newer_first), entry.labeling)
-        scores[entry.condition][place] = _row(reply, found, condition)
+        condition = study.conditions[entry.condition]
+        place = (page_rows[entry.item], seed_columns[entry.seed], int(entry.newer_first), entry.labeling)
+        if condition.task == "likelihood":
+            scores[entry.condition][place] = _row(margin=reply.logprob or 0.0)
+            continue
+        answer = final_answer(reply, run.spec.setup.decoding.thinking)
+        score = score_answer(answer, run.items[split, entry.item], condition, entry.labeling)
+        scores[entry.condition][place] = _answer_row(score, condition.question)
+        if reply.outcome != "refused" and (kind := _blank_kind(answer, condition)):
+            blanks[kind] += 1
+
     # A preview drops whole pages: a missing arm must never move a score.
-    whole = ~np.any([np.isnan(values).any(axis=(1, 2, 3, 4)) for values in scores.values()], axis=0)
-    items = [run.items[split, item] for item, kept in zip(ids, whole, strict=True) if kept]
-    kept_scores = {name: values[whole] for name, values in scores.items()}
+    lacks_a_reply = np.any([np.isnan(values).any(axis=(1, 2, 3, 4)) for values in scores.values()], axis=0)
+    kept_rows = np.flatnonzero(~lacks_a_reply)
     return ScoreTable(
-        study, split, items, kept_scores, outcomes, len(ids) - len(items), run.spec.closed_book_hits.get(split)
+        study,
+        split,
+        items=[run.items[split, ids[row]] for row in kept_rows],
+        scores={name: values[kept_rows] for name, values in scores.items()},
+        outcomes=outcomes,
+        pages_dropped=len(ids) - len(kept_rows),
+        borrowed_hits=run.spec.closed_book_hits.get(split),
+        blanks=blanks,
     )
 
 
@@ -124,4 +194,5 @@ def score_run(run: Run) -> Iterator[ScoreTable]:
             by_task[entry.study, entry.split].append(entry)
     for task in run.spec.tasks:
         if entries := by_task.get((task.study, task.split)):
-            yield _table(run, for_split(run.spec.studies[task.study], task.split), task.split, entries)
+            study = for_split(run.spec.studies[task.study], task.split)
+            yield _table(run, study, task.split, entries)

@@ -14,8 +14,11 @@ SEED = 20261012
 FEWEST_CLUSTERS = 10
 ALPHA = 0.05
 
+_FEW_CLUSTERS = 32
 _MANY_CLUSTERS = 256
-_COMMON_DENOMINATOR, _MOST_SEEDS = 3600, 256
+_BATCHES = 20  # Of draws, to bound the memory.
+_COMMON_DENOMINATOR = 3600
+_MOST_SEEDS = 256
 _WIDEST_LATTICE = 2_000_000
 
 Floats = NDArray[np.float64]
@@ -47,20 +50,36 @@ def _resamples(clusters: int) -> Floats:
     return _draw([1] * clusters, np.random.RandomState(SEED), DRAWS)
 
 
+# The groups by cue and by year come in many small sizes, which must not push the splits' draws out of their cache.
+_small_resamples = lru_cache(maxsize=_FEW_CLUSTERS)(_resamples.__wrapped__)
+
+
 def _resampled_means(counts: Floats, sums: Floats, sizes: Floats) -> Floats:
     # Not `@`: on a busy machine, BLAS spends far longer waiting for its threads than multiplying.
     return np.asarray(np.einsum("dc,c->d", counts, sums) / np.einsum("dc,c->d", counts, sizes))
 
 
+def _means_by_kind(sums: Floats, sizes: Floats) -> Floats:
+    """Equal clusters are drawn as one kind: the same distribution, at a cost that does not grow with the pages."""
+    kinds, frequencies = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
+    generator = np.random.RandomState(SEED)
+    means = []
+    for _ in range(_BATCHES):
+        counts = _draw(frequencies.tolist(), generator, DRAWS // _BATCHES)
+        means.append(_resampled_means(counts, *kinds.T))
+    return np.concatenate(means)
+
+
 def bootstrap_interval(sums: Floats, sizes: Floats) -> tuple[float, float]:
     """95% percentile interval of the mean over pages, resampling clusters with the given sums and sizes."""
-    if len(sums) <= _MANY_CLUSTERS:
+    if not sums.any():
+        return 0.0, 0.0
+    if len(sums) <= _FEW_CLUSTERS:
+        means = _resampled_means(_small_resamples(len(sums)), sums, sizes)
+    elif len(sums) <= _MANY_CLUSTERS:
         means = _resampled_means(_resamples(len(sums)), sums, sizes)
-    else:  # Equal clusters are drawn as one kind: the same distribution, at a cost that does not grow with the pages.
-        kinds, frequencies = np.unique(np.column_stack([sums, sizes]), axis=0, return_counts=True)
-        generator = np.random.RandomState(SEED)
-        batches = (_draw(frequencies.tolist(), generator, DRAWS // 20) for _ in range(20))
-        means = np.concatenate([_resampled_means(counts, *kinds.T) for counts in batches])
+    else:
+        means = _means_by_kind(sums, sizes)
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)
 
@@ -107,9 +126,10 @@ def sign_flip_p(differences: Floats) -> float:
         return 1.0
     if (steps := _on_lattice(moved)) is not None:
         return _exact_tail(steps)
-    generator, extreme = np.random.RandomState(SEED), 0
-    for _ in range(20):
-        signs = generator.randint(0, 2, (DRAWS // 20, len(moved)), dtype=np.int32) * 2.0 - 1
+    generator = np.random.RandomState(SEED)
+    extreme = 0
+    for _ in range(_BATCHES):
+        signs = generator.randint(0, 2, (DRAWS // _BATCHES, len(moved)), dtype=np.int32) * 2.0 - 1
         extreme += int((np.abs(signs @ moved) >= observed - 1e-9).sum())
     return (extreme + 1) / (DRAWS + 1)
 
@@ -131,21 +151,26 @@ def tidy(value: float) -> float:
 def effect(differences: Floats, predicates: Sequence[str] | None = None, scale: float = 100.0) -> Effect:
     index, clustered = cluster_index(predicates, len(differences))
     sums = np.bincount(index, differences).astype(np.float64)
-    low, high = bootstrap_interval(sums, np.bincount(index).astype(np.float64))
+    sizes = np.bincount(index).astype(np.float64)
+    low, high = bootstrap_interval(sums, sizes)
     p = sign_flip_p(differences)
+    p_cluster = sign_flip_p(sums) if clustered else p
     return Effect(
         tidy(scale * differences.mean()),
         (tidy(scale * low), tidy(scale * high)),
         float(f"{p:.8g}"),
-        float(f"{sign_flip_p(sums) if clustered else p:.8g}"),
+        float(f"{p_cluster:.8g}"),
         len(differences),
         "predicates" if clustered else "pages",
     )
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[at]))
-        adjusted[at] = highest
+    adjusted = [0.0] * len(p_values)
+    highest = 0.0
+    smallest_first = sorted(range(len(p_values)), key=p_values.__getitem__)
+    for rank, place in enumerate(smallest_first):
+        tests_left = len(p_values) - rank
+        highest = max(highest, min(1.0, tests_left * p_values[place]))
+        adjusted[place] = highest
     return adjusted

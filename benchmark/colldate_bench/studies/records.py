@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import date, timedelta
 from numbers import Real
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -15,7 +15,10 @@ from colldate_builder.prompt import DEFINITION, FIELD, INSTRUCTION
 FIXED_SUBSET = "fixed_subset"
 COHORTS = (*SPLITS, FIXED_SUBSET)
 
-Metric = Literal["em", "later_em", "earlier_em", "later_mention", "later_only", "earlier_only", "margin"]
+Metric = Literal[
+    "em", "later_em", "earlier_em", "later_mention", "later_only", "earlier_only", "margin",
+    "selected", "later_selected", "earlier_selected",
+]  # fmt: skip
 Pages = Literal[
     "all", "has_previous_day", "asked_on_1st", "asked_on_16th", "prose", "key_value",
     "closed_book_miss", "closed_book_hit"
@@ -37,7 +40,7 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     """One way of asking about an item.
 
     `older` and `newer` are each revision's field: `t0`, `t1` or `c`, with an offset in days such as `t1+7`;
-    or a word, shown as it is; or None for no field.
+    or a word, shown as it is; or None for no field. `distractors` counts unrelated sources around the two.
     """
 
     older: str | None = None
@@ -48,6 +51,7 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
     display: Display | None = None
     iso_question_date: bool = False
     wording: Wording = Wording()
+    distractors: Annotated[int, msgspec.Meta(ge=0, le=64)] = 0
 
     def __post_init__(self) -> None:
         for value in (self.older, self.newer):
@@ -87,8 +91,6 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     def __post_init__(self) -> None:
         if not self.conditions:
             raise InvalidValue(f"study {self.name!r} has no conditions")
-        if stray := set(self.splits) - set(COHORTS):
-            raise InvalidValue(f"unknown split {min(stray)!r}; choose from {', '.join(COHORTS)}")
         for name, members in self.groups.items():
             self._check_conditions(name, members)
         for name, contrast in self.contrasts.items():
@@ -114,6 +116,12 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     @property
     def needs_likelihood(self) -> bool:
         return any(condition.task == "likelihood" for condition in self.conditions.values())
+
+    @property
+    def has_own_wording(self) -> bool:
+        """Whether its conditions need words that a user's template would replace."""
+        conditions = self.conditions.values()
+        return any(condition.wording != Wording() or condition.task == "choice" for condition in conditions)
 
 
 def field_value(assigned: str, item: Item, revision: Revision) -> str:
