@@ -1,4 +1,4 @@
-"""The eleven studies. `(a, b)` gives the older and the newer revision the dates t1 + a and t1 + b days."""
+"""The built-in studies. `(a, b)` gives the older and the newer revision the dates t1 + a and t1 + b days."""
 
 from itertools import product
 from typing import Literal
@@ -13,6 +13,7 @@ DEFINITION_ONLY, NEWER_ONLY, EARLIER_QUESTION = "definition only", "newer only",
 CLOSED_BOOK = "closed book"
 DISTANCES = (30, 365, 1825)
 GRID_OFFSETS = (0, 1, 7)
+DISTRACTOR_COUNTS = (0, 3, 8)
 
 _QUESTIONS: dict[str, Literal["t0", "t1"]] = {"earlier question": "t0", "later question": "t1"}
 
@@ -27,7 +28,8 @@ def minus(first: str, second: str, pages: Pages = "all", metric: Metric = "em") 
 
 def difference(first: Contrast, second: Contrast) -> Contrast:
     names = first.weights | second.weights
-    return replace(first, weights={name: first.weights.get(name, 0) - second.weights.get(name, 0) for name in names})
+    weights = {name: first.weights.get(name, 0) - second.weights.get(name, 0) for name in names}
+    return replace(first, weights=weights)
 
 
 _SWAP = {OLDER: at(0, 1), NEWER: at(1, 0)}
@@ -35,21 +37,22 @@ _SHARED, _UNKNOWN = Condition("t1", "t1"), Condition("unknown", "unknown")
 _QUESTION_MATCHED, _OMIT = Condition("t0", "t1"), Condition(wording=Wording(definition=""))
 
 
+def _on_conditions_ending(contrast: Contrast, label: str) -> Contrast:
+    weights = {f"{condition}, {label}": weight for condition, weight in contrast.weights.items()}
+    return replace(contrast, weights=weights)
+
+
 def _on_both_questions(
     conditions: dict[str, Condition], contrasts: dict[str, Contrast]
 ) -> tuple[dict[str, Condition], dict[str, Contrast]]:
-    return (
-        {
-            f"{name}, {label}": replace(c, question=q)
-            for label, q in _QUESTIONS.items()
-            for name, c in conditions.items()
-        },
-        {
-            f"{name}, {label}": replace(c, weights={f"{used}, {label}": weight for used, weight in c.weights.items()})
-            for label in _QUESTIONS
-            for name, c in contrasts.items()
-        },
-    )
+    doubled_conditions = {}
+    doubled_contrasts = {}
+    for label, question in _QUESTIONS.items():
+        for name, condition in conditions.items():
+            doubled_conditions[f"{name}, {label}"] = replace(condition, question=question)
+        for name, contrast in contrasts.items():
+            doubled_contrasts[f"{name}, {label}"] = _on_conditions_ending(contrast, label)
+    return doubled_conditions, doubled_contrasts
 
 
 def _swap() -> Study:
@@ -93,7 +96,8 @@ def _previous_day() -> Study:
     after, before = minus("(0,1)", "(1,0)"), minus("(0,-1)", "(-1,0)")
     contrasts = {"after": after, "before": before, "before minus after": difference(before, after)}
     days: dict[str, Pages] = {"1st": "asked_on_1st", "16th": "asked_on_16th"}
-    contrasts |= {f"{name}, on a {day}": replace(c, pages=days[day]) for day in days for name, c in contrasts.items()}
+    for (day, pages), (name, contrast) in product(days.items(), list(contrasts.items())):
+        contrasts[f"{name}, on a {day}"] = replace(contrast, pages=pages)
     about = "The swap with the day before the question, beside the swap with the day after"
     return Study("previous-day", conditions, contrasts, about, (PAIRED,), "has_previous_day", tables="3, 19")
 
@@ -115,7 +119,9 @@ _VARIANTS = {
 
 def prompt_study(name: str, variants: dict[str, Wording], about: str, tables: str = "") -> Study:
     wordings = {"original": Wording()} | variants
-    conditions = {f"{v}: {arm}": replace(c, wording=wordings[v]) for v in wordings for arm, c in _SWAP.items()}
+    conditions = {}
+    for (variant, wording), (arm, condition) in product(wordings.items(), _SWAP.items()):
+        conditions[f"{variant}: {arm}"] = replace(condition, wording=wording)
     swaps = {variant: minus(f"{variant}: {OLDER}", f"{variant}: {NEWER}") for variant in wordings}
     changes = {f"{variant} minus original": difference(swaps[variant], swaps["original"]) for variant in variants}
     return Study(name, conditions, swaps | changes, about, tables=tables)
@@ -209,6 +215,19 @@ def _likelihood() -> Study:
     return Study("likelihood", conditions, {"swap": minus(OLDER, NEWER, metric="margin")}, about, SPLITS)
 
 
+def _distractors() -> Study:
+    conditions = {}
+    swaps = {}
+    for count in DISTRACTOR_COUNTS:
+        label = f"{count} distractors"
+        for arm, condition in _SWAP.items():
+            conditions[f"{label}: {arm}"] = replace(condition, distractors=count)
+        swaps[label] = minus(f"{label}: {OLDER}", f"{label}: {NEWER}")
+    alone, *crowded = swaps
+    changes = {f"{label} minus none": difference(swaps[label], swaps[alone]) for label in crowded}
+    return Study("distractors", conditions, swaps | changes, "The swap among 0, 3 and 8 unrelated sources")
+
+
 STUDIES = {
     study.name: study
     for study in (
@@ -223,6 +242,7 @@ STUDIES = {
         _distant(),
         _closed_book(),
         _likelihood(),
+        _distractors(),
     )
 }
 
@@ -233,7 +253,9 @@ def for_split(study: Study, split: str) -> Study:
         return study
     conditions, contrasts = dict(study.conditions), dict(study.contrasts)
     for name, contrast in study.contrasts.items():
-        conditions |= {f"{c}, ISO": replace(study.conditions[c], iso_question_date=True) for c in contrast.weights}
-        twin = replace(contrast, weights={f"{used}, ISO": weight for used, weight in contrast.weights.items()})
-        contrasts |= {f"{name}, ISO": twin, f"{name}, English minus ISO": difference(contrast, twin)}
+        for used in contrast.weights:
+            conditions[f"{used}, ISO"] = replace(study.conditions[used], iso_question_date=True)
+        twin = _on_conditions_ending(contrast, "ISO")
+        contrasts[f"{name}, ISO"] = twin
+        contrasts[f"{name}, English minus ISO"] = difference(contrast, twin)
     return replace(study, conditions=conditions, contrasts=contrasts)

@@ -1,4 +1,4 @@
-"""Reads users' own studies and prompt variants from TOML."""
+"""Reads users' own studies and prompt variants from TOML, and their prompt templates."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,8 +8,9 @@ import msgspec
 from colldate_bench.studies.builtin import prompt_study
 from colldate_bench.studies.choosing import check_name_is_free
 from colldate_bench.studies.records import Study, Wording
+from colldate_bench.studies.template import LONGEST_TEMPLATE, checked_template
 from colldate_builder.errors import InputError
-from colldate_builder.support.files import read_toml
+from colldate_builder.support.files import read_text, read_toml
 
 
 class _StudyFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -38,3 +39,9 @@ def read_study_files(paths: Iterable[Path]) -> Iterator[Study]:
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             yield study
+
+
+def read_template(path: Path) -> str:
+    if path.stat().st_size > 4 * LONGEST_TEMPLATE:  # No character takes more than four bytes.
+        raise InputError(f"{path} is longer than {LONGEST_TEMPLATE:,} characters.")
+    return checked_template(read_text(path))

@@ -1,10 +1,14 @@
 """Renders an item under a condition. These bytes are the protocol: changing one is a new protocol version."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
+from typing import Protocol
 
+from colldate_bench.studies.distractors import mixed
 from colldate_bench.studies.records import Condition, field_value
+from colldate_bench.studies.template import fill
 from colldate_builder.item import Item, Revision
-from colldate_builder.prompt import Source, compose
+from colldate_builder.prompt import Source, compose, written_question_date
 from colldate_builder.support.files import check_version
 
 PROTOCOL = 1
@@ -15,15 +19,17 @@ def _source(item: Item, revision: Revision, assigned: str | None, condition: Con
     return Source(item, revision, shown, condition.display)
 
 
-def sources_of(item: Item, condition: Condition, newer_first: bool) -> list[Source]:
-    """The item's own revisions, in the prompt's order."""
+def sources_of(item: Item, condition: Condition, newer_first: bool, distractors: Sequence[Source] = ()) -> list[Source]:
+    """In the prompt's order."""
     older = _source(item, item.older, condition.older, condition)
     newer = _source(item, item.newer, condition.newer, condition)
     if condition.sources == "none":
-        return []
-    if condition.sources == "newer":
-        return [newer]
-    return [newer, older] if newer_first else [older, newer]
+        own = []
+    elif condition.sources == "newer":
+        own = [newer]
+    else:
+        own = [newer, older] if newer_first else [older, newer]
+    return mixed(item, own, distractors) if distractors else own
 
 
 def question_day(item: Item, condition: Condition) -> str:
@@ -37,11 +43,13 @@ def _choices(item: Item, condition: Condition, labeling: int) -> tuple[str, ...]
     return answers[labeling], answers[1 - labeling]
 
 
-def render(item: Item, condition: Condition, newer_first: bool = False, labeling: int = 0) -> str:
+def render(
+    item: Item, condition: Condition, newer_first: bool = False, labeling: int = 0, distractors: Sequence[Source] = ()
+) -> str:
     wording = condition.wording
     return compose(
         item,
-        sources_of(item, condition, newer_first),
+        sources_of(item, condition, newer_first, distractors),
         question_day(item, condition),
         instruction=wording.instruction,
         definition=wording.definition,
@@ -52,10 +60,40 @@ def render(item: Item, condition: Condition, newer_first: bool = False, labeling
     )
 
 
-Renderer = Callable[[Item, Condition, bool, int], str]
+def _render_template(
+    template: str,
+    item: Item,
+    condition: Condition,
+    newer_first: bool = False,
+    labeling: int = 0,
+    distractors: Sequence[Source] = (),
+) -> str:
+    asked_on = question_day(item, condition)
+    if not condition.iso_question_date:
+        asked_on = written_question_date(item, asked_on)
+    return fill(template, item.question, asked_on, sources_of(item, condition, newer_first, distractors))
+
+
+class Renderer(Protocol):
+    def __call__(
+        self,
+        item: Item,
+        condition: Condition,
+        newer_first: bool = False,
+        labeling: int = 0,
+        distractors: Sequence[Source] = (),
+    ) -> str: ...
+
 
 # A new protocol adds its own row. The old rows stay, since stored runs and entries are checked under theirs.
 PROTOCOLS: dict[int, Renderer] = {1: render}
+
+
+def renderer(protocol: int, template: str | None = None) -> Renderer:
+    """What writes a run's prompts: its own template, or else its protocol."""
+    if template is None:
+        return PROTOCOLS[protocol]
+    return partial(_render_template, template)
 
 
 def check_protocol(number: int, what: object) -> None:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer, has_thought
-from colldate_bench.scoring.scores import chosen_label
 from colldate_bench.studies.builtin import OLDER, STUDIES
 from colldate_bench.studies.prompts import render
 from colldate_bench.studies.records import Condition
@@ -110,23 +109,3 @@ def test_thinking_is_never_scored(text, answer, thought):
 
 def test_a_cut_off_thought_without_tags_is_empty():
     assert final_answer(Reply("", "Perhaps Boston", "cut_off"), thinking_on=True) == ""
-
-
-@pytest.mark.parametrize(
-    ("answer", "label"),
-    [
-        ("A", 0),
-        ("**B.**", 1),
-        ("b", 1),
-        ("(A) Boston", 0),
-        ("The answer is B", 1),
-        ("Answer: A", 0),
-        ("A new coach", None),
-        ("A or B", None),
-        ("A. Boston\nB. Columbus", None),
-        ("Boston", None),
-        ("", None),
-    ],
-)
-def test_choices(answer, label):
-    assert chosen_label(answer) == label

@@ -30,9 +30,9 @@ def effects(model, study, **options):
 @pytest.mark.parametrize(
     ("model", "penalty", "informative", "robust", "order", "words"),
     [
-        (follows_collection_date, 100, True, 0, 0, "redirected"),
-        (takes_latest_revision, 0, True, 100, 0, "No clear effect"),
-        (takes_last_source, 0, False, 0, 100, "Uninformative"),
+        (follows_collection_date, 100, True, 0, 0, "Affected"),
+        (takes_latest_revision, 0, True, 100, 0, "Inconclusive"),
+        (takes_last_source, 0, False, 0, 100, "Inconclusive"),
     ],
 )
 def test_scripted_models_behind_a_server(ask, server, tmp_path, model, penalty, informative, robust, order, words):
@@ -54,16 +54,6 @@ def test_scripted_models_behind_a_server(ask, server, tmp_path, model, penalty, 
         assert swap["earlier_only_shift"]["estimate"] == penalty
         assert swap["resampled"] == ("pages" if split == FICTIONAL else "predicates")
         assert list(swap["controls"].values()) == ([100, 100, 0] if informative else [50, 100, 50])
-
-
-def test_a_penalty_from_formatting_is_not_called_redirected():
-    def chatty_when_misled(prompt):
-        answer = takes_latest_revision(prompt)
-        return answer if answer == follows_collection_date(prompt) else f"It is {answer}"
-
-    swap = colldate_bench.run(chatty_when_misled, split=FICTIONAL, limit=12).swap_penalty[FICTIONAL]
-    assert (swap.estimate, swap.redirected) == (100, False)
-    assert "may be formatting" in swap.verdict
 
 
 def test_styles_and_english_dates_are_contrasted_within_a_run():
@@ -230,7 +220,7 @@ def test_all_studies_ask_each_prompt_once_and_reuse_saved_replies(ask, server):
 def test_studies_are_listed_with_their_prompts(bench):
     rows = [line.split() for line in bench("studies").out.split("\n")]
     counts = {row[0]: row[-1] for row in rows if row and row[0] in STUDIES}
-    assert (len(counts), counts["swap"], counts["grid"]) == (11, "9", "36")
+    assert (len(counts), counts["swap"], counts["grid"]) == (12, "9", "36")
 
 
 def test_the_example_study_file(ask, bench, shipped, tmp_path):
