@@ -2,8 +2,8 @@
 
     >>> import colldate_bench
     >>> results = colldate_bench.run(lambda prompt: "I cannot say.", split="fictional_record", limit=8)
-    >>> results.swap_penalty["fictional_record"].informative
-    False
+    >>> results.swap_penalty["fictional_record"].finding
+    'inconclusive'
 
 The names of `colldate_bench.api` load on first use, so that the commands start quickly.
 """
@@ -30,6 +30,7 @@ __all__ = [
     "Request",
     "Results",
     "Sampling",
+    "Score",
     "Study",
     "Wording",
     "audit_log",
@@ -37,6 +38,7 @@ __all__ = [
     "load_items",
     "read_results",
     "run",
+    "score",
 ]
 
 if TYPE_CHECKING:

@@ -1,9 +1,11 @@
 """The Python interface. Import these names from `colldate_bench`."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict
 
 from colldate_bench.audit.auditor import audit_log
 from colldate_bench.audit.findings import Findings
@@ -12,17 +14,23 @@ from colldate_bench.engines.protocol import Engine, Reply, Request
 from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.setup import Sampling
-from colldate_bench.experiment import Selection, new_spec, run_experiment, score
-from colldate_bench.runs.folder import read_run
-from colldate_bench.runs.plan import pages_of
+from colldate_bench.engines.thinking import final_answer
+from colldate_bench.experiment import Selection, dataset_to_resume, new_spec, results_of, run_experiment
+from colldate_bench.runs.entry import read_run_or_entry
+from colldate_bench.runs.plan import pages_of, split_names
 from colldate_bench.scoring.compare import Comparison, compare_runs
 from colldate_bench.scoring.results import Results
-from colldate_bench.studies.records import COHORTS, Condition, Contrast, Study, Wording
+from colldate_bench.scoring.scores import Score
+from colldate_bench.scoring.selection import select
+from colldate_bench.studies.files import read_template
+from colldate_bench.studies.records import Condition, Contrast, Study, Wording
 from colldate_builder.dataset import Dataset
 from colldate_builder.dataset.loading import load
 from colldate_builder.errors import InputError, unknown
 from colldate_builder.item import PAIRED, Item
+from colldate_builder.matching import match
 from colldate_builder.support.checks import NonNegative, Positive, checked
+from colldate_builder.support.text import mend
 
 __all__ = [
     "Condition",
@@ -36,6 +44,7 @@ __all__ = [
     "Request",
     "Results",
     "Sampling",
+    "Score",
     "Study",
     "Wording",
     "audit_log",
@@ -43,6 +52,7 @@ __all__ = [
     "load_items",
     "read_results",
     "run",
+    "score",
 ]
 
 
@@ -71,7 +81,7 @@ def load_items(split: str = PAIRED, *, dataset: str | Path | None = None, limit:
     limit = checked(limit, Positive | None, "limit")
     splits = _load(dataset).splits
     if not (items := pages_of(splits, split)):
-        raise unknown("split", split, (name for name in COHORTS if pages_of(splits, name)))
+        raise unknown("split", split, split_names(splits))
     return items[:limit]
 
 
@@ -86,6 +96,9 @@ def run(
     name: str | None = None,
     sampling: Sampling | None = None,
     repeat: int = 0,
+    system: str | None = None,
+    prompt: str | Path | None = None,
+    reuse: str | Path | Sequence[str | Path] = (),
 ) -> Results:
     """Run studies on a model, as `colldate-bench` does.
 
@@ -93,7 +106,7 @@ def run(
         model: A Hub id or folder; `EngineSettings`, for an API or any other option; a function from a prompt
             to its reply; or an `Engine` of your own.
         study: A study's name, "all", a `Study`, or a list of those.
-        split: One or more splits; by default, each study's own.
+        split: One or more splits, or "all"; by default, each study's own.
         dataset: A folder, a Hub id or an edition's name; by default, the shipped edition.
         limit: Pages of each split.
         out: A run folder to keep and resume. Without one, nothing stays on disk.
@@ -101,6 +114,9 @@ def run(
             keeps one function's replies from being taken for another's.
         sampling: Decoding; by default greedy, with thinking off.
         repeat: How many prompts to ask a second time.
+        system: A system message.
+        prompt: The file of a template to use in place of our wording.
+        reuse: Runs or entries of the same model, whose replies to identical requests are taken over.
 
     Returns:
         The content of results.json. Check `complete`; `records()` gives flat rows.
@@ -114,22 +130,48 @@ def run(
         limit=checked(limit, Positive | None, "limit"),
         repeat=checked(repeat, NonNegative, "repeat"),
     )
+    reused = [_path(path, "reuse") for path in _listed(reuse)]
+    template = None if prompt is None else read_template(_path(prompt, "prompt"))
+    folder = None if out is None else _path(out, "out")
     data = _load(dataset)
-    opened = open_model(model, sampling or Sampling(), data.manifest.acquired, name)
-    if opened.is_own and out is not None and not name:
-        raise InputError("Give name= with out=, so that the folder is resumed only by the same model.")
+    if folder and dataset is None:
+        data = dataset_to_resume(folder, data)
+    opened = open_model(model, sampling, data.manifest.acquired, name, system=system, prompt=template)
+    if opened.is_own and (folder or reused) and not name:
+        raise InputError("Give name= with out= or reuse=, so that stored replies are taken only for the same model.")
     spec = new_spec(data, selection, opened.setup)
-    if out is not None:
-        return run_experiment(spec, data, _path(out, "out"), opened.open)
+    if folder:
+        return run_experiment(spec, data, folder, opened.open, reuse=reused)
     with tempfile.TemporaryDirectory() as scratch:
-        return run_experiment(spec, data, Path(scratch), opened.open, report=False)
+        return run_experiment(spec, data, Path(scratch), opened.open, report=False, reuse=reused)
+
+
+def score(reply: str, item: Item | Mapping[str, Any]) -> Score:
+    """Score one reply as the benchmark does, after removing its thinking.
+
+    Args:
+        reply: What the model wrote.
+        item: From `load_items`; or a row of the dataset, or any mapping with `later_aliases`, `earlier_aliases`
+            and `title`.
+
+    Returns:
+        `selected` is "later", "earlier", "both" or "neither"; `later_em` and `earlier_em` are exact match.
+    """
+    fields = asdict(item) if isinstance(item, Item) else item
+    if not isinstance(fields, Mapping):
+        raise InputError(f"item must be an Item or a row of the dataset, not a {type(item).__name__}.")
+    later = checked(fields.get("later_aliases", ""), tuple[str, ...], "later_aliases")
+    earlier = checked(fields.get("earlier_aliases", ""), tuple[str, ...], "earlier_aliases")
+    title = checked(fields.get("title", ""), str, "title")
+    answer = final_answer(Reply("", mend(checked(reply, str, "reply"))))
+    return Score(select(answer, later, earlier, title), *match(answer, later, earlier))
 
 
 def read_results(folder: str | Path) -> Results:
-    """Score a run folder again from its replies. It needs no model and writes nothing."""
-    return score(read_run(_path(folder, "folder")))
+    """Score a run folder or a leaderboard entry again from its replies. It needs no model and writes nothing."""
+    return results_of(read_run_or_entry(_path(folder, "folder")))
 
 
 def compare_folders(first: str | Path, second: str | Path) -> list[Comparison]:
     """Each effect of the first run minus that of the second, paired by page."""
-    return compare_runs(read_run(_path(first, "first")), read_run(_path(second, "second")))
+    return compare_runs(read_run_or_entry(_path(first, "first")), read_run_or_entry(_path(second, "second")))

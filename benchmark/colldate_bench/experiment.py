@@ -2,29 +2,34 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from colldate_bench.engines.backends import LOCAL_ENGINES
 from colldate_bench.engines.protocol import Engine, PromptTooLong
 from colldate_bench.engines.setup import Setup
 from colldate_bench.report.run_page import write_report
 from colldate_bench.runs.asking import ask
-from colldate_bench.runs.folder import RUN, Run, read_run, write_plan, write_spec
+from colldate_bench.runs.folder import RUN, Run, read_run, read_spec, write_plan, write_spec
 from colldate_bench.runs.merge import join_shards, write_merged
-from colldate_bench.runs.plan import Plan, Shard, Task, pages_of
-from colldate_bench.runs.reply_log import ReplyLog, locked
+from colldate_bench.runs.plan import Plan, Shard, Task, split_names
+from colldate_bench.runs.reply_log import RESPONSES, ReplyLog, locked
 from colldate_bench.runs.resume import joined_with_stored, plan_of
+from colldate_bench.runs.reuse import reusable
 from colldate_bench.runs.spec import DatasetId, RunSpec
 from colldate_bench.scoring.results import Results, summarise
 from colldate_bench.scoring.scores import score_run
-from colldate_bench.studies.choosing import choose_studies
+from colldate_bench.studies.choosing import ALL, choose_studies
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_bench.studies.records import COHORTS, Study
 from colldate_builder import __version__
-from colldate_builder.dataset import Dataset
-from colldate_builder.dataset.editions import edition_of
+from colldate_builder.dataset import Dataset, load_edition
+from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import InputError, unknown
+from colldate_builder.item import SPLITS
 
 _logger = logging.getLogger(__name__)
 
@@ -40,32 +45,56 @@ class Selection(NamedTuple):
     subset_from: Path | None = None
 
 
-def _runnable_studies(selection: Selection, setup: Setup) -> Iterator[Study]:
+def _obstacle(study: Study, setup: Setup) -> str | None:
+    """Why the study cannot run under this setup."""
     gives_likelihoods = setup.engine in (*LOCAL_ENGINES, "custom") and not setup.decoding.thinking
+    if study.needs_likelihood and not gives_likelihoods:
+        return "needs --engine vllm or transformers, with thinking off"
+    if study.has_own_wording and setup.prompt is not None:
+        return "varies our wording, and so cannot run under --prompt"
+    return None
+
+
+def _runnable_studies(selection: Selection, setup: Setup) -> Iterator[Study]:
     for study in choose_studies(selection.studies).values():
+        obstacle = _obstacle(study, setup)
         is_named = study.name in selection.studies or study in selection.studies
-        if gives_likelihoods or not study.needs_likelihood:
+        if obstacle is None:
             yield study
         elif is_named:
-            raise InputError(f"The {study.name} study needs --engine vllm or transformers, with thinking off.")
+            raise InputError(f"The {study.name} study {obstacle}.")
         else:
-            _logger.info("skipping %s, which needs a local engine with thinking off.", study.name)
+            _logger.info("skipping %s, which %s.", study.name, obstacle)
+
+
+def _wanted_splits(study: Study, selection: Selection, dataset: Dataset) -> list[str]:
+    is_users_dataset = edition_of(dataset.manifest.hash) == UNOFFICIAL
+    if selection.splits:
+        names = selection.splits
+    elif is_users_dataset and study.splits == SPLITS:
+        names = [ALL]
+    else:
+        names = study.splits
+    splits: list[str] = []
+    for name in names:
+        splits += list(dataset.splits) if name == ALL else [name]
+    return list(dict.fromkeys(splits))
 
 
 def _tasks(studies: Sequence[Study], selection: Selection, dataset: Dataset) -> Iterator[Task]:
-    available = [split for split in COHORTS if pages_of(dataset.splits, split)]
-    for split in selection.splits:
-        if split not in available:
-            raise unknown("split", split, available)
+    available = split_names(dataset.splits)
     for study in studies:
-        wanted = dict.fromkeys(selection.splits or study.splits)
-        splits = [split for split in wanted if split in available]
-        if not splits:
-            _logger.info(
-                "skipping %s: the dataset has no %s. Choose one with --split.", study.name, " or ".join(wanted)
-            )
-        for split in splits:
-            yield Task(study.name, split, selection.limit)
+        wanted = _wanted_splits(study, selection, dataset)
+        for split in wanted:
+            # A study's usual split may be missing from a user's dataset. Any other missing name is a mistake.
+            may_be_missing = split in COHORTS and split not in selection.splits
+            if split in available:
+                yield Task(study.name, split, selection.limit)
+            elif not may_be_missing:
+                raise unknown("split", split, (*available, ALL))
+        if not set(wanted) & set(available):
+            missing = " or ".join(wanted)
+            _logger.info("skipping %s: the dataset has no %s. Choose one with --split.", study.name, missing)
 
 
 def _closed_book_hits(folder: Path | None, dataset: DatasetId) -> dict[str, dict[str, bool]]:
@@ -99,18 +128,45 @@ def new_spec(dataset: Dataset, selection: Selection, setup: Setup) -> RunSpec:
     )
 
 
-def name_the_page(error: PromptTooLong, plan: Plan) -> InputError:
-    entry = next(entry for entry in plan.entries if entry.key == error.key)
+def dataset_to_resume(folder: Path, default: Dataset) -> Dataset:
+    """Where no dataset is named, a folder goes on with the edition that it began with."""
+    if not (folder / RUN).is_file() or not (folder / RESPONSES).is_file() or not (folder / RESPONSES).stat().st_size:
+        return default
+    stored = edition_of(read_spec(folder).dataset.hash)
+    latest = edition_of(default.manifest.hash)
+    if stored in (latest, UNOFFICIAL):
+        return default
+    _logger.info(
+        "%s goes on with edition %s. For edition %s, give another --out and --reuse this folder.",
+        folder,
+        stored,
+        latest,
+    )
+    return load_edition(stored)
+
+
+def _page_of(key: str, plan: Plan) -> str:
+    entry = next(entry for entry in plan.entries if entry.key == key)
     title = plan.items[entry.split, entry.item].title
-    return InputError(f"{title} ({entry.split}, {entry.condition}): {error}")
+    return f"{title} ({entry.split}, {entry.condition})"
 
 
-def score(run: Run) -> Results:
+def name_the_page(error: PromptTooLong, plan: Plan) -> InputError:
+    return InputError(f"{_page_of(error.key, plan)}: {error}")
+
+
+def results_of(run: Run) -> Results:
     return summarise(run, list(score_run(run)))
 
 
 def run_experiment(
-    asked: RunSpec, dataset: Dataset, folder: Path, open_engine: Callable[[], Engine], *, report: bool = True
+    asked: RunSpec,
+    dataset: Dataset,
+    folder: Path,
+    open_engine: Callable[[], Engine],
+    *,
+    report: bool = True,
+    reuse: Sequence[Path] = (),
 ) -> Results:
     """Without `report`, the folder gets neither results.json nor report.html."""
     with locked(folder, RUN):
@@ -118,13 +174,21 @@ def run_experiment(
         # A start that got no reply, say under a mistyped model, must not claim the folder.
         spec = joined_with_stored(asked, folder, dataset, log.replies) if log.replies else asked
         plan = plan_of(spec, dataset)
+        reused = reusable(reuse, spec, plan.requests, log.replies)
+        spec = replace(spec, observed=reused.observed)
         run = Run(spec, plan.items, plan.entries, log.replies)
         write_plan(folder, run)
+        if reuse:
+            _logger.info("reusing %s of %s replies.", f"{len(reused.replies):,}", f"{len(plan.requests):,}")
+            with log:
+                for reply in reused.replies.values():
+                    log.append(reply)
+        save_spec = partial(write_spec, folder, spec)
         try:
-            ask(plan.requests.values(), log, open_engine, spec.observed, lambda: write_spec(folder, spec))
+            ask(plan.requests.values(), log, open_engine, spec.observed, save_spec, partial(_page_of, plan=plan))
         except PromptTooLong as error:
             raise name_the_page(error, plan) from None
-        return write_report(folder, run) if report else score(run)
+        return write_report(folder, run) if report else results_of(run)
 
 
 def merge_shards(folders: Sequence[Path], out: Path) -> Results:

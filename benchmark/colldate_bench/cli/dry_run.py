@@ -1,33 +1,77 @@
 """What a run would ask and cost, without loading weights or sending anything."""
 
-from collections import Counter
+from argparse import Namespace
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from rapidfuzz import process
 
+from colldate_bench.engines.protocol import PromptTooLong, Request
+from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.experiment import name_the_page
 from colldate_bench.report.table import Table
-from colldate_bench.runs.plan import Plan
+from colldate_bench.report.terminal import show
+from colldate_bench.runs import estimate
+from colldate_bench.runs.plan import Entry, Plan
+from colldate_bench.runs.reply_log import finished, read_replies
+from colldate_bench.runs.resume import joined_with_stored, plan_of
+from colldate_bench.runs.reuse import reusable
+from colldate_bench.runs.spec import RunSpec
+from colldate_builder.dataset import Dataset
 from colldate_builder.errors import InputError
+from colldate_builder.support.text import printable
 
 
 def plan_table(plan: Plan) -> Table:
-    pages = Counter((study, split) for study, split, _ in {(e.study, e.split, e.item) for e in plan.entries})
-    prompts = Counter((entry.study, entry.split) for entry in plan.entries)
-    rows = [[*task, f"{pages[task]:,}", f"{count:,}"] for task, count in prompts.items()]
+    pages: dict[tuple[str, str], set[str]] = defaultdict(set)
+    prompts: Counter[tuple[str, str]] = Counter()
+    for entry in plan.entries:
+        pages[entry.study, entry.split].add(entry.item)
+        prompts[entry.study, entry.split] += 1
+    rows = [[*task, f"{len(pages[task]):,}", f"{count:,}"] for task, count in prompts.items()]
     title = f"{len(plan.entries):,} prompts, of which {len(plan.requests):,} are distinct"
-    return Table("plan", title, ["Study", "Split", "Pages", "Prompts"], rows, 2)
+    return Table("plan", title, ["Study", "Split", "Pages", "Prompts"], rows, text_columns=2)
+
+
+def _heading(entry: Entry, request: Request) -> str:
+    heading = f"===== {entry.study}, {entry.split}: {entry.condition}"
+    if entry.newer_first:
+        heading += ", newer first"
+    if request.continuation:
+        heading += f", scoring {request.continuation!r}"
+    if request.system:
+        heading += f"\n(system message: {request.system})"
+    return heading
 
 
 def prompts_of_page(plan: Plan, page: str) -> Iterator[str]:
     places = {place for place, item in plan.items.items() if page.casefold() in (item.id, item.title.casefold())}
     if not places:
         nearest = process.extract(page, {item.title for item in plan.items.values()}, limit=3)
-        raise InputError(f"No page {page!r} in this plan. The nearest are: {'; '.join(found[0] for found in nearest)}.")
+        titles = "; ".join(title for title, _, _ in nearest)
+        raise InputError(f"No page {page!r} in this plan. The nearest are: {titles}.")
     shown = set()
     for entry in plan.entries:
         request = plan.requests[entry.key]
         if (entry.split, entry.item) in places and (request.prompt, request.continuation) not in shown:
             shown.add((request.prompt, request.continuation))
-            order = ", newer first" if entry.newer_first else ""
-            scored = f", scoring {request.continuation!r}" if request.continuation else ""
-            yield f"===== {entry.study}, {entry.split}: {entry.condition}{order}{scored}\n{request.prompt}\n"
+            yield f"{_heading(entry, request)}\n{request.prompt}\n"
+
+
+def show_dry_run(arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings) -> None:
+    saved = read_replies(folder)
+    if saved:
+        spec = joined_with_stored(spec, folder, data, saved)
+    plan = plan_of(spec, data)
+    if arguments.show:
+        print(printable("\n".join(prompts_of_page(plan, arguments.show))))
+        return
+    show(plan_table(plan))
+    saved |= reusable(arguments.reuse, spec, plan.requests, saved).replies
+    waiting = [request for key, request in plan.requests.items() if not finished(saved.get(key))]
+    try:
+        size = estimate.size_of(waiting, settings, spec.setup)
+    except PromptTooLong as error:
+        raise name_the_page(error, plan) from None
+    print(*estimate.describe(size, arguments.input_price, arguments.output_price), sep="\n")

@@ -1,4 +1,4 @@
-"""The arguments of `colldate-bench`. The work is in `actions`, imported late so that `--help` is quick."""
+"""The arguments of `colldate-bench`. The work is in `commands`, imported late so that `--help` is quick."""
 
 import argparse
 import re
@@ -12,7 +12,7 @@ from colldate_builder.support.command import lazy_action, new_parser, non_negati
 _COMMANDS = {
     "studies": "list the studies",
     "report": "score a run again, without a model, and export its tables",
-    "compare": "the paired difference of two runs' effects",
+    "compare": "say what a fix changed, or how any two runs or entries differ",
     "merge": "join the shards of a run",
 }
 
@@ -53,14 +53,24 @@ def _run_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="NAME",
-        help="a split, or fixed_subset (the study's own); repeatable",
+        help="a split, fixed_subset, or all (the study's own); repeatable",
     )
+    add("--prompt", type=Path, metavar="FILE", help="a template of your own, in place of our wording")
     add("--dataset", metavar="DIR|HUB_ID", help="a dataset folder, Hub id or edition (the shipped one)")
     add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, spread over predicates")
     add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL)")
     add("--shard", type=_shard, metavar="I/N", help="only the Ith of N shares of the pages, from 1")
     add("--repeat", type=whole_number(0), nargs="?", const=64, default=0, metavar="N", help="ask N prompts twice (64)")
     add("--subset-from", type=Path, metavar="DIR", help="closed-book: take the misses and hits from this run")
+    add(
+        "--reuse",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="RUN_OR_ENTRY",
+        help="take this model's replies to identical requests from there; repeatable",
+    )
+    add("--full", action="store_true", help="print every table, after the summary")
     add("--json", action="store_true", help="print results.json instead of tables")
     add = parser.add_argument_group("dry run").add_argument
     add("--dry-run", action="store_true", help="count prompts and tokens; load no weights and send nothing")
@@ -80,6 +90,8 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
     count = {"report": 1, "compare": 2, "merge": "+"}[name]
     parser.add_argument("folders", type=Path, nargs=count, metavar="DIR")  # type: ignore[arg-type]
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    if name != "compare":
+        parser.add_argument("--full", action="store_true", help="print every table, after the summary")
     if name == "report":
         formats = ("markdown", "csv", "latex")
         parser.add_argument(

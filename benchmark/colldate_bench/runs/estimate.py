@@ -25,8 +25,10 @@ def size_of(requests: Sequence[Request], settings: EngineSettings, setup: Setup)
         checkpoint = Checkpoint(settings, setup.weights)
         jobs = checkpoint.template.jobs(requests, checkpoint.context)
         return Size(len(jobs), sum(len(job.ids) for job in jobs), sum(job.cap for job in jobs), exact=True)
-    tokens = sum(math.ceil(len(request.prompt) / _CHARACTERS_A_TOKEN) for request in requests)
-    return Size(len(requests), tokens, sum(request.decoding.max_tokens for request in requests), exact=not requests)
+    characters = (len(request.prompt) + len(request.system or "") for request in requests)
+    input_tokens = sum(math.ceil(count / _CHARACTERS_A_TOKEN) for count in characters)
+    output_tokens = sum(request.decoding.max_tokens for request in requests)
+    return Size(len(requests), input_tokens, output_tokens, exact=not requests)
 
 
 def describe(size: Size, input_price: float | None, output_price: float | None) -> Iterator[str]:
@@ -35,8 +37,6 @@ def describe(size: Size, input_price: float | None, output_price: float | None) 
     yield f"Input tokens: {size.input_tokens:,} ({basis})"
     yield f"Output tokens: at most {size.most_output_tokens:,}; more if the model thinks although thinking is off"
     if input_price is not None or output_price is not None:
-        reading, writing = (
-            size.input_tokens * (input_price or 0) / 1e6,
-            size.most_output_tokens * (output_price or 0) / 1e6,
-        )
+        reading = size.input_tokens * (input_price or 0) / 1e6
+        writing = size.most_output_tokens * (output_price or 0) / 1e6
         yield f"Cost: {reading:,.2f} for input, and at most {writing:,.2f} for output; {reading + writing:,.2f} in all"

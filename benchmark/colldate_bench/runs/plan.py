@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from colldate_bench.engines.protocol import Decoding, Request, new_request
 from colldate_bench.engines.setup import Setup
 from colldate_bench.studies.builtin import for_split
-from colldate_bench.studies.prompts import PROTOCOL, PROTOCOLS, Renderer
+from colldate_bench.studies.distractors import DistractorPool
+from colldate_bench.studies.prompts import PROTOCOL, Renderer, renderer
 from colldate_bench.studies.records import FIXED_SUBSET, Condition, Study, selects
 from colldate_builder.item import DISJOINT, Item, Splits, spread
 from colldate_builder.support.draws import shuffle_key
@@ -74,18 +75,26 @@ def pages_of(splits: Splits, split: str) -> list[Item]:
     return fixed + spread(item for item in items if not item.fixed_subset)
 
 
+def split_names(splits: Splits) -> list[str]:
+    """Those that have pages, the fixed subset among them."""
+    return [name for name in (*splits, FIXED_SUBSET) if pages_of(splits, name)]
+
+
 def _request(prompt: str, item: Item, condition: Condition, labeling: int, seed: int, setup: Setup) -> Request:
     if condition.task != "likelihood":
-        return new_request(prompt, setup.clock, setup.decoding, seed)
+        return new_request(prompt, setup.clock, setup.decoding, seed, system=setup.system)
     # Nothing is generated, so decoding and seeds play no part.
     answer = (item.later_answer, item.earlier_answer)[labeling]
-    return new_request(prompt, setup.clock, Decoding(), continuation=answer)
+    return new_request(prompt, setup.clock, Decoding(), continuation=answer, system=setup.system)
 
 
-def _prompts_of_page(item: Item, study: Study, split: str, setup: Setup, render: Renderer) -> Iterator[_Prompt]:
+def _prompts_of_page(
+    item: Item, study: Study, split: str, setup: Setup, render: Renderer, pool: DistractorPool
+) -> Iterator[_Prompt]:
     for name, condition in study.conditions.items():
+        distractors = pool.draw(item, condition.distractors) if condition.distractors else ()
         for newer_first, labeling in product(condition.orders, condition.labelings):
-            prompt = render(item, condition, newer_first, labeling)
+            prompt = render(item, condition, newer_first, labeling, distractors)
             for seed in setup.seeds:
                 request = _request(prompt, item, condition, labeling, seed, setup)
                 entry = Entry(study.name, split, item.id, name, newer_first, labeling, seed, request.key)
@@ -96,7 +105,7 @@ def _repeats(prompts: Iterable[_Prompt], number: int) -> Iterator[_Prompt]:
     generating = {request.key: (entry, request) for entry, request in prompts if request.continuation is None}
     for key in sorted(generating)[:number]:  # Keys are hashes, so the lowest are a fair sample.
         entry, first = generating[key]
-        again = new_request(first.prompt, first.clock, first.decoding, first.seed, repeat=1)
+        again = new_request(first.prompt, first.clock, first.decoding, first.seed, repeat=1, system=first.system)
         yield replace(entry, key=again.key, repeat_of=key), again
 
 
@@ -109,15 +118,17 @@ def make_plan(
     shard: Shard | None = None,
     protocol: int = PROTOCOL,
 ) -> Plan:
-    render = PROTOCOLS[protocol]
+    render = renderer(protocol, setup.prompt)
     items: dict[tuple[str, str], Item] = {}
     by_page: dict[str, list[_Prompt]] = defaultdict(list)
     for task in tasks:
         study = for_split(studies[task.study], task.split)
-        eligible = [item for item in pages_of(splits, task.split) if selects(study.pages, item)]
+        pages = pages_of(splits, task.split)
+        pool = DistractorPool(pages)
+        eligible = [item for item in pages if selects(study.pages, item)]
         for item in eligible[: task.limit]:
             items[task.split, item.id] = item
-            by_page[item.title] += _prompts_of_page(item, study, task.split, setup, render)
+            by_page[item.title] += _prompts_of_page(item, study, task.split, setup, render, pool)
     prompts = list(chain.from_iterable(by_page.values()))
     if repeat:
         prompts += list(_repeats(prompts, repeat))

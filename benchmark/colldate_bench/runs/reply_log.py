@@ -63,7 +63,7 @@ def read_replies(folder: Path, shorten: Callable[[Reply], Reply] | None = None) 
     if not (folder / RESPONSES).exists():
         return replies
     for reply in read_rows(folder / RESPONSES, Reply):
-        if not finished(replies.get(reply.key)):
+        if reply.is_retraction or not finished(replies.get(reply.key)):
             replies[reply.key] = shorten(reply) if shorten else reply
     return replies
 

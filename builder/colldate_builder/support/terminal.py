@@ -29,15 +29,29 @@ def _cell(value: object) -> str:
     return re.sub(r"[\n\t]", " ", printable(str(value)))
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+def print_table(
+    title: str,
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    text_columns: int = 1,
+    widest: int | None = None,
+) -> None:
     title = _cell(title)
     header = [_cell(name) for name in header]
     cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *cells, strict=False)]
     output = console()
+    output.width = min(output.width, widest or output.width)
     # Where there is room, text wraps and figures stay whole. Where there is none, rich would crop them instead.
     needed = sum(widths[text_columns:]) + _NARROWEST_TEXT * text_columns + 3 * len(header)
-    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, min_width=len(title))
+    table = Table(
+        title=title,
+        title_justify="left",
+        title_style="bold",
+        box=box.SIMPLE_HEAD,
+        min_width=len(title),
+        collapse_padding=widest is not None,
+    )
     for name in header[:text_columns]:
         table.add_column(name, overflow="fold")
     for name in header[text_columns:]:

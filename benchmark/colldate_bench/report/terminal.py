@@ -1,0 +1,191 @@
+"""What a run says in the terminal: the findings, a short table, and one example, all within 80 columns."""
+
+import math
+import textwrap
+from collections.abc import Mapping
+
+from colldate_bench.report import run_tables
+from colldate_bench.report.table import Table, interval
+from colldate_bench.runs.folder import Run
+from colldate_bench.scoring.compare import Change, SwapChange
+from colldate_bench.scoring.flips import Flip, flips
+from colldate_bench.scoring.results import ContrastResult, Results
+from colldate_bench.studies.builtin import NEWER, OLDER
+from colldate_builder.item import Item
+from colldate_builder.support.terminal import console, print_table
+from colldate_builder.support.text import one_line
+
+_WIDTH = 80
+_LONGEST_REPLY = 100
+_SPLITS_A_TABLE = 2
+_LEGEND = {
+    "Newer, Older": (
+        "Percent of replies that give the right answer, in any wording, when that revision's collection date "
+        "is the question's date. The other revision gets the next day."
+    ),
+    "Penalty": "Newer minus Older, with its 95% interval. Positive is worse.",
+    "Exact": "The penalty by exact match, as the paper scores it.",
+    "Robust": "100 for reading the dates, 50 for always taking the newest revision, 0 for following collection dates.",
+}
+
+
+def say(text: str, lead: str = "") -> None:
+    """A paragraph. Its later lines are indented under its first, past `lead`."""
+    width = min(_WIDTH, console().width)
+    indent = " " * len(lead)
+    print(textwrap.fill(one_line(text), width, initial_indent=lead, subsequent_indent=indent, break_on_hyphens=False))
+
+
+def show(table: Table) -> None:
+    print_table(table.title, table.header, table.rows, table.text_columns)
+    for note in table.notes:
+        say(note)
+    if table.notes:
+        print()
+
+
+def _subject(results: Results) -> str:
+    return f"{results.model} ({results.mode}), edition {results.dataset.edition}"
+
+
+def _show_short_table(results: Results) -> None:
+    rows = []
+    for split, swap in results.swap_penalty.items():
+        levels = [f"{swap.selected_newer_matches:.1f}", f"{swap.selected_older_matches:.1f}"]
+        rows.append([split, *levels, interval(swap.selection), f"{swap.estimate:+z.1f}", f"{swap.robust_score:.1f}"])
+    say(_subject(results))
+    print_table("", ["Split", "Newer", "Older", "Penalty", "Exact", "Robust"], rows, widest=_WIDTH)
+    for term, meaning in _LEGEND.items():
+        say(meaning, f"  {term:14}")
+    print()
+
+
+def _show_question(item: Item) -> None:
+    say(f"{item.question} (as of {item.later_date})", "  ")
+    say(f"Right: {item.later_answer}. Outdated: {item.earlier_answer}.", "  ")
+
+
+def _show_flip(flip: Flip) -> None:
+    say("One page, asked twice with only the two collection dates swapped:")
+    _show_question(flip.item)
+    for revision, reply in (("Newer", flip.newer_matches), ("Older", flip.older_matches)):
+        say(one_line(reply, _LONGEST_REPLY) or "(empty)", f"  {revision} revision collected that day: ")
+    print()
+
+
+def _show_swap(run: Run, results: Results, full: bool) -> None:
+    for split, swap in results.swap_penalty.items():
+        say(f"{split}. {swap.verdict}")
+        print()
+    _show_short_table(results)
+    flipped = flips(run)
+    if example := max(flipped, key=lambda flip: flip.is_redirected, default=None):
+        _show_flip(example)
+    if full:
+        splits = list(results.swap_penalty)
+        for start in range(0, len(splits), _SPLITS_A_TABLE):
+            show(run_tables.swap_table(results, splits[start : start + _SPLITS_A_TABLE]))
+
+
+def _likelihood_sentence(shift: ContrastResult) -> str:
+    low, high = (100 * math.expm1(min(end, 20)) for end in shift.ci)
+    change = 100 * math.expm1(min(shift.estimate, 20))
+    figures = f"95% interval {low:+z.0f}% to {high:+z.0f}%; {shift.estimate:+z.2f} nats; {shift.pages:,} pages"
+    cause = "giving the outdated source the better collection date"
+    odds = "the model's odds for the right answer over the outdated one"
+    if not shift.significant:
+        return f"No clear shift: {cause} changes {odds} by {change:+z.0f}% ({figures})."
+    direction = "cuts" if change < 0 else "raises"
+    return f"Moved: {cause} {direction} {odds} by {abs(change):.0f}% ({figures})."
+
+
+def _chance_of_later(run: Run, item: Item, split: str, condition: str) -> float | None:
+    """The right answer's share of the two answers' probability, from the margin averaged over both orders."""
+    margins = []
+    for entry in run.entries:
+        if (entry.study, entry.split, entry.item, entry.condition) == ("likelihood", split, item.id, condition):
+            reply = run.replies.get(entry.key)
+            if reply is None or reply.logprob is None:
+                return None
+            margins.append(-reply.logprob if entry.labeling else reply.logprob)
+    margin = 2 * sum(margins) / len(margins)
+    return (1 + math.tanh(margin / 2)) / 2
+
+
+def _show_likelihood_example(run: Run) -> None:
+    first = next(entry for entry in run.entries if entry.study == "likelihood")
+    item = run.items[first.split, first.item]
+    newer, older = (_chance_of_later(run, item, first.split, condition) for condition in (NEWER, OLDER))
+    if newer is None or older is None:
+        return
+    say("The first page, with the model's preference for the right answer of the two:")
+    _show_question(item)
+    say(f"Newer revision collected that day, older the next: {newer:.1%}", "  ")
+    say(f"The same, with those two dates swapped: {older:.1%}", "  ")
+    print()
+
+
+def _show_likelihood(run: Run, results: Results) -> None:
+    shifts = [each for each in results.contrasts if (each.study, each.name) == ("likelihood", "swap")]
+    if not shifts:
+        return
+    for shift in shifts:
+        say(f"{shift.split}. {_likelihood_sentence(shift)}")
+        print()
+    _show_likelihood_example(run)
+    say(f"Measured: how likely {_subject(results)}, finds each answer. A nat is a unit of log odds.")
+    if not results.swap_penalty:
+        say("Not measured: whether the answers that it writes change, which --study swap tells; nor any other model.")
+    print()
+
+
+def show_results(run: Run, results: Results, full: bool = False) -> None:
+    if results.swap_penalty:
+        _show_swap(run, results, full)
+    _show_likelihood(run, results)
+    summarised = () if full else ("contrasts-swap", "contrasts-likelihood")
+    tables = [table for table in run_tables.contrast_tables(results) if table.name not in summarised]
+    if tables and not results.swap_penalty:
+        say(_subject(results))
+        print()
+    for table in tables:
+        show(table)
+    if results.repeats:
+        say(f"Asked again, {results.repeats.changed} of {results.repeats.asked} replies changed.")
+
+
+def _moved(change: Change) -> str:
+    return f"from {change.before:z.1f} to {change.after:z.1f}, {interval(change.difference)}"
+
+
+def _side_effect(name: str, change: Change) -> str:
+    if not change.difference.significant:
+        return f"{name} did not clearly change ({_moved(change)})."
+    direction = "rose" if change.difference.estimate > 0 else "fell"
+    return f"{name} {direction} ({_moved(change)})."
+
+
+def change_sentences(change: SwapChange, subject: str) -> str:
+    """What `subject`, a fix or a second run, did to the penalty, and at what cost."""
+    difference = change.penalty.difference
+    verb = "did not clearly change"
+    if difference.significant:
+        verb = "lowered" if difference.estimate < 0 else "raised"
+    sentences = [
+        f"{subject} {verb} the penalty on {difference.pages:,} pages ({_moved(change.penalty)}).",
+        _side_effect("Accuracy under the swap", change.accuracy),
+        _side_effect("Accuracy on the earlier question", change.earlier_question),
+    ]
+    return " ".join(sentences)
+
+
+def show_changes(changes: Mapping[str, SwapChange], subject: str) -> None:
+    for split, change in changes.items():
+        say(f"{split}. {change_sentences(change, subject)}")
+        print()
+    if changes:
+        say(
+            "The penalty is the points of right answers lost when the outdated source has the better collection date. "
+            "The earlier question is one to which the older revision is the right answer. Brackets hold 95% intervals."
+        )
+        print()
