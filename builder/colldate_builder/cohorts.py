@@ -70,7 +70,8 @@ class CandidateStore:
 
 def _in_markup(item: Item) -> Item:
     """Markup can show a year that its reader never sees, as in the target of a link."""
-    if item.cue and shows_later_date(item.older.raw, item.newer.raw):
+    older_year = int(item.older.timestamp[:4])
+    if item.cue and shows_later_date(item.older.raw, item.newer.raw, older_year):
         return replace(item, display="raw", cue="date")
     return replace(item, display="raw")
 

@@ -37,6 +37,7 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     yearly: bool = False
     fractional: bool = False
     tiers: bool = False
+    needs_link: bool = False
 
     def __post_init__(self) -> None:
         if "{title}" not in self.question:

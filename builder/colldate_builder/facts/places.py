@@ -14,7 +14,8 @@ from colldate_builder.wikitext.infobox import Infobox
 from colldate_builder.wikitext.rendering import plain_text, render_lines, visible
 
 _SLOT_NUMBERS = ("", *map(str, range(15)))
-_OFFICE_FIELDS = ("office", "state", "statehouse", "statesenate", "stateassembly", "assembly", "parliament")
+_SEAT_FIELDS = ("state", "statehouse", "statesenate", "stateassembly", "assembly", "parliament")
+_OFFICE_FIELDS = ("office", *_SEAT_FIELDS)
 
 
 class Place(NamedTuple):
@@ -60,6 +61,21 @@ def _term(infobox: Infobox, number: str) -> tuple[Span | None, Span | None]:
     return written_date(start), written_date(end)
 
 
+def _is_held(start: Span | None, end: Span | None, day: date) -> bool:
+    not_begun = start and start.first > day
+    is_over = end and end.first <= day
+    return not not_begun and not is_over
+
+
+def _check_no_seat_besides(infobox: Infobox, day: date) -> None:
+    """A member who also chairs a committee holds two offices, though only one stands in an `office` field."""
+    for key in infobox.fields:
+        field, number = split_number(key)
+        is_seat = field in _SEAT_FIELDS and f"office{number}" not in infobox.fields
+        if is_seat and _is_held(*_term(infobox, number), day):
+            raise Dropped("several_values", key)
+
+
 def _in_offices(infobox: Infobox, fact: Fact, day: date) -> Iterator[Place]:
     """The offices of the wanted kind that are held on a day, whatever their slot's number."""
     for key in infobox.fields:
@@ -69,10 +85,11 @@ def _in_offices(infobox: Infobox, fact: Fact, day: date) -> Iterator[Place]:
         if not re.search(fact.office, _describe_office(infobox, field, number), re.IGNORECASE):
             continue
         start, end = _term(infobox, number)
-        not_begun = start and start.first > day
-        is_over = end and end.first <= day
-        if not not_begun and not is_over:
-            yield Place(render_lines(infobox.value(key)), (key,), start)
+        if not _is_held(start, end, day):
+            continue
+        if field == "office":
+            _check_no_seat_besides(infobox, day)
+        yield Place(render_lines(infobox.value(key)), (key,), start)
 
 
 def _picked_lines(lines: tuple[str, ...], pattern: str) -> tuple[str, ...]:

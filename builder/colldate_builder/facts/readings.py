@@ -6,11 +6,14 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from colldate_builder.facts.catalogue import Catalogue, Fact, Family
 from colldate_builder.facts.dates import Span, is_part_of_a_year, term_end, term_start, written_date
 from colldate_builder.facts.figures import read_amount, read_number, read_rank, read_version
 from colldate_builder.facts.names import read_entity
 from colldate_builder.facts.places import Place, filled_slots, find_places
+from colldate_builder.facts.roles import check_noted_role
 from colldate_builder.facts.values import Value, ValueType
 from colldate_builder.funnel import Dropped
 from colldate_builder.wikitext.infobox import Infobox, embedded_infoboxes
@@ -18,6 +21,7 @@ from colldate_builder.wikitext.rendering import plain_text
 
 # In "12.400" employees the dot groups thousands, but in a rate it would not.
 _DOT_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}$")
+_HOLDER_NUMBER = re.compile(r"^\d+(?:st|nd|rd|th) ")
 
 READERS: dict[ValueType, Callable[[Sequence[str]], Value]] = {
     "entity": read_entity,
@@ -43,10 +47,20 @@ class Reading(NamedTuple):
     infobox: Infobox | None = None
 
 
+def _entity(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
+    value = read_entity(lines, day, fact.person)
+    if fact.person:
+        check_noted_role(value.note, fact)
+    if fact.office:
+        # In the name of an office, "Vice" and "General" are no titles to drop, but the holder's number is.
+        return replace(value, answer=_HOLDER_NUMBER.sub("", value.written))
+    return value
+
+
 @lru_cache(maxsize=4096)
 def _value(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
     if fact.type == "entity":
-        return read_entity(lines, day, fact.person)
+        return _entity(fact, lines, day)
     value = READERS[fact.type](lines)
     is_figure = fact.type in ("number", "amount")
     if is_figure and not fact.fractional and _DOT_THOUSANDS.search(value.answer):

@@ -19,6 +19,7 @@ _COMPANION_ROLE = re.compile(
     r"|partner|c[a-z]{1,2}o|[es]?vp|md|chief \w+( officer)?)"
     r"|(since|from) .*|\d{4}( present)?"
 )
+_POST = re.compile(r"\b(?:c[efot]o|chief \w+|chair(?=man|woman|person|\b)|president|director|manager|coach|owner)")
 _ROLE_THEN_NAME = re.compile(r"(?P<role>[^:]+): (?P<name>.+)")
 _NAME_THEN_ROLE = re.compile(r"(?P<name>.+?)(?:,(?! (?:Jr|Sr)\b)| [–—-]) (?P<role>.+)")
 
@@ -57,6 +58,14 @@ def shares_role(title: str, fact: Fact) -> bool:
     """A "Deputy Secretary for Management" is a deputy secretary too, so the question would fit two people."""
     role, has_portfolio, _ = title.partition(" for ")
     return bool(has_portfolio) and bool(_roles_in(role) & _roles_in(",".join(fact.roles)))
+
+
+def check_noted_role(note: str, fact: Fact) -> None:
+    """Editors put "Ana Voss (CEO)" under president when the infobox has no row for her real post."""
+    posts = _POST.findall(note.lower())
+    asked_about = " ".join([fact.question, *fact.roles]).lower()
+    if posts and not any(post in asked_about for post in posts):
+        raise Dropped("other_role", note)
 
 
 def _entry(line: str) -> Entry | None:

@@ -16,7 +16,7 @@ from colldate_builder.item import Item, Revision
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import cut_excerpt
-from colldate_builder.pairs.filters import check_dates, check_values
+from colldate_builder.pairs.filters import check_dates, check_values, forged_edits
 from colldate_builder.pairs.questions import question_about
 from colldate_builder.pairs.rows import rows_of
 from colldate_builder.pairs.short_names import with_short_names
@@ -95,7 +95,7 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
         older=older_revision,
         newer=newer_revision,
         value_type=fact.type,
-        cue=cue_of(older_revision.plain, newer_revision.plain, fact.ordered),
+        cue=cue_of(older_revision.plain, newer_revision.plain, fact.ordered, older.snapshot.saved.year),
     )
     if fact.person:
         item = with_short_names(item)
@@ -104,21 +104,32 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
     return Candidate(item, ("", ""))
 
 
-def _nearest_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]) -> Candidate:
-    """The revisions nearest the change that pass every rule. The nearest pair's failure names the drop."""
-    last_before = earlier.witnesses[::-1][:_REVISIONS_TRIED]
-    first_after = later.witnesses[:_REVISIONS_TRIED]
+def _safest_first(nearest_first: list[Witness[Snapshot]]) -> list[Witness[Snapshot]]:
+    """Pages lag behind the world and run ahead of it, so the revision next to a change is only the second choice."""
+    nearest, *others = nearest_first[:_REVISIONS_TRIED]
+    return [*others[:1], nearest, *others[1:]]
+
+
+def _best_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]) -> Candidate:
+    """The first two revisions that pass every rule. Where none do, the first failure names the drop."""
+    if not earlier.witnesses or not later.witnesses:
+        raise Dropped("changed_before_question_date")
+    # A revision further off may lack the link or the year that shows the change to be none.
+    check_values(earlier.witnesses[-1].reading, later.witnesses[0].reading, topic.fact)
+    before = _safest_first(earlier.witnesses[::-1])
+    after = later.witnesses[:_REVISIONS_TRIED]
+    # An appointment is announced ahead of time, but a figure is at its best when it is new.
+    if topic.fact.type == "entity":
+        after = _safest_first(after)
     failures = []
-    for older, newer in product(last_before, first_after):
-        check_values(older.reading, newer.reading, topic.fact)
+    for older, newer in product(before, after):
         try:
+            check_values(older.reading, newer.reading, topic.fact)
             check_dates(older, newer, later, topic.fact)
             return _candidate(topic, older, newer)
         except Dropped as dropped:
             failures.append(dropped)
-    if failures:
-        raise failures[0]
-    raise Dropped("changed_before_question_date")
+    raise failures[0]
 
 
 def _timelines(
@@ -144,7 +155,9 @@ def _timelines(
     return timelines
 
 
-def _latest_change(topic: _Topic, periods: list[Period[Snapshot]], funnel: Funnel) -> Candidate | None:
+def _latest_change(
+    topic: _Topic, periods: list[Period[Snapshot]], forged: set[datetime], funnel: Funnel
+) -> Candidate | None:
     """Every other change is counted in the funnel."""
     chosen = None
     for earlier, later in reversed(list(pairwise(periods))):
@@ -152,7 +165,9 @@ def _latest_change(topic: _Topic, periods: list[Period[Snapshot]], funnel: Funne
         try:
             if chosen:
                 raise Dropped("later_change_taken")
-            chosen = _nearest_pair(topic, earlier, later)
+            if topic.fact.type == "amount" and later.began in forged:
+                raise Dropped("forged_accounts")
+            chosen = _best_pair(topic, earlier, later)
         except Dropped as dropped:
             before, after = earlier.reading.value, later.reading.value
             assert before and after
@@ -171,11 +186,13 @@ def candidates_in(
         funnel.drop("page", "no_catalogued_fact", page.title)
         return
     known_until = datetime.combine(window.until + timedelta(days=1), time())
+    periods = {predicate: timeline.lasting_values(known_until) for predicate, timeline in timelines.items()}
+    forged = forged_edits(periods.values())
     any_found = False
     for predicate, timeline in timelines.items():
-        periods = timeline.lasting_values(known_until)
         funnel.seen["value"] += timeline.values_seen
-        candidate = _latest_change(_Topic(page, catalogue.family_of(predicate), predicate), periods, funnel)
+        topic = _Topic(page, catalogue.family_of(predicate), predicate)
+        candidate = _latest_change(topic, periods[predicate], forged, funnel)
         if candidate:
             any_found = True
             yield candidate

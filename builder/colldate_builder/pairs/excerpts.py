@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import mentions
-from colldate_builder.pairs.rows import Row, named_row
+from colldate_builder.pairs.rows import Row, named_row, row_text, shown_value
 from colldate_builder.wikitext.infobox import Field, Infobox
 from colldate_builder.wikitext.rendering import plain_text
 
@@ -60,10 +61,14 @@ def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) ->
 
 def same_fields(fields: Sequence[Field], excerpt: Excerpt) -> bool:
     """Whether both displays show these whole fields and no others, under whatever labels."""
-    if show(fields).raw != excerpt.raw:
+    under_own_names = show(fields)
+    if under_own_names == excerpt:
+        return True
+    if under_own_names.raw != excerpt.raw:
         return False
-    values = [plain_text(field.value) for field in fields]
-    line_endings = tuple(f": {value}" for value in values)
+    values = [shown_value(field.value) for field in fields]
+    dated_values = [f"{value} ({day})" for value, day in permutations(values, 2)]
+    line_endings = tuple(f": {value}" for value in values + dated_values)
     shows_all = all(value in excerpt.plain for value in values)
     shows_no_more = all(line.endswith(line_endings) for line in excerpt.plain.split("\n"))
     return shows_all and shows_no_more
@@ -72,7 +77,7 @@ def same_fields(fields: Sequence[Field], excerpt: Excerpt) -> bool:
 def _show_rows(infobox: Infobox, rows: Sequence[Row]) -> Excerpt:
     keys = set().union(*(row.keys for row in rows))
     fields = [field for key, field in infobox.fields.items() if key in keys]
-    plain_lines = [f"{row.label}: {plain_text(infobox.value(row.key))}" for row in rows]
+    plain_lines = [row_text(infobox, row) for row in rows]
     return Excerpt(show(fields).raw, "\n".join(plain_lines))
 
 
@@ -119,7 +124,7 @@ def cut_excerpt(
         repeats_a_label = any(row.label == shown.label for shown in chosen)
         if repeats_a_label or taken[side] == _NEIGHBOURS_A_SIDE:
             continue
-        if not _is_readable(row.key, infobox.fields[row.key]):
+        if not all(_is_readable(key, infobox.fields[key]) for key in row.keys):
             continue
         neighbour = _show_rows(infobox, [row])
         length = _length(neighbour) + len("\n")

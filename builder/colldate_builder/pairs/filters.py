@@ -1,8 +1,10 @@
 """Tells a change in the world from a correction, a rewording or an edit made at the wrong time."""
 
 import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from decimal import Decimal
-from itertools import product
+from itertools import pairwise, product
 
 from rapidfuzz import fuzz
 
@@ -42,6 +44,8 @@ def _tier(league: Value) -> list[str]:
 def _check_names(earlier: Value, later: Value, fact: Fact) -> None:
     if earlier.target and earlier.target == later.target:
         raise Dropped("same_link_target")
+    if fact.needs_link and not earlier.target:
+        raise Dropped("not_linked")
     both_linked = earlier.target and later.target
     if fact.tiers and both_linked and _tier(earlier) != _tier(later):
         return
@@ -105,6 +109,24 @@ def check_values(older: Reading, newer: Reading, fact: Fact) -> None:
         _check_step(earlier.size[0], later.size[0], fact, both_dated)
 
 
+def _is_last_years_loss(older: Reading, newer: Reading) -> bool:
+    assert older.value and newer.value
+    if newer.value.type != "amount" or not (older.as_of and newer.as_of):
+        return False
+    is_new_year = newer.as_of.first > older.as_of.last
+    return is_new_year and newer.value.size[0] == -older.value.size[0]
+
+
+def forged_edits(facts: Iterable[Sequence[Period[DatedT]]]) -> set[datetime]:
+    """When last year's loss was passed off as this year's profit. No other sum of such an edit can be trusted."""
+    times = set()
+    for periods in facts:
+        for earlier, later in pairwise(periods):
+            if _is_last_years_loss(earlier.reading, later.reading):
+                times.add(later.began)
+    return times
+
+
 def _check_congress(older: Dated, newer: Dated, starts: list[Span]) -> None:
     for snapshot in (older, newer):
         seat_may_have_changed = congress_turns_over(snapshot.saved.date(), snapshot.question_date)
@@ -135,7 +157,8 @@ def check_dates(older: Witness[DatedT], newer: Witness[DatedT], later_stay: Peri
     if fact.office and earlier_start:
         # A start that the older revision gave too dates the whole career, not the new value.
         starts = [start for start in starts if start.first > earlier_start.last]
-    if fact.needs_start and not (earlier_start and starts):
+    both_dated = (earlier_start and starts) or (older.reading.as_of and newer.reading.as_of)
+    if fact.needs_start and not both_dated:
         raise Dropped("undated_change")
     for start in starts:
         if start.last <= earlier_day or start.first > later_day:

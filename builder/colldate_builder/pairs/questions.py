@@ -6,7 +6,7 @@ from colldate_builder.english import without_qualifier
 
 # Titles of these forms take an article even where the page's first sentence uses a longer name.
 _TAKES_ARTICLE = re.compile(
-    r"^(?:Bank|University|Department|Ministry|Office|Church) of "
+    r"^(?:University|Department|Ministry|Office|Church) of "
     r"|^(?:United (?:States|Kingdom|Nations)|European|Federal|National|International) "
     r"| (?:Agency|Administration|Association|Commission|Conference|Council|League|Organi[sz]ation|Union)$"
 )

@@ -1,5 +1,6 @@
 """Lays an infobox out as the labelled rows that its reader sees."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,15 +17,30 @@ _OFFICE_DETAILS = {
 
 
 class Row(NamedTuple):
-    """`key` is the field that holds the value. In a titled slot, the field `title_key` holds the label."""
+    """`key` is the field that holds the value. `title_key` holds a slot's label, and `date_key` a figure's date."""
 
     label: str
     key: str
     title_key: str = ""
+    date_key: str = ""
 
     @property
     def keys(self) -> set[str]:
-        return {self.key, self.title_key} - {""}
+        return {self.key, self.title_key, self.date_key} - {""}
+
+
+def shown_value(wikitext: str) -> str:
+    """Some fields hold the brackets of their row's layout, as in "(7)" titles."""
+    text = plain_text(wikitext)
+    bracketed = re.fullmatch(r"\(([^()]+)\)", text)
+    return bracketed[1] if bracketed else text
+
+
+def row_text(infobox: Infobox, row: Row) -> str:
+    text = f"{row.label}: {shown_value(infobox.value(row.key))}"
+    if row.date_key:
+        text += f" ({shown_value(infobox.value(row.date_key))})"
+    return text
 
 
 def named_row(key: str, field: Field) -> Row:
@@ -50,20 +66,33 @@ def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[
             yield Row(family.labels.get(name, field.name), key)
 
 
+def _date_keys(infobox: Infobox, family: Family) -> dict[str, str]:
+    """The field that dates each figure, by the figure's field."""
+    date_keys = {}
+    for fact in family.facts.values():
+        if date_key := infobox.first_filled(fact.as_of):
+            date_keys |= dict.fromkeys(fact.fields, date_key)
+    return date_keys
+
+
 def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...]) -> list[Row]:
     """The rows that an excerpt of this fact may show, in the page's order."""
     if fact.office:
         return list(_office_rows(infobox, family, needed[0]))
     slots = filled_slots(infobox, family)
-    title_keys = set(slots.values())
+    date_keys = _date_keys(infobox, family)
+    value_key, *other_keys = needed
+    if date_key := infobox.first_filled(fact.as_of):
+        date_keys[value_key] = date_key
+    shown_in_other_rows = {*slots.values(), *date_keys.values(), *other_keys}
     rows: list[Row | None] = []
     for key, field in infobox.fields.items():
         if key in slots:
             rows.append(_slot_row(infobox, key, slots[key]))
-        elif key in title_keys:
+        elif key in shown_in_other_rows:
             continue
         elif key in family.labels:
             rows.append(Row(family.labels[key], key))
-        elif key in needed or not family.labels:
+        elif key == value_key or not family.labels:
             rows.append(named_row(key, field))
-    return [row for row in rows if row]
+    return [row._replace(date_key=date_keys.get(row.key, "")) for row in rows if row]

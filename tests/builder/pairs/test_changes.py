@@ -25,7 +25,10 @@ def test_cases(case):
     [
         ("football club", "| manager = Mike Roman", "| manager = Michael F. Roman", "respelling"),
         ("football club", "| ground = Giuseppe Meazza", "| ground = Stadio Comunale Giuseppe Meazza", "contained"),
-        ("football club", "| owner = Anschutz Entertainment Group", "| owner = AEG Worldwide", "abbreviation"),
+        ("company", "| parent = Anschutz Entertainment Group", "| parent = AEG Worldwide", "abbreviation"),
+        ("football club", "| owner = Gull Partners Limited", "| owner = [[GullCo]]", "not_linked"),
+        ("NBA team", "| president = [[Ana Voss]]", "| president = [[Ben Tarn]]", "undated_change"),
+        ("football club", "| chairman = Ana Voss", "| chairman = Ben Tarn (CEO)", "other_role"),
         ("football club", "| capacity = 40,341", "| capacity = 40,173", "refinement"),
         ("football club", "| position = Serie B, 2nd", "| position = Serie A, 9th", "different_unit"),
         ("football club", ANA, "| manager = [[Ben Tarn]] (since June 2011)", "term_dates"),
