@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from colldate_builder.cohorts import english_twin
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.dataset.loading import Dataset, hash_problems
+from colldate_builder.dataset.store import prompt_problems
 from colldate_builder.funnel import Dropped
 from colldate_builder.item import (
     DISJOINT,
@@ -15,7 +16,6 @@ from colldate_builder.item import (
     FICTIONAL,
     FIXED_SUBSET_PAGES,
     PAIRED,
-    SPLITS,
     Item,
     Revision,
     question_date,
@@ -93,8 +93,6 @@ def _suits_split(item: Item, split: str) -> bool:
 
 
 def _split_problems(split: str, items: Sequence[Item]) -> Iterator[str]:
-    if split not in SPLITS:
-        yield f"{split} is not a split of the protocol"
     for column in ("id", "title"):
         for value, count in _repeated(getattr(item, column) for item in items).items():
             yield f"{split}: {value} occurs {count} times"
@@ -106,7 +104,8 @@ def _split_problems(split: str, items: Sequence[Item]) -> Iterator[str]:
 
 
 def _wiki_items(dataset: Dataset) -> list[Item]:
-    return dataset.splits.get(PAIRED, []) + dataset.splits.get(DISJOINT, [])
+    cohorts = dataset.splits.get(PAIRED, []) + dataset.splits.get(DISJOINT, [])
+    return [item for item in cohorts if item.style == "infobox"]
 
 
 def _cohort_problems(dataset: Dataset) -> Iterator[str]:
@@ -124,6 +123,7 @@ def _cohort_problems(dataset: Dataset) -> Iterator[str]:
 def dataset_problems(dataset: Dataset) -> Iterator[str]:
     manifest = dataset.manifest
     yield from hash_problems(dataset)
+    yield from prompt_problems(dataset)
     if manifest.edition not in (UNOFFICIAL, edition_of(manifest.hash)):
         yield f"it calls itself edition {manifest.edition}, but has another hash"
     for split, items in dataset.splits.items():

@@ -11,6 +11,7 @@ from colldate_builder.item import FICTIONAL, today
 from colldate_builder.sources.wiki_client import WikiClient
 from colldate_builder.support import hub
 from colldate_builder.support.files import pretty_json, write_atomically
+from colldate_builder.support.text import printable
 from colldate_builder.verify import compare_with_wiki, dataset_problems
 
 _PROBLEMS_SHOWN = 50
@@ -54,7 +55,7 @@ def verify(arguments: Namespace) -> int:
         print(f"All {rows} rows of edition {dataset.manifest.edition} pass.")
         return 0
     for problem in problems[:_PROBLEMS_SHOWN]:
-        print(problem)
+        print(printable(problem))
     print(f"{len(problems)} problems.")
     return 1
 

@@ -23,12 +23,15 @@ class SplitEntry(msgspec.Struct, frozen=True):
     hash: str
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`prompts` has each split's file of ready prompts. They follow from the rows, so `hash` leaves them out."""
+
     format: int
     edition: str
     acquired: str
     hash: str
     splits: dict[str, SplitEntry]
+    prompts: dict[str, Annotated[str, msgspec.Meta(pattern=r"^prompts/[\w.-]+$")]] = {}
 
 
 class Dataset(msgspec.Struct, frozen=True):

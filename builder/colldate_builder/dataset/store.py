@@ -1,22 +1,22 @@
 """Writes a dataset folder that `datasets.load_dataset` can open."""
 
 import io
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import msgspec
 import pyarrow as pa
 import pyarrow.json as pa_json
 import pyarrow.parquet as pq
 
 from colldate_builder.dataset import loading
-from colldate_builder.dataset.editions import edition_of, editions
+from colldate_builder.dataset.card import write_card
+from colldate_builder.dataset.editions import edition_of
 from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry
+from colldate_builder.dataset.prompts import PROMPT_COLUMNS, prompt_rows
 from colldate_builder.errors import InputError
 from colldate_builder.item import Splits
 from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
@@ -47,17 +47,6 @@ def _parquet(rows: Sequence[Any], columns: Columns, format: int) -> bytes:
     return buffer.getvalue()
 
 
-def _card(manifest: Manifest, splits: Splits) -> str:
-    source = loading.shipped("cards/dataset.md").read_text(encoding="utf-8")
-    template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
-    predicates = {}
-    for name, items in splits.items():
-        predicates[name] = Counter(item.predicate for item in items).most_common()
-    edition = editions().get(manifest.edition)
-    about = edition.about.strip() if edition else None
-    return template.render(manifest=manifest, predicates=predicates, about=about)
-
-
 def check_destination(folder: Path) -> Manifest | None:
     """The manifest of the dataset that is about to be replaced. Any other content is refused, not overwritten."""
     clear_leftovers(folder)
@@ -69,7 +58,7 @@ def check_destination(folder: Path) -> Manifest | None:
 
 
 def _data_files(manifest: Manifest) -> list[str]:
-    return [entry.path for entry in manifest.splits.values()]
+    return [entry.path for entry in manifest.splits.values()] + list(manifest.prompts.values())
 
 
 def _replace_files(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
@@ -85,21 +74,41 @@ def _replace_files(folder: Path, manifest: Manifest, files: dict[str, bytes]) ->
             (folder / name).unlink(missing_ok=True)
 
 
-def write_dataset(folder: Path, splits: Splits, acquired: str, extra_files: dict[str, bytes] | None = None) -> Manifest:
+def write_dataset(
+    folder: Path,
+    splits: Splits,
+    acquired: str,
+    extra_files: dict[str, bytes] | None = None,
+    credits: Sequence[str] = (),
+) -> Manifest:
+    """`credits` name the sources on the card, in Markdown."""
     format = oldest_format(chain(*splits.values()))
     entries = {}
+    prompts = {}
     files = {}
     for name, items in splits.items():
         split_hash = loading.split_hash(items, format)
         # `datasets` caches by the card's file names, not by their content, so the hash is in the name.
-        path = f"data/{name}-{split_hash[:16]}.parquet"
-        entries[name] = SplitEntry(path, len(items), split_hash)
-        files[path] = _parquet(stored_rows(items, format), COLUMNS[format], format)
+        file_name = f"{name}-{split_hash[:16]}.parquet"
+        entries[name] = SplitEntry(f"data/{file_name}", len(items), split_hash)
+        files[entries[name].path] = _parquet(stored_rows(items, format), COLUMNS[format], format)
+        prompts[name] = f"prompts/{file_name}"
+        files[prompts[name]] = _parquet(prompt_rows(items), PROMPT_COLUMNS, format)
     content_hash = loading.content_hash(splits, format)
-    manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries)
-    files[CARD] = _card(manifest, splits).encode()
+    manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts)
+    files[CARD] = write_card(manifest, splits, credits).encode()
     _replace_files(folder, manifest, files | (extra_files or {}))
     return manifest
+
+
+def prompt_problems(dataset: Dataset) -> Iterator[str]:
+    for name, path in dataset.manifest.prompts.items():
+        try:
+            stored = pq.ParquetFile(dataset.folder / path).read().to_pylist()
+        except (pa.ArrowException, OSError):
+            stored = None
+        if stored != prompt_rows(dataset.splits.get(name, ())):
+            yield f"{path} does not hold the prompts of {name}"
 
 
 def files_of(source: Dataset) -> list[str]:

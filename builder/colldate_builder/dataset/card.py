@@ -1,0 +1,48 @@
+"""Writes a dataset's README.md, which also tells `datasets` where its splits are."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import jinja2
+
+from colldate_builder.dataset.editions import editions
+from colldate_builder.dataset.loading import Manifest, shipped
+from colldate_builder.item import Item, Splits
+
+
+class _Summary(NamedTuple):
+    pages: int
+    predicates: int
+    commonest: str
+    commonest_percent: int
+    cues: Counter[str | None]
+    years: str
+
+
+def _summary(items: Sequence[Item]) -> _Summary:
+    predicates = Counter(item.predicate for item in items)
+    commonest, count = predicates.most_common(1)[0]
+    years = sorted({item.newer.timestamp[:4] for item in items})
+    return _Summary(
+        pages=len(items),
+        predicates=len(predicates),
+        commonest=commonest,
+        commonest_percent=round(100 * count / len(items)),
+        cues=Counter(item.cue for item in items),
+        years=years[0] if len(years) == 1 else f"{years[0]} to {years[-1]}",
+    )
+
+
+def write_card(manifest: Manifest, splits: Splits, credits: Sequence[str]) -> str:
+    source = shipped("cards/dataset.md").read_text(encoding="utf-8")
+    template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
+    edition = editions().get(manifest.edition)
+    return template.render(
+        manifest=manifest,
+        summaries={name: _summary(items) for name, items in splits.items()},
+        styles={item.style for item in chain(*splits.values())},
+        about=edition.about.strip() if edition else None,
+        credits=credits,
+    )
