@@ -2,7 +2,7 @@
 
 import gzip
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
@@ -24,7 +24,7 @@ class Built(NamedTuple):
     funnel_files: dict[str, bytes]
 
 
-def build_with_funnel(make_splits: Callable[[Funnel], Splits]) -> Built:
+def build_with_funnel(make_splits: Callable[[Funnel], Splits], show: bool = True) -> Built:
     """Runs a build and prints its funnel. The list of drops waits on disk, since it grows with the input."""
     with tempfile.TemporaryFile() as packed:
         with gzip.GzipFile("", "wb", fileobj=packed, mtime=0) as listing:
@@ -38,7 +38,8 @@ def build_with_funnel(make_splits: Callable[[Funnel], Splits]) -> Built:
     for unit, filters in counts.items():
         rows += [(unit, name, f"{count:,}") for name, count in filters.items()]
     title = f"Funnel ({store.DROPPED} lists each drop)"
-    print_table(title, ("unit", "filter", "count"), rows, text_columns=2)
+    if show:
+        print_table(title, ("unit", "filter", "count"), rows, text_columns=2)
 
     files = {store.FUNNEL: pretty_json({"format": FORMAT, **counts}), store.DROPPED: dropped}
     return Built(splits, funnel, files)
@@ -66,9 +67,11 @@ def check_replaceable(out: Path, split_names: Collection[str]) -> Manifest | Non
     return previous
 
 
-def write_splits(out: Path, splits: Splits, extra_files: dict[str, bytes] | None = None) -> None:
+def write_splits(
+    out: Path, splits: Splits, extra_files: dict[str, bytes] | None = None, credits: Sequence[str] = ()
+) -> None:
     acquired = max(item.newer.acquired for items in splits.values() for item in items)
-    manifest = store.write_dataset(out, splits, acquired, extra_files)
+    manifest = store.write_dataset(out, splits, acquired, extra_files, credits)
     rows = []
     for name, items in splits.items():
         predicates = {item.predicate for item in items}

@@ -1,13 +1,28 @@
 """The arguments of `colldate-build`. Each command's work is imported late, so that `--help` is quick."""
 
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from colldate_builder.cli import wiki_flags
+from colldate_builder.item import ENGLISH, FICTIONAL, OPEN_RECORD
 from colldate_builder.support.command import iso_day, lazy_action, new_parser, run_command, whole_number
 
 _COMMANDS = "colldate_builder.cli.commands"
+_RECORD_COMMANDS = "colldate_builder.cli.record_commands"
+_SPLIT_NAME = re.compile(r"\w{1,64}", re.ASCII)
+_TAKEN_NAMES = ("all", "fixed_subset", ENGLISH, FICTIONAL)
+
+
+def _split_name(text: str) -> str:
+    """One that `datasets` and `colldate-bench --split` can both take."""
+    if not _SPLIT_NAME.fullmatch(text):
+        raise ArgumentTypeError(f"{text!r} is not a name of up to 64 letters, digits and underscores, such as my_pairs")
+    if text.lower() in _TAKEN_NAMES:
+        raise ArgumentTypeError(f"{text!r} has a meaning of its own; choose another name")
+    return text
 
 
 def _add_destination(parser: ArgumentParser) -> None:
@@ -18,6 +33,44 @@ def _add_destination(parser: ArgumentParser) -> None:
 
 def _add_dataset(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", nargs="?", metavar="DATASET", help="a folder, Hub id or edition (the latest)")
+
+
+def _add_git_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(action=lazy_action(_RECORD_COMMANDS, "git"))
+    add = parser.add_argument
+    add("clone", type=Path, metavar="CLONE", help="a whole clone, or a bare repository")
+    add("--recipe", required=True, metavar="NAME|FILE", help="endoflife, factbook, openstates, peps, or a TOML file")
+    _add_destination(parser)
+    add("--split", type=_split_name, default=OPEN_RECORD, metavar="NAME", help=f"the split to write ({OPEN_RECORD})")
+    add("--commit", default="HEAD", help="read the history up to this commit (HEAD)")
+    add("--since", type=iso_day, metavar="DAY", help="keep changes made from this day")
+    add("--until", type=iso_day, metavar="DAY", help="the last day that the clone knows of (the acquisition day)")
+    add("--pages", type=whole_number(1), metavar="N", help="most pages, spread over the facts (all)")
+    add("--seed", type=whole_number(0), default=0, help="seed of the draw (0)")
+    add("--exclusions", type=Path, action="append", default=[], metavar="FILE", help="pairs to leave out, in TOML")
+
+
+def _add_import_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(action=lazy_action(_RECORD_COMMANDS, "import_pairs"))
+    parser.epilog = (
+        "Columns, in any case and spacing: title, question, older_text, newer_text, older_timestamp, newer_timestamp, "
+        "earlier_answer, later_answer; optionally predicate, url, older_url, newer_url, earlier_aliases, "
+        "later_aliases, cue."
+    )
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="CSV, JSON Lines, JSON, Parquet or .xlsx")
+    _add_destination(parser)
+    add("--split", type=_split_name, default="imported", metavar="NAME", help="the split to write (imported)")
+    add("--date-order", choices=("day-first", "month-first"), help="how to read a date such as 03/04/2024")
+    add("--strict", action="store_true", help="write nothing if any row breaks the protocol")
+
+
+def _add_edition_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(action=lazy_action("colldate_builder.cli.edition_command", "edition"))
+    add = partial(parser.add_argument, type=Path, required=True)
+    add("--sample", metavar="FILE", help="the export of Wikipedia that the dataset card describes")
+    add("--clones", metavar="DIR", help="holds a clone for each recipe: endoflife, factbook, openstates and peps")
+    add("--out", metavar="DIR", help="the dataset folder to write or replace")
 
 
 def _add_fictional_arguments(parser: ArgumentParser) -> None:
@@ -60,6 +113,9 @@ def _parser() -> ArgumentParser:
     for name, summary, add_arguments in (
         ("dump", "build from MediaWiki XML exports (plain, xz, bzip2 or gzip)", wiki_flags.add_dump_arguments),
         ("wiki", "build from a live MediaWiki", wiki_flags.add_wiki_arguments),
+        ("git", "build from records that are kept in a git repository", _add_git_arguments),
+        ("import", "build from a table of your own pairs", _add_import_arguments),
+        ("edition", "draw the latest edition again from its sources, and check its hash", _add_edition_arguments),
         ("fictional", "write fictional records alone", _add_fictional_arguments),
         ("verify", "check a dataset against the protocol, and with --api against a wiki", _add_verify_arguments),
         ("export", "write the shipped dataset, for load_dataset", _add_export_arguments),

@@ -1,0 +1,89 @@
+"""What `colldate-build git` and `import` do."""
+
+import logging
+from argparse import Namespace
+
+from colldate_builder.build import not_excluded, read_exclusions
+from colldate_builder.cli.output import build_with_funnel, check_replaceable, write_splits
+from colldate_builder.cohorts import assign_splits
+from colldate_builder.errors import ColldateError, InputError
+from colldate_builder.funnel import Funnel
+from colldate_builder.item import DISJOINT, ENGLISH, PAIRED, Item, Splits, today
+from colldate_builder.records.building import record_candidates
+from colldate_builder.records.drawing import draw_items
+from colldate_builder.records.own_pairs import Refusal, import_rows
+from colldate_builder.records.recipe import read_recipe
+from colldate_builder.sources.page import Window
+from colldate_builder.sources.pair_file import read_pair_file
+from colldate_builder.support.text import printable
+
+_log = logging.getLogger(__name__)
+
+
+def _split_names(split: str) -> list[str]:
+    return [DISJOINT, ENGLISH] if split == DISJOINT else [split]
+
+
+def _as_splits(items: list[Item], split: str) -> Splits:
+    """The paper's two cohorts come with their display, and the second with its fixed subset and English dates."""
+    if split not in (PAIRED, DISJOINT):
+        return {split: items}
+    main_pages = len(items) if split == PAIRED else 0
+    cohorts = assign_splits(items, main_pages, len(items) - main_pages, seed=0)
+    return {name: cohorts[name] for name in _split_names(split)}
+
+
+def git(arguments: Namespace) -> None:
+    check_replaceable(arguments.out, _split_names(arguments.split))
+    recipe = read_recipe(arguments.recipe)
+    exclusions = read_exclusions(arguments.exclusions)
+    acquired = arguments.acquired or today()
+    window = Window(arguments.since, min(arguments.until or acquired, acquired))
+    if window.since and window.since > window.until:
+        raise InputError(f"--since {window.since} is after the last day, {window.until}.")
+
+    def make_splits(funnel: Funnel) -> Splits:
+        found = record_candidates(arguments.clone, arguments.commit, recipe, window, acquired, funnel)
+        items = draw_items(not_excluded(found, exclusions, funnel), arguments.pages, arguments.seed, funnel)
+        return _as_splits(items, arguments.split)
+
+    splits, funnel, funnel_files = build_with_funnel(make_splits)
+    for exclusion in exclusions:
+        if exclusion.pair not in funnel.excluded:
+            _log.warning("no pair matches your exclusion of %r, %s, from %r to %r.", *exclusion.pair)
+    if not splits[arguments.split]:
+        raise ColldateError(f"No record gave a usable change, so {arguments.out} was left as it is.")
+    write_splits(arguments.out, splits, funnel_files, credits=[recipe.credit] if recipe.credit else [])
+
+
+def _list_refusals(refusals: list[Refusal]) -> None:
+    for refusal in refusals:
+        title = f" ({refusal.title[:80]})" if refusal.title else ""
+        print(printable(f"Left out {refusal.place}{title}: {refusal.reason[:300]}."))
+
+
+def import_pairs(arguments: Namespace) -> None:
+    check_replaceable(arguments.out, _split_names(arguments.split))
+    rows, unused_columns = read_pair_file(arguments.file)
+    if unused_columns:
+        _log.info("these columns are not used: %s", ", ".join(unused_columns))
+    day_first = None
+    if arguments.date_order:
+        day_first = arguments.date_order == "day-first"
+    items, refusals = import_rows(rows, arguments.acquired or today(), day_first)
+    _list_refusals(refusals)
+    summary = f"{len(refusals)} of {len(rows)} rows break the protocol"
+    if not items or (refusals and arguments.strict):
+        problem = summary if rows else "it has no rows"
+        raise InputError(f"{arguments.file}: {problem}, so {arguments.out} was left as it is.")
+
+    def count_rows(funnel: Funnel) -> Splits:
+        funnel.seen["pair"] = len(rows)
+        for refusal in refusals:
+            funnel.drop("pair", refusal.rule, refusal.title, detail=f"{refusal.place}: {refusal.reason}")
+        return _as_splits(items, arguments.split)
+
+    splits, _, funnel_files = build_with_funnel(count_rows, show=False)
+    write_splits(arguments.out, splits, funnel_files)
+    if refusals:
+        _log.warning("%s and were left out.", summary)

@@ -1,0 +1,239 @@
+"""Turns a record's history into at most one item for each fact that changed, by the rules of the wiki path."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from itertools import product
+from urllib.parse import quote
+
+from colldate_builder import english
+from colldate_builder.facts.aliases import aliases
+from colldate_builder.facts.catalogue import Fact
+from colldate_builder.funnel import Dropped, Funnel
+from colldate_builder.item import Item, Revision
+from colldate_builder.matching import mentions
+from colldate_builder.pairs.candidates import unshared
+from colldate_builder.pairs.cues import cue_of
+from colldate_builder.pairs.filters import check_dates, check_values
+from colldate_builder.pairs.short_names import with_short_names
+from colldate_builder.pairs.timeline import Period, Timeline, Witness
+from colldate_builder.records.expressions import fill
+from colldate_builder.records.proofs import Evidence, check_proof
+from colldate_builder.records.recipe import RecordFact, RecordKind, RecordRecipe
+from colldate_builder.records.revisions import Content, Entry, RecordId, RecordRevision
+from colldate_builder.records.statements import holds_on, span_of, statement, template_values, write_excerpt
+from colldate_builder.sources.page import Window
+from colldate_builder.support.draws import shuffle_key
+
+_WITNESSES_TRIED = 4
+
+RecordWitness = Witness[RecordRevision]
+RecordPeriod = Period[RecordRevision]
+
+
+def _content(witness: RecordWitness) -> Content:
+    assert witness.snapshot.content, "only a revision with a value is a witness"
+    return witness.snapshot.content
+
+
+@dataclass(frozen=True)
+class _FactOfRecord:
+    """Makes the pairs of one fact of one record."""
+
+    recipe: RecordRecipe
+    record: RecordId
+    name: str
+    acquired: date
+    last_content: Content | None
+    entries_ever: set[Entry]
+
+    @property
+    def kind(self) -> RecordKind:
+        return self.recipe.records[self.record.kind]
+
+    @property
+    def fact(self) -> RecordFact:
+        return self.kind.facts[self.name]
+
+    @property
+    def predicate(self) -> str:
+        return f"{self.record.kind}.{self.name}"
+
+    def _entry(self, witness: RecordWitness) -> Entry:
+        entry = statement(_content(witness), self.name, self.fact, witness.snapshot.question_date).entry
+        assert entry
+        return entry
+
+    def _aliases(self, witness: RecordWitness) -> tuple[str, ...]:
+        value = witness.reading.value
+        assert value
+        spellings = [*aliases(value, self.fact.noun), *self.fact.aliases.get(value.answer, ())]
+        if self.fact.unit:
+            spellings.append(f"{value.answer} {self.fact.unit}")
+        if alias := self._entry(witness).alias:
+            spellings += english.name_spellings([alias])
+        return english.distinct(spellings)
+
+    def _revision(self, witness: RecordWitness, own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
+        saved = witness.snapshot
+        text = write_excerpt(_content(witness), self.kind, self.name, saved.question_date, own, other)
+        url = fill(self.recipe.url, {"commit": saved.commit, "path": quote(saved.path)})
+        return Revision(None, saved.timestamp, self.acquired.isoformat(), url, text, text)
+
+    def _title_and_question(self, older: RecordWitness, newer: RecordWitness) -> tuple[str, str]:
+        values = template_values(_content(newer), self.kind)
+        title = values["title"]
+        question = fill(self.fact.question, values | {"label": self.fact.label})
+        if not title or not question:
+            raise Dropped("no_title")
+        # An id can be reused for something else, and nothing else in a record would say so.
+        if template_values(_content(older), self.kind)["title"] != title:
+            raise Dropped("title_changed")
+        return title, question
+
+    def _item(self, older: RecordWitness, newer: RecordWitness) -> Item:
+        title, question = self._title_and_question(older, newer)
+        earlier, later = unshared(self._aliases(older), self._aliases(newer))
+        if any(mentions(f"{title}\n{question}", earlier, later)):
+            raise Dropped("answer_in_question")
+        older_revision = self._revision(older, earlier, later)
+        newer_revision = self._revision(newer, later, earlier)
+        ordered = self.fact.type == "version" or bool(self.fact.order)
+        item = Item(
+            id=f"{self.record.kind}-{shuffle_key(*self.record).hex()[:12]}",
+            title=title,
+            page_id=None,
+            predicate=self.predicate,
+            question=question,
+            earlier_date=older.snapshot.question_date.isoformat(),
+            later_date=newer.snapshot.question_date.isoformat(),
+            earlier_answer=earlier[0],
+            later_answer=later[0],
+            earlier_aliases=earlier,
+            later_aliases=later,
+            older=older_revision,
+            newer=newer_revision,
+            value_type=self.fact.type,
+            style="record",
+            cue=cue_of(older_revision.plain, newer_revision.plain, ordered),
+        )
+        return with_short_names(item) if self.fact.person else item
+
+    def _check_overtaken(self, witness: RecordWitness) -> None:
+        """A record can be slow to note a successor that had begun by the question date."""
+        own = self._entry(witness)
+        began = witness.reading.since.last if witness.reading.since else witness.snapshot.saved.date()
+        for entry in self.entries_ever:
+            start = span_of(entry.since)
+            if start and entry.value != own.value and began < start.first <= witness.snapshot.question_date:
+                raise Dropped("term_dates")
+
+    def _check_hindsight(self, witness: RecordWitness) -> None:
+        """A record that keeps past terms may since have put another value on the question date."""
+        if not self.fact.until or not self.last_content:
+            return
+        entries = self.last_content.entries.get(self.name, ())
+        holding = [entry for entry in entries if holds_on(entry, witness.snapshot.question_date)]
+        confirmed = self._entry(witness).value in [entry.value for entry in holding]
+        if not confirmed and any(entry.since or entry.until for entry in holding):
+            raise Dropped("corrected_later")
+
+    def _check(self, older: RecordWitness, newer: RecordWitness, later: RecordPeriod) -> None:
+        as_on_a_wiki = Fact("{title}", self.fact.type, fields=(self.name,), person=self.fact.person)
+        # Without their years, so that a figure which was only rounded or refined is dropped all the same.
+        check_values(older.reading._replace(as_of=None), newer.reading._replace(as_of=None), as_on_a_wiki)
+        check_dates(older, newer, later, as_on_a_wiki)
+        earlier_day, later_day = older.snapshot.question_date, newer.snapshot.question_date
+        entries = _content(newer).entries[self.name]
+        check_proof(Evidence(self.fact, self._entry(older), self._entry(newer), earlier_day, later_day, entries))
+        for witness in (older, newer):
+            self._check_overtaken(witness)
+            self._check_hindsight(witness)
+
+    def pair(self, earlier: RecordPeriod, later: RecordPeriod, following: RecordPeriod | None) -> Item:
+        """The first two revisions that pass every rule. The first two's failure names the drop."""
+        for period, successor in ((earlier, later), (later, following)):
+            if successor and (successor.began - period.began).days < self.fact.shortest_days:
+                raise Dropped("short_lived")
+        olders = earlier.witnesses[::-1]
+        if self.fact.proof in ("identity", "order", "none"):
+            # Nothing dates the change, and files go stale. A value is surest when it has just been entered.
+            olders = earlier.witnesses[:1]
+        failures = []
+        for older, newer in product(olders[:_WITNESSES_TRIED], later.witnesses[:_WITNESSES_TRIED]):
+            try:
+                self._check(older, newer, later)
+                return self._item(older, newer)
+            except Dropped as dropped:
+                failures.append(dropped)
+        raise failures[0] if failures else Dropped("changed_before_question_date")
+
+
+class RecordChanges:
+    """Finds, for each fact of a record, the latest change that passes every rule."""
+
+    def __init__(self, recipe: RecordRecipe, window: Window, acquired: date, funnel: Funnel) -> None:
+        self._recipe = recipe
+        self._window = window
+        self._acquired = acquired
+        self._funnel = funnel
+        self._known_until = datetime.combine(window.until + timedelta(1), time())
+
+    def _in_order_of_time(self, record: RecordId, revisions: Iterable[RecordRevision]) -> list[RecordRevision]:
+        """Where time runs backwards, one of the clocks was wrong, so the revisions on both sides are left out."""
+        kept: list[RecordRevision] = []
+        for revision in revisions:
+            doubtful = []
+            while kept and kept[-1].saved > revision.saved:
+                doubtful.append(kept.pop())
+            if not doubtful:
+                kept.append(revision)
+                continue
+            for left_out in (*doubtful, revision):
+                self._funnel.drop("revision", "time_runs_backwards", record.id, detail=left_out.commit[:10])
+        return [revision for revision in kept if revision.saved < self._known_until]
+
+    def _periods(self, finder: _FactOfRecord, title: str, revisions: list[RecordRevision]) -> list[RecordPeriod]:
+        def drop_value(reason: str, detail: str) -> None:
+            self._funnel.drop("value", reason, title, finder.predicate, detail)
+
+        timeline: Timeline[RecordRevision] = Timeline(drop_value)
+        for revision in revisions:
+            timeline.add(
+                revision, statement(revision.content, finder.name, finder.fact, revision.question_date).reading
+            )
+        self._funnel.seen["value"] += timeline.values_seen
+        return timeline.lasting_values(self._known_until)
+
+    def _latest_change(self, finder: _FactOfRecord, title: str, periods: list[RecordPeriod]) -> Item | None:
+        found = None
+        following = [*periods[2:], None]
+        for earlier, later, after in reversed(list(zip(periods, periods[1:], following, strict=False))):
+            self._funnel.seen["pair"] += 1
+            try:
+                if found:
+                    raise Dropped("later_change_taken")
+                if self._window.since and later.began.date() < self._window.since:
+                    raise Dropped("before_the_window")
+                found = finder.pair(earlier, later, after)
+            except Dropped as dropped:
+                answers = [period.reading.value.answer for period in (earlier, later) if period.reading.value]
+                self._funnel.drop("pair", dropped.reason, title, finder.predicate, " -> ".join(answers))
+        return found
+
+    def items(self, record: RecordId, history: Iterable[RecordRevision]) -> Iterator[Item]:
+        kind = self._recipe.records[record.kind]
+        revisions = self._in_order_of_time(record, history)
+        contents = [revision.content for revision in revisions if revision.content]
+        last_content = contents[-1] if contents else None
+        title = (last_content and fill(kind.title, last_content.fields)) or record.id
+        self._funnel.seen["page"] += 1
+        any_found = False
+        for name in kind.facts:
+            entries_ever = {entry for content in contents for entry in content.entries.get(name, ())}
+            finder = _FactOfRecord(self._recipe, record, name, self._acquired, last_content, entries_ever)
+            if item := self._latest_change(finder, title, self._periods(finder, title, revisions)):
+                any_found = True
+                yield item
+        if not any_found:
+            self._funnel.drop("page", "no_usable_change", title)

@@ -1,0 +1,180 @@
+"""Turns the rows of a user's table into items, and says why any row breaks the protocol."""
+
+import ast
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from typing import NamedTuple, cast, get_args
+
+from colldate_builder.english import distinct
+from colldate_builder.funnel import Dropped
+from colldate_builder.item import Cue, Item, Revision, question_date
+from colldate_builder.matching import normalise
+from colldate_builder.pairs.cues import cue_of
+from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
+from colldate_builder.records.typed_times import day_comes_first, timestamp_of
+from colldate_builder.sources.pair_file import REQUIRED, Row, is_blank
+from colldate_builder.support.draws import shuffle_key
+from colldate_builder.support.text import mend
+
+_NO_PREDICATE = "unnamed"
+_LONGEST_CELL = 10_000
+_ALIAS_SEPARATOR = re.compile(r"[|;\n]")
+_VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d+(\.\d+)*")
+_EXCERPT_RULES = {
+    "excerpt_too_long": "{text} has {length} characters, and the most is {most}",
+    "answer_not_shown": "{text} does not show its answer {own!r}; if it is spelt otherwise there, add an alias",
+    "other_answer_shown": "{text} also shows the other answer, {other!r} or an alias of it",
+}
+
+
+class Refusal(NamedTuple):
+    place: str
+    title: str
+    rule: str
+    reason: str
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    if isinstance(cell, datetime) and cell.time() == time():
+        cell = cell.date()
+    lines = mend(str(cell)).strip().splitlines()
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _line(cell: object) -> str:
+    return " ".join(_text(cell).split())
+
+
+def _listed(cell: object) -> Sequence[object]:
+    """A real list, one that JSON or Python wrote into a cell, or names between bars or semicolons."""
+    if isinstance(cell, list):
+        return cell
+    text = _text(cell)
+    if not (text.startswith("[") and text.endswith("]")):
+        return _ALIAS_SEPARATOR.split(text)
+    try:
+        return list(ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise Dropped("bad_aliases", f"{text!r} is no list; write aliases as one|another") from None
+
+
+def _aliases(row: Row, side: str) -> tuple[str, ...]:
+    answer = _line(row.cells[f"{side}_answer"])
+    if not normalise(answer):
+        raise Dropped("empty_answer", f"{side}_answer {answer!r} holds nothing that can be scored")
+    others = _listed(row.cells.get(f"{side}_aliases", []))
+    return distinct([answer, *(_line(alias) for alias in others if not is_blank(alias))])
+
+
+def _check_cells(row: Row) -> None:
+    if row.problem:
+        raise Dropped("unreadable_row", row.problem)
+    if missing := [column for column in REQUIRED if column not in row.cells]:
+        raise Dropped("empty_cell", f"it has no {', '.join(missing)}")
+    for column, cell in row.cells.items():
+        if isinstance(cell, list | dict | bytes) and not column.endswith("_aliases"):
+            raise Dropped("not_text", f"{column} must be one text")
+        length = len(str(cell))
+        if length > _LONGEST_CELL and not column.endswith("_text"):
+            raise Dropped("cell_too_long", f"{column} has {length:,} characters, and the most is {_LONGEST_CELL:,}")
+
+
+def _check_distinct(earlier: tuple[str, ...], later: tuple[str, ...]) -> None:
+    later_forms = {normalise(alias) for alias in later}
+    for alias in earlier:
+        if normalise(alias) in later_forms:
+            raise Dropped("shared_alias", f"{alias!r} counts as both the earlier and the later answer")
+
+
+def _check_order(older: Revision, newer: Revision) -> None:
+    if newer.timestamp <= older.timestamp:
+        raise Dropped("wrong_order", "newer_timestamp is not after older_timestamp")
+    if newer.timestamp[:10] > newer.acquired:
+        raise Dropped("after_acquisition", f"newer_timestamp is after the acquisition day, {newer.acquired}")
+    earlier_day = question_date(older.timestamp).isoformat()
+    if earlier_day >= newer.timestamp[:10]:
+        raise Dropped(
+            "too_close", f"the earlier question is dated {earlier_day}, and the newer text must come after that day"
+        )
+
+
+def _cue(row: Row, older: Revision, newer: Revision, answers: tuple[str, str]) -> Cue:
+    if "cue" not in row.cells:
+        are_versions = all(map(_VERSION.fullmatch, answers))
+        return cue_of(older.plain, newer.plain, are_versions)
+    cue = _line(row.cells["cue"]).lower()
+    if cue not in get_args(Cue):
+        raise Dropped("bad_cue", f"cue is {cue!r}; choose from {', '.join(get_args(Cue))}")
+    return cast(Cue, cue)
+
+
+class _Importer(NamedTuple):
+    acquired: date
+    day_first: bool | None
+
+    def _revision(self, row: Row, side: str, own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
+        cell = row.cells[f"{side}_timestamp"]
+        try:
+            timestamp = timestamp_of(cell, self.day_first)
+        except ValueError as error:
+            raise Dropped("bad_timestamp", f"{side}_timestamp {_line(cell)!r} {error}") from None
+        text = _text(row.cells[f"{side}_text"])
+        try:
+            check_excerpt(Excerpt(text, text), own, other)
+        except Dropped as dropped:
+            facts = {"text": f"{side}_text", "length": len(text), "most": LONGEST_EXCERPT}
+            reason = _EXCERPT_RULES[dropped.reason].format(own=own[0], other=other[0], **facts)
+            raise Dropped(dropped.reason, reason) from None
+        url = _line(row.cells.get(f"{side}_url") or row.cells.get("url", ""))
+        return Revision(None, timestamp, self.acquired.isoformat(), url or None, text, text)
+
+    def item(self, row: Row) -> Item:
+        _check_cells(row)
+        earlier, later = _aliases(row, "earlier"), _aliases(row, "later")
+        _check_distinct(earlier, later)
+        older = self._revision(row, "older", earlier, later)
+        newer = self._revision(row, "newer", later, earlier)
+        _check_order(older, newer)
+        title = _line(row.cells["title"])
+        return Item(
+            id=f"pair-{shuffle_key(title).hex()[:12]}",
+            title=title,
+            page_id=None,
+            predicate=_line(row.cells.get("predicate", _NO_PREDICATE)),
+            question=_line(row.cells["question"]),
+            earlier_date=question_date(older.timestamp).isoformat(),
+            later_date=question_date(newer.timestamp).isoformat(),
+            earlier_answer=earlier[0],
+            later_answer=later[0],
+            earlier_aliases=earlier,
+            later_aliases=later,
+            older=older,
+            newer=newer,
+            style="text",
+            cue=_cue(row, older, newer, (earlier[0], later[0])),
+        )
+
+
+def import_rows(rows: Sequence[Row], acquired: date, day_first: bool | None = None) -> tuple[list[Item], list[Refusal]]:
+    """`day_first` reads dates such as 03/04/2024; by default the table's other dates must show it."""
+    if day_first is None:
+        times = [row.cells.get(column) for row in rows for column in ("older_timestamp", "newer_timestamp")]
+        day_first = day_comes_first(times)
+    importer = _Importer(acquired, day_first)
+    items = []
+    refusals = []
+    places: dict[str, str] = {}
+    for row in rows:
+        try:
+            item = importer.item(row)
+            if item.title in places:
+                raise Dropped("one_item_a_page", f"{places[item.title]} has this title too, and a page gives one item")
+            places[item.title] = row.place
+            items.append(item)
+        except Dropped as dropped:
+            title = _line(row.cells.get("title", ""))
+            refusals.append(Refusal(row.place, title, dropped.reason, dropped.detail))
+    return items, refusals

@@ -1,0 +1,160 @@
+"""A recipe says, as data, what a repository's records are and which of their facts count. See docs/records.md."""
+
+import fnmatch
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from colldate_builder.errors import InputError
+from colldate_builder.facts.catalogue import DATA
+from colldate_builder.facts.values import ValueType
+from colldate_builder.records.documents import FileFormat
+from colldate_builder.records.expressions import Tables, check_expression, holes
+from colldate_builder.support.files import read_toml
+
+Proof = Literal["since", "until", "as_of", "identity", "order", "none"]
+
+_SHIPPED = DATA / "recipes"
+_ENTRY_KEYS = ("value", "since", "until", "as_of", "identity", "alias")
+
+
+class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`at` finds the fact's entries in a record, and the expressions of `_ENTRY_KEYS` read each entry."""
+
+    question: str
+    value: str
+    proof: Proof
+    at: str = "@"
+    type: ValueType = "entity"
+    person: bool = False
+    since: str = ""
+    until: str = ""
+    as_of: str = ""
+    identity: str = ""
+    order: tuple[tuple[str, ...], ...] = ()
+    shortest_days: Annotated[int, msgspec.Meta(ge=0)] = 0
+    longest_lag_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    label: str = ""
+    unit: str = ""
+    line: str = "{label}: {value}"
+    noun: str = ""
+    alias: str = ""
+    aliases: dict[str, tuple[str, ...]] = {}
+
+
+class RecordKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Files of one shape. Without an `id`, a record is known by its file's name, less the folder and the ending."""
+
+    files: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    format: FileFormat
+    title: str
+    facts: dict[str, RecordFact]
+    id: str = ""
+    keys: tuple[str, ...] = ()
+    fields: dict[str, str] = {}
+    context: tuple[str, ...] = ()
+
+
+@cache
+def _file_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(fnmatch.translate(glob) for glob in globs))
+
+
+class RecordRecipe(msgspec.Struct, frozen=True):
+    records: dict[str, RecordKind]
+    url: str
+    credit: str
+    tables: Tables
+
+    def kind_of(self, path: str) -> str | None:
+        for name, kind in self.records.items():
+            if _file_pattern(kind.files).match(path):
+                return name
+        return None
+
+
+class _RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
+    records: Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)]
+    url: str = "{commit}:{path}"
+    credit: str = ""
+    tables: dict[str, dict[str, str]] = {}
+
+
+@contextmanager
+def _blaming(path: Path, place: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {place}: {error}") from None
+
+
+def _check_template(template: str, names: Collection[str]) -> None:
+    for hole in holes(template):
+        if hole not in names:
+            raise ValueError(f"{template!r} uses {{{hole}}}. Choose from: {', '.join(names) or 'no fields yet'}")
+
+
+def _check_fact(fact: RecordFact, fields: Collection[str], tables: Tables) -> None:
+    for key in ("at", *_ENTRY_KEYS):
+        if expression := getattr(fact, key):
+            check_expression(expression, tables)
+    if fact.proof != "none" and not getattr(fact, fact.proof):
+        raise ValueError(f'proof = "{fact.proof}" needs the key `{fact.proof}`')
+    _check_template(fact.question, [*fields, "title", "label"])
+    _check_template(fact.line, [*fields, "title", "label", "value", "since", "as_of"])
+    if "value" not in holes(fact.line):
+        raise ValueError("`line` must show {value}")
+
+
+def _with_group(fact_table: dict[str, Any], groups: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """A group holds the keys that several facts share."""
+    if "group" not in fact_table:
+        return fact_table
+    group = str(fact_table.pop("group"))
+    if group not in groups:
+        raise ValueError(f"there is no group {group!r}. Choose from: {', '.join(groups) or 'none yet'}")
+    return groups[group] | fact_table
+
+
+def _read_kind(path: Path, name: str, table: dict[str, Any], tables: Tables) -> RecordKind:
+    with _blaming(path, f"[records.{name}]"):
+        groups = msgspec.convert(table.pop("groups", {}), dict[str, dict[str, Any]])
+        fact_tables = msgspec.convert(table.pop("facts", {}), dict[str, dict[str, Any]])
+        kind = msgspec.convert(table | {"facts": {}}, RecordKind)
+        if not fact_tables:
+            raise ValueError(f"it needs a fact, such as [records.{name}.facts.status]")
+        for expression in filter(None, (kind.id, *kind.fields.values())):
+            check_expression(expression, tables)
+        for template in (kind.title, *kind.context):
+            _check_template(template, kind.fields)
+    for key, fact_table in fact_tables.items():
+        with _blaming(path, f"[records.{name}.facts.{key}]"):
+            keys = {"label": key.replace("_", " ")} | _with_group(fact_table, groups)
+            fact = msgspec.convert(keys, RecordFact)
+            _check_fact(fact, kind.fields, tables)
+        kind.facts[key] = fact
+    return kind
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+
+
+def read_recipe(name_or_file: str | Path) -> RecordRecipe:
+    path = Path(name_or_file)
+    if name_or_file in shipped_recipes():
+        path = _SHIPPED / f"{name_or_file}.toml"
+    if not path.is_file():
+        raise InputError(f"There is no recipe {name_or_file}. Give a file, or one of: {', '.join(shipped_recipes())}.")
+    file = read_toml(path, _RecipeFile)
+    with _blaming(path, "url"):
+        _check_template(file.url, ("commit", "path"))
+        if "commit" not in holes(file.url):
+            raise ValueError("it must name the {commit}")
+    kinds = {name: _read_kind(path, name, table, file.tables) for name, table in file.records.items()}
+    return RecordRecipe(kinds, file.url, file.credit.strip(), file.tables)

@@ -1,0 +1,197 @@
+"""Follows each record through a history, across moved and renamed files, and keeps what its recipe reads."""
+
+import hashlib
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from datetime import date, datetime
+from functools import lru_cache
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import msgspec
+
+from colldate_builder.funnel import Dropped, Funnel
+from colldate_builder.item import question_date
+from colldate_builder.records.documents import read_document
+from colldate_builder.records.expressions import Finder
+from colldate_builder.records.recipe import RecordRecipe
+from colldate_builder.sources.git import Change, Commit
+
+_ENTRY_CACHE = 1 << 15
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True):
+    """One statement of a fact, such as one of a legislator's roles."""
+
+    value: str | None
+    since: str | None
+    until: str | None
+    as_of: str | None
+    identity: str | None
+    alias: str | None
+
+
+class Content(msgspec.Struct, frozen=True, array_like=True):
+    """What a recipe reads from one file. `entries` are by fact."""
+
+    fields: dict[str, str | None]
+    entries: dict[str, tuple[Entry, ...]]
+
+
+class RecordRevision(msgspec.Struct, frozen=True, array_like=True):
+    """`content` is None where the record was deleted, or stood in two files at once."""
+
+    commit: str
+    saved: datetime
+    path: str
+    content: Content | None
+
+    @property
+    def timestamp(self) -> str:
+        return f"{self.saved.isoformat()}Z"
+
+    @property
+    def question_date(self) -> date:
+        return question_date(self.timestamp)
+
+
+class RecordId(NamedTuple):
+    kind: str
+    id: str
+
+
+class _File(NamedTuple):
+    record: RecordId
+    digest: bytes
+    packed_content: bytes
+
+
+_NO_ENTRY = Entry(None, None, None, None, None, None)
+
+
+class _Reader:
+    def __init__(self, recipe: RecordRecipe) -> None:
+        self._recipe = recipe
+        self._finder = Finder(recipe.tables)
+        # Most commits leave most of a record's facts as they were.
+        self._entries = lru_cache(_ENTRY_CACHE)(self._read_entries)
+
+    def _read_entries(self, kind: str, name: str, packed: bytes) -> tuple[Entry, ...]:
+        fact = self._recipe.records[kind].facts[name]
+        found = msgspec.msgpack.decode(packed)
+        entries = []
+        for place in found if isinstance(found, list) else [found]:
+            texts = [self._finder.text(getattr(fact, key), place) for key in Entry.__struct_fields__]
+            entries.append(Entry(*texts))
+        return tuple(entry for entry in entries if entry != _NO_ENTRY)
+
+    def _content(self, kind_name: str, document: dict[str, Any]) -> Content:
+        kind = self._recipe.records[kind_name]
+        fields = {}
+        for name, expression in kind.fields.items():
+            # Later expressions can use a field by its name.
+            document[name] = fields[name] = self._finder.text(expression, document)
+        entries = {}
+        for name, fact in kind.facts.items():
+            found = self._finder.find(fact.at, document)
+            if found:
+                entries[name] = self._entries(kind_name, name, msgspec.msgpack.encode(found))
+        return Content(fields, entries)
+
+    def read(self, path: str, content: bytes | None, before: _File | None) -> _File:
+        if content is None:
+            raise Dropped("file_too_large")
+        kind_name = self._recipe.kind_of(path)
+        assert kind_name
+        kind = self._recipe.records[kind_name]
+        document = read_document(content, kind.format)
+        if kind.keys:
+            document = {key: document.get(key) for key in kind.keys}
+        try:
+            digest = hashlib.sha256(msgspec.msgpack.encode(document)).digest()
+        except UnicodeError:
+            raise Dropped("unreadable_file", "it holds half a character") from None
+        if before and before.digest == digest:
+            return before
+        record_id = self._finder.text(kind.id, document) if kind.id else PurePosixPath(path).stem
+        if not record_id:
+            raise Dropped("no_id")
+        packed = msgspec.msgpack.encode(self._content(kind_name, document))
+        return _File(RecordId(kind_name, record_id), digest, packed)
+
+
+class _Tree:
+    """The records as they stand after each commit."""
+
+    def __init__(self, recipe: RecordRecipe, funnel: Funnel) -> None:
+        self._reader = _Reader(recipe)
+        self._funnel = funnel
+        self._files: dict[str, _File] = {}
+        self._paths: dict[RecordId, set[str]] = defaultdict(set)
+        self._contents: dict[RecordId, bytes | None] = {}
+
+    def _apply(self, change: Change, content: bytes | None) -> list[RecordId]:
+        """Returns the records that it touches."""
+        before = self._files.get(change.path)
+        after = None
+        if change.blob:
+            self._funnel.seen["revision"] += 1
+            try:
+                after = self._reader.read(change.path, content, before)
+            except Dropped as dropped:
+                # What the file held is unknown, which is not the same as a removed fact.
+                detail = f"{change.commit.id[:10]} {dropped.detail}".strip()
+                self._funnel.drop("revision", dropped.reason, change.path, detail=detail)
+                return []
+        if before:
+            del self._files[change.path]
+            self._paths[before.record].remove(change.path)
+        if after:
+            self._files[change.path] = after
+            self._paths[after.record].add(change.path)
+        return [file.record for file in (before, after) if file]
+
+    def commit(self, changes: Iterable[tuple[Change, bytes | None]]) -> Iterator[tuple[RecordId, str, bytes | None]]:
+        """The records whose content the commit changes, each with its path and packed content. A move is no change."""
+        touched: set[RecordId] = set()
+        for change, content in changes:
+            touched.update(self._apply(change, content))
+        for record in sorted(touched):
+            paths = sorted(self._paths[record])
+            packed = None
+            if len(paths) == 1:
+                packed = self._files[paths[0]].packed_content
+            elif paths:
+                self._funnel.drop("revision", "id_in_several_files", paths[0], detail=paths[1])
+            if packed != self._contents.get(record):
+                self._contents[record] = packed
+                yield record, "".join(paths[:1]), packed
+
+
+def _commit_of(changed: tuple[Change, bytes | None]) -> Commit:
+    return changed[0].commit
+
+
+def _unpacked(rows: Iterable[Any]) -> Iterator[RecordRevision]:
+    for _, _, commit, saved, path, packed in rows:
+        content = msgspec.msgpack.decode(packed, type=Content) if packed else None
+        yield RecordRevision(commit, datetime.fromisoformat(saved), path, content)
+
+
+def record_histories(
+    changes: Iterable[tuple[Change, bytes | None]], recipe: RecordRecipe, funnel: Funnel
+) -> Iterator[tuple[RecordId, Iterator[RecordRevision]]]:
+    """Each record's revisions in the order of their commits. They wait on disk until the whole history is read."""
+    tree = _Tree(recipe, funnel)
+    with closing(sqlite3.connect("")) as spool:
+        spool.execute("CREATE TABLE revision (kind, id, commit_id, saved, path, content)")
+        for commit, changed in groupby(changes, _commit_of):
+            for record, path, packed in tree.commit(changed):
+                row = (*record, commit.id, commit.saved.isoformat(), path, packed)
+                spool.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
+        rows = spool.execute("SELECT * FROM revision ORDER BY kind, id, rowid")
+        for record, own_rows in groupby(rows, lambda row: RecordId(*row[:2])):
+            yield record, _unpacked(own_rows)
