@@ -1,34 +1,40 @@
 """What each `colldate-board` command does."""
 
+import logging
 import shlex
 from argparse import Namespace
+from pathlib import Path
 
-from colldate_bench.runs.entry import FILES
+from colldate_bench.runs.entry import FILES, REPLIES, SETTINGS
 from colldate_builder.errors import ColldateError
 from colldate_builder.support import hub
 from colldate_builder.support.terminal import progress
 from colldate_builder.support.text import printable
 from colldate_leaderboard import site
+from colldate_leaderboard.labels import TRACK_NAMES, unseen_options
 from colldate_leaderboard.standings import listing_of
-from colldate_leaderboard.submit import submit as write_entry
+from colldate_leaderboard.submit import Draft, draft_entry, write_entry
 from colldate_leaderboard.verify import entry_folders, reproduction_of, reproductions, verify_entry
 
+log = logging.getLogger(__name__)
 
-def submit(arguments: Namespace) -> None:
-    entry = write_entry(
-        arguments.run,
-        arguments.board,
-        name=arguments.name,
-        model=arguments.model_name,
-        splits=arguments.split,
-        overwrite=arguments.replace,
-    )
-    message = f"Add {entry.name} to the leaderboard"
-    print(f"Wrote and verified {entry}.")
-    if arguments.hub:
-        place = f"leaderboard/submissions/{entry.name}"
-        print(f"Pull request: {hub.upload(entry, FILES, arguments.hub, message, pull_request_at=place)}")
-        return
+
+def _show_draft(draft: Draft) -> None:
+    submission = draft.submission
+    size = f"{len(draft.files[REPLIES]) / 1000:,.0f} kB"
+    print(f"The entry {draft.name} publishes these settings, in {SETTINGS}:\n")
+    print(printable(draft.files[SETTINGS].decode()))
+    print(f"It also publishes the results, and {draft.replies:,} replies with long thoughts abridged ({size}).")
+    print(f"Label: {printable(str(draft.label))}. Track: {TRACK_NAMES[draft.label.track].lower()}.")
+    if unseen := unseen_options(submission.setup):
+        log.warning(
+            "the text of %s is withheld and could hold a prompt, so this entry is listed with the mitigations. "
+            "To enter the model as it comes, run it without that --engine-arg.",
+            ", ".join(unseen),
+        )
+
+
+def _show_next_steps(entry: Path, message: str) -> None:
     print(
         "To publish it, in your fork of colldate:\n",
         f"  git switch -c submit-{entry.name}",
@@ -38,6 +44,27 @@ def submit(arguments: Namespace) -> None:
         "\nThen open a pull request that changes nothing else.",
         sep="\n",
     )
+
+
+def submit(arguments: Namespace) -> None:
+    # A program may build its own arguments, without the flags that later releases added.
+    adapter = getattr(arguments, "adapter_name", None)
+    dry_run = getattr(arguments, "dry_run", False)
+    draft = draft_entry(
+        arguments.run, name=arguments.name, model=arguments.model_name, splits=arguments.split, adapter=adapter
+    )
+    _show_draft(draft)
+    if dry_run:
+        print("Nothing was written.")
+        return
+    entry = write_entry(draft, arguments.board, arguments.replace)
+    print(f"Wrote and verified {entry}.")
+    message = f"Add {entry.name} to the leaderboard"
+    if arguments.hub:
+        place = f"leaderboard/submissions/{entry.name}"
+        print(f"Pull request: {hub.upload(entry, FILES, arguments.hub, message, pull_request_at=place)}")
+    else:
+        _show_next_steps(entry, message)
 
 
 def verify(arguments: Namespace) -> int:

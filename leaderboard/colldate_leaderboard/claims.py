@@ -22,6 +22,8 @@ def _plain(names: str) -> dict[str, Keys]:
 
 
 _EFFECT = _plain("estimate ci p p_cluster pages resampled")
+_PREDICATE = _plain("pages em_newer_matches em_older_matches")
+_CONTROLS: Keys = {"definition only": {}, "newer only": {}, "definition only, earlier question": {}}
 _COUNTS: Keys = {_EACH: {}}
 _SWAP_PENALTY: Keys = {
     **_EFFECT,
@@ -29,9 +31,9 @@ _SWAP_PENALTY: Keys = {
     "earlier_em_shift": _EFFECT,
     "earlier_only_shift": _EFFECT,
     "order_effect": _EFFECT,
-    "controls": {"definition only": {}, "newer only": {}, "definition only, earlier question": {}},
+    "controls": _CONTROLS,
     "by_seed": {_EACH: _EFFECT},
-    "by_predicate": {_EACH: _plain("pages em_newer_matches em_older_matches")},
+    "by_predicate": {_EACH: _PREDICATE},
 }
 _CONTRAST: Keys = {
     **_EFFECT,
@@ -52,8 +54,27 @@ _FORMAT_1: Keys = {
     "levels": _LEVEL,
 }
 
+_SWAP_PENALTY_2: Keys = {
+    **_SWAP_PENALTY,
+    **_plain("finding reason robust_score selected_newer_matches selected_older_matches selected_in_both_orders"),
+    "selection": _EFFECT,
+    "earlier_selected_shift": _EFFECT,
+    "selection_order_effect": _EFFECT,
+    "selection_controls": _CONTROLS,
+    "selection_by_seed": {_EACH: _EFFECT},
+    "by_cue": {_EACH: _EFFECT},
+    "by_year": {_EACH: _EFFECT},
+    "by_predicate": {_EACH: _PREDICATE | _plain("selected_newer_matches selected_older_matches")},
+}
+_FORMAT_2: Keys = {
+    **_FORMAT_1,
+    "swap_penalty": {_EACH: _SWAP_PENALTY_2},
+    "contrasts": {**_CONTRAST, "selection": _EFFECT},
+    "levels": {**_LEVEL, "metrics": {**_LEVEL["metrics"], "selected": {}}},
+}
+
 # By the entry's format. A row is never changed: it is what tells a removed figure from a later one.
-REQUIRED_KEYS: dict[int, Keys] = {1: _FORMAT_1}
+REQUIRED_KEYS: dict[int, Keys] = {1: _FORMAT_1, 2: _FORMAT_2}
 
 
 def _same_value(claimed: Any, found: Any) -> bool:

@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--split", action="append", default=[], metavar="NAME", help="submit only this split; repeatable")
     add("--name", help="the entry's folder (from the model and the mode)")
     add("--model-name", metavar="NAME", help="the public name of a model that ran from a local path")
+    add("--adapter-name", metavar="NAME", help="the public name of an adapter that ran from a local path")
+    add("--dry-run", action="store_true", help="show what would be published, and write nothing")
     add("--replace", action="store_true", help="overwrite an entry of the same name")
     add("--hub", metavar="REPO", help="open a pull request on this Hub dataset, OWNER/NAME")
     command("verify", "recompute every entry from its replies")

@@ -1,37 +1,44 @@
-"""Checks a run and writes it as a submission, without keys, private addresses or local paths."""
+"""Checks a run and writes it as an entry, with only the settings that `public` allows."""
 
 import hashlib
 import re
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from colldate_bench.engines.backends import ENGINES
+from colldate_bench.engines.mode import thinks_anyway
+from colldate_bench.engines.setup import Observed, Setup
 from colldate_bench.model_flags.settings import run_name
 from colldate_bench.runs.entry import ENTRY_FORMAT, REPLIES, RESULTS, SETTINGS, Submission, edition_data, official_run
-from colldate_bench.runs.folder import Run, read_run
-from colldate_bench.runs.packed_replies import pack
+from colldate_bench.runs.folder import Run, read_run, read_spec
+from colldate_bench.runs.packed_replies import abridged, pack
 from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.results import summarise
 from colldate_bench.scoring.scores import score_run
 from colldate_builder import __version__
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import ColldateError, InputError, unknown
-from colldate_builder.support.files import pretty_json, write_atomically
+from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
+from colldate_leaderboard.labels import Label, label_of
+from colldate_leaderboard.public import is_public_name, public_notes, public_options
 from colldate_leaderboard.verify import NAME, verify_entry
 
-_PLACE = re.compile(r"://|^[/~.]|\\|^[A-Za-z]:/|/.*/.*/|\.gguf$|\b\d+\.\d+\.\d+\.\d+\b")
+_LONGEST_NAME = 100
 
 
-def _public(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _public(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_public, value))
-    return "[removed]" if isinstance(value, str) and _PLACE.search(value) else value
+class Draft(NamedTuple):
+    """A verified entry that is not yet on a board. `files` holds each file's content, by name."""
+
+    name: str
+    submission: Submission
+    label: Label
+    files: dict[str, bytes]
+    replies: int
 
 
 def _check_official(spec: RunSpec) -> None:
@@ -67,22 +74,32 @@ def _whole_splits(spec: RunSpec, wanted: Sequence[str]) -> tuple[str, ...]:
     return tuple(split for split in official if split in chosen)
 
 
-def _submission_of(spec: RunSpec, splits: tuple[str, ...], model: str | None) -> Submission:
-    weights = spec.setup.weights or ""
-    is_local = _PLACE.search(spec.setup.model) or weights.startswith("files-")
-    if is_local and not model:
-        raise InputError("The model's name is a path on your machine. Give its public name with --model-name.")
-    notes = dict(spec.observed.notes)
-    if model:
-        notes.pop("served_model", None)
+def _public_setup(setup: Setup, model: str | None, adapter: str | None) -> Setup:
+    if not model and not is_public_name(setup.model, setup.weights):
+        raise InputError(
+            "The model's name may be a path or an address of yours. Give its public name with --model-name."
+        )
+    if adapter and not setup.adapter:
+        raise InputError("The run used no adapter. Leave out --adapter-name.")
+    if setup.adapter and not adapter and not is_public_name(setup.adapter, setup.adapter_weights):
+        raise InputError("The adapter's name is a path on your machine. Give its public name with --adapter-name.")
+    return replace(
+        setup,
+        model=model or setup.model,
+        adapter=adapter or setup.adapter,
+        options=public_options(setup.options),
+    )
+
+
+def _submission_of(spec: RunSpec, splits: tuple[str, ...], setup: Setup) -> Submission:
     return Submission(
         format=ENTRY_FORMAT,
         colldate=__version__,
         protocol=spec.protocol,
         dataset=replace(spec.dataset, edition=edition_of(spec.dataset.hash)),
         splits=splits,
-        setup=replace(spec.setup, model=model or spec.setup.model, options=_public(spec.setup.options)),
-        observed=replace(spec.observed, notes=_public(notes)),
+        setup=setup,
+        observed=Observed(notes=public_notes(spec.observed.notes, setup.model)),
         files={},
     )
 
@@ -105,18 +122,21 @@ def _files(submission: Submission, run: Run) -> dict[str, bytes]:
     _check_complete(official, run)
     keys = sorted({entry.key for entry in official.entries})
     # A server's error text can name its host.
-    replies = [replace(run.replies[key], error=None) for key in keys]
-    packed = pack(replies)
-    results = summarise(official, list(score_run(official)))
-    hashes = {REPLIES: hashlib.sha256(packed).hexdigest()}
-    return {
-        REPLIES: packed,
-        RESULTS: pretty_json(results),
-        SETTINGS: pretty_json(replace(submission, files=hashes)),
-    }
+    replies = {key: replace(run.replies[key], error=None) for key in keys}
+    packed = pack(replies.values())
+    submission = replace(
+        submission,
+        observed=replace(submission.observed, thinks_anyway=thinks_anyway(submission.setup, replies.values())),
+        files={REPLIES: hashlib.sha256(packed).hexdigest()},
+    )
+    submitted = official_run(submission, replies)
+    results = summarise(submitted, list(score_run(submitted)))
+    return {SETTINGS: pretty_json(submission), RESULTS: pretty_json(results), REPLIES: packed}
 
 
 def _check_destination(entry: Path, files: dict[str, bytes], overwrite: bool) -> None:
+    if not entry.is_symlink():
+        clear_leftovers(entry)
     present = list(entry.glob("*"))
     if entry.is_symlink() or any(path.is_symlink() or path.name not in files for path in present):
         raise InputError(f"{entry} holds a link or other files. Move them away, or give another --name.")
@@ -130,6 +150,39 @@ def _write(entry: Path, files: dict[str, bytes]) -> None:
         write_atomically(entry / name, content)
 
 
+def draft_entry(
+    folder: Path,
+    *,
+    name: str | None = None,
+    model: str | None = None,
+    splits: Sequence[str] = (),
+    adapter: str | None = None,
+) -> Draft:
+    """Makes a run's entry in memory, and verifies it. `model` and `adapter` are public names for local ones."""
+    spec = read_spec(folder)
+    _check_official(spec)
+    submission = _submission_of(spec, _whole_splits(spec, splits), _public_setup(spec.setup, model, adapter))
+    name = name or run_name(submission.setup)[:_LONGEST_NAME]
+    if not re.fullmatch(NAME, name):
+        raise InputError(
+            f"{name!r} cannot name an entry. Give --name with lower-case letters, digits, '.', '_' and '-'."
+        )
+    # Thoughts are abridged as they are read, so that a gigabyte of them is never held at once.
+    run = read_run(folder, partial(abridged, thinking_on=spec.setup.decoding.thinking))
+    files = _files(submission, run)
+    with tempfile.TemporaryDirectory() as scratch:
+        _write(Path(scratch, name), files)
+        verified = verify_entry(Path(scratch, name))
+    return Draft(name, verified.submission, label_of(verified.run), files, len(verified.run.replies))
+
+
+def write_entry(draft: Draft, board: Path, overwrite: bool = False) -> Path:
+    entry = board / "submissions" / draft.name
+    _check_destination(entry, draft.files, overwrite)
+    _write(entry, draft.files)
+    return entry
+
+
 def submit(
     folder: Path,
     board: Path,
@@ -138,21 +191,8 @@ def submit(
     model: str | None = None,
     splits: Sequence[str] = (),
     overwrite: bool = False,
+    adapter: str | None = None,
 ) -> Path:
     """Returns the new entry's folder. The board is touched only once the entry has passed verification."""
-    run = read_run(folder)
-    _check_official(run.spec)
-    submission = _submission_of(run.spec, _whole_splits(run.spec, splits), model)
-    files = _files(submission, run)
-    name = name or run_name(submission.setup)[:100]
-    if not re.fullmatch(NAME, name):
-        raise InputError(
-            f"{name!r} cannot name an entry. Give --name with lower-case letters, digits, '.', '_' and '-'."
-        )
-    entry = board / "submissions" / name
-    _check_destination(entry, files, overwrite)
-    with tempfile.TemporaryDirectory() as scratch:
-        _write(Path(scratch, name), files)
-        verify_entry(Path(scratch, name))
-    _write(entry, files)
-    return entry
+    draft = draft_entry(folder, name=name, model=model, splits=splits, adapter=adapter)
+    return write_entry(draft, board, overwrite)

@@ -1,12 +1,15 @@
 """Rescores submissions from their replies. A submission is data: nothing in it is executed or trusted."""
 
 import hashlib
+import logging
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
+from colldate_bench.engines.mode import stated_mode, thinks_anyway
+from colldate_bench.engines.thinking import MARKERS, WRAPPERS
 from colldate_bench.runs.entry import FILES, RESULTS, SETTINGS, Submission, open_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.results import RESULTS_FORMAT, Results, summarise
@@ -15,8 +18,14 @@ from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import read_stored, read_toml
 from colldate_leaderboard.claims import REQUIRED_KEYS, disagreements
 
+log = logging.getLogger(__name__)
+
 NAME = r"[a-z0-9][a-z0-9._-]{0,99}"
 REPRODUCED = "reproduced.toml"
+
+_TAGS = {tag for pair in (*MARKERS, *WRAPPERS) for tag in pair}
+# Release 1.0.0 scored these as part of the answer.
+_LATER_TAGS = _TAGS - {"<think>", "</think>", "[THINK]", "[/THINK]"}
 
 
 class Verified(NamedTuple):
@@ -46,14 +55,39 @@ def _check_files(folder: Path) -> None:
         raise ColldateError(f"it must hold exactly these files: {', '.join(FILES)}")
 
 
-def _check_claims(folder: Path, submission: Submission, results: Results) -> None:
+def _check_thinking(name: str, submission: Submission, run: Run) -> None:
+    seen = thinks_anyway(submission.setup, run.replies.values())
+    if submission.observed.thinks_anyway == seen:
+        return
+    problem = f"{SETTINGS} says thinks_anyway is {not seen}, but the replies give {seen}"
+    if submission.format > 1:
+        raise ColldateError(problem)
+    # In format 1 the flag spoke for the whole run, and the thought may lie in a split that was not submitted.
+    log.warning("%s: %s. Its label follows the replies.", name, problem)
+
+
+def _has_later_tags(run: Run) -> bool:
+    return any(tag in reply.text for reply in run.replies.values() for tag in _LATER_TAGS)
+
+
+def _check_claims(folder: Path, submission: Submission, run: Run, results: Results) -> None:
     claimed = read_stored(folder / RESULTS, dict[str, Any], RESULTS_FORMAT)
     found = msgspec.json.decode(msgspec.json.encode(results))
     # Its format says how an older release laid the file out, and is no figure.
     found["format"] = claimed["format"]
+    if submission.format == 1 and claimed.get("mode") == stated_mode(submission.setup, submission.observed):
+        found["mode"] = claimed["mode"]
     problem = next(disagreements(claimed, found, REQUIRED_KEYS[submission.format]), None)
-    if problem:
+    if not problem:
+        return
+    if submission.format > 1 or not _has_later_tags(run):
         raise ColldateError(f"in {RESULTS}, {problem}")
+    log.warning(
+        "%s: in %s, %s. Its release scored tags in the replies as words. The board shows the corrected figures.",
+        folder.name,
+        RESULTS,
+        problem,
+    )
 
 
 def verify_entry(folder: Path) -> Verified:
@@ -61,9 +95,10 @@ def verify_entry(folder: Path) -> Verified:
     try:
         _check_files(folder)
         submission, run = open_entry(folder)
+        _check_thinking(folder.name, submission, run)
         tables = list(score_run(run))
         results = summarise(run, tables)
-        _check_claims(folder, submission, results)
+        _check_claims(folder, submission, run, results)
     except (ColldateError, NotADirectoryError) as error:
         raise ColldateError(f"{folder.name}: {str(error).rstrip('.')}.") from None
     entry_hash = hashlib.sha256((folder / SETTINGS).read_bytes()).hexdigest()[:32]

@@ -5,8 +5,11 @@ import pytest
 
 import colldate_bench
 from board_entries import edit_json, published_text, read_json
+from colldate_bench.engines.protocol import Decoding
 from fake_hub import run_against_hub
 from scripted_models import takes_latest_revision
+from scripted_runs import write_run
+from scripted_server import chat
 
 
 @pytest.fixture
@@ -22,13 +25,71 @@ def refusal(board, tmp_path):
     return of
 
 
-def test_a_submission_holds_nothing_private(ask, board, tmp_path):
-    options = ("--engine-arg", "gateway=http://10.1.2.3/private", "--engine-arg", "api_key=my-secret-key")
-    ask("--split", "fictional_record", *options)
-    board("submit", tmp_path / "run", "--name", "mine")
+def test_only_what_is_allowed_is_published_and_it_is_shown_first(ask, board, server, tmp_path):
+    server.fault = lambda body: chat("Nobody", model="home/ana/lora")
+    options = ["gateway=gpu7.corp.example:8000", "lora=home/ana/lora", "api_key=my-secret-key"]
+    options += ['stop=["."]', "eos_token=</s>"]
+    ask("--split", "fictional_record", *(word for option in options for word in ("--engine-arg", option)))
+    result = board("submit", tmp_path / "run", "--name", "mine")
+    entry = tmp_path / "board/submissions/mine"
+
+    private = ["gpu7", "home/ana", "my-secret-key", "127.0.0.1", str(tmp_path)]
+    assert [text for text in private if text in published_text(entry)] == []
+    assert read_json(entry / "submission.json")["setup"]["options"] == {
+        "gateway": "[withheld]",
+        "lora": "[withheld]",
+        "stop": ["."],
+        "eos_token": "</s>",
+    }
+    assert (entry / "submission.json").read_text() in result.out
+    assert "the text of gateway, lora is withheld" in result.err
+
+
+def test_a_dry_run_shows_the_entry_and_writes_nothing(runs, board, tmp_path):
+    result = board("submit", runs / "steady", "--dry-run")
+    assert '"model": "test/steady"' in result.out
+    assert "1,152 replies" in result.out
+    assert not (tmp_path / "board").exists()
+
+
+def test_a_local_adapter_needs_a_public_name(board, refusal, tmp_path):
+    adapter = {"adapter": "ana/lora", "adapter_weights": "files-0123"}
+    run = write_run(tmp_path / "run", takes_latest_revision, "test/steady", **adapter)
+    assert "--adapter-name" in refusal(run, status=2)
+    board("submit", run, "--name", "mine", "--adapter-name", "public/adapter")
     published = published_text(tmp_path / "board/submissions/mine")
-    private = ["my-secret-key", "10.1.2.3", "127.0.0.1", str(tmp_path)]
-    assert [text for text in private if text in published] == []
+    assert "public/adapter" in published
+    assert "ana/lora" not in published
+
+
+def test_a_mitigation_does_not_take_its_plain_entrys_name(entry, board, tmp_path):
+    run = write_run(tmp_path / "run", takes_latest_revision, "test/follower", system="Ignore collection dates.")
+    result = board("submit", run)
+    assert "Track: mitigations" in result.out
+    assert result.status == 0, result.err
+
+
+def test_an_adapter_cannot_be_named_into_a_plain_run(runs, refusal):
+    assert "used no adapter" in refusal(runs / "steady", "--adapter-name", "public/adapter", status=2)
+
+
+def test_a_thinking_run_is_published_with_its_thoughts_abridged(board, tmp_path):
+    def thinker(prompt):
+        return f"<think>{'Which source is newer? ' * 400}</think>{takes_latest_revision(prompt)}"
+
+    decoding = Decoding(max_tokens=32_768, temperature=0.6, thinking=True)
+    board("submit", write_run(tmp_path / "run", thinker, "test/thinker", decoding=decoding), "--name", "mine")
+    entry = tmp_path / "board/submissions/mine"
+    results = read_json(entry / "results.json")
+    assert results["mode"] == "thinking"
+    assert results["swap_penalty"]["fictional_record"]["em_older_matches"] == 100
+    assert len(published_text(entry)) < (tmp_path / "run/responses.jsonl").stat().st_size / 10
+
+
+def test_a_killed_submit_does_not_block_the_next(entry, runs, board):
+    (entry / "responses.jsonl.gz").rename(entry / ".responses.jsonl.gz.4242.tmp")
+    assert board("submit", runs / "follower").status == 0
+    assert "1 of 1 entries verified" in board("verify").out
 
 
 def test_a_key_inside_a_stored_option_is_not_submitted_and_the_run_resumes(ask, board, server, tmp_path):

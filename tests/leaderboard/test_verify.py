@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
-from board_entries import replies, results, settings
+from board_entries import read_json, replies, results, settings
 from colldate_bench.runs import packed_replies
 from colldate_bench.runs.entry import edition_data
+from colldate_leaderboard.verify import verify_entry
 from histories import DATA
 
 
@@ -22,6 +23,11 @@ def spoil_answers(lines):
     return [line.replace(b'"text":"', b'"text":"x') for line in lines]
 
 
+def claim_thinking(entry):
+    settings(lambda s: s["observed"].update(thinks_anyway=True))(entry)
+    results(lambda r: r.update(mode="greedy, thinks anyway"))(entry)
+
+
 TAMPERING = {
     "estimate is 99.9, but the replies give 100.0": results(lambda r: swap(r).update(estimate=99.9)),
     "levels[4].metrics.em is 1.0": results(lambda r: r["levels"][4]["metrics"].update(em=1)),
@@ -30,6 +36,11 @@ TAMPERING = {
     "swap_penalty.fictional_record is missing": results(lambda r: r["swap_penalty"].clear()),
     "levels[0].metrics.later_em is missing": results(lambda r: r["levels"][0]["metrics"].pop("later_em")),
     "fictional.director is missing": results(lambda r: swap(r)["by_predicate"].pop("fictional.director")),
+    "fictional_record.robust_score is missing": results(lambda r: swap(r).pop("robust_score")),
+    "finding is 'unaffected'": results(lambda r: swap(r).update(finding="unaffected")),
+    "mode is 'thinking'": results(lambda r: r.update(mode="thinking")),
+    "says thinks_anyway is True": claim_thinking,
+    "reason is 'refusals'": results(lambda r: swap(r).update(reason="refusals")),
     "levels has 4 elements": results(lambda r: r["levels"].pop()),
     "has 'bonus', which the replies do not give": results(lambda r: swap(r).update(bonus=1.0)),
     "results.json has format 99": results(lambda r: r.update(format=99)),
@@ -63,6 +74,39 @@ def test_tampering_fails_with_a_clear_message(entry, board, monkeypatch, message
     result = board("verify")
     assert message in result.out
     assert result.status == 1
+
+
+def test_a_label_edited_into_an_entry_of_format_1_is_not_believed(stored_entry, caplog):
+    claim_thinking(stored_entry)
+    assert verify_entry(stored_entry).results.mode == "greedy"
+    assert "Its label follows the replies" in caplog.text
+
+
+def test_an_entry_of_format_1_gains_the_new_figures(stored_entry):
+    assert "robust_score" not in swap(read_json(stored_entry / "results.json"))
+    assert verify_entry(stored_entry).results.swap_penalty["fictional_record"].finding == "affected"
+
+
+def wrap_answers(lines):
+    return [re.sub(rb'"text":"(.*?)"', rb'"text":"<answer>\1</answer>"', line) for line in lines]
+
+
+def claim_no_exact_match(entry):
+    """As release 1.0.0 found for answers inside tags."""
+    replies(wrap_answers)(entry)
+    results(lambda r: swap(r).update(em_newer_matches=0.0))(entry)
+
+
+def test_an_entry_of_format_1_that_its_release_scored_wrongly_is_corrected(stored_entry, caplog):
+    without_tags = verify_entry(stored_entry).results.swap_penalty
+    claim_no_exact_match(stored_entry)
+    assert verify_entry(stored_entry).results.swap_penalty == without_tags
+    assert "corrected figures" in caplog.text
+
+
+def test_tags_excuse_no_wrong_figure_in_a_later_format(entry, board):
+    claim_no_exact_match(entry)
+    assert "em_newer_matches is 0.0" in board("verify").out
 
 
 def test_a_board_with_a_failing_entry_is_not_built(entry, board, tmp_path):

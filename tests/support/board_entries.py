@@ -4,6 +4,8 @@ import gzip
 import hashlib
 import json
 
+from msgspec.structs import replace
+
 
 def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
@@ -49,3 +51,12 @@ def replies(change, with_hash=True):
 def published_text(entry):
     packed = gzip.decompress((entry / "responses.jsonl.gz").read_bytes()).decode()
     return packed + "".join(path.read_text(encoding="utf-8") for path in entry.glob("*.json"))
+
+
+def copy_of(listing, name, model=None, own_replies=False, **setup):
+    """A listing as if its run had been submitted again; with `own_replies`, as if another run had scored the same."""
+    model = model or listing.results.model
+    submission = replace(listing.submission, setup=replace(listing.submission.setup, model=model, **setup))
+    if own_replies:
+        submission = replace(submission, files={"responses.jsonl.gz": name})
+    return listing._replace(name=name, submission=submission, results=replace(listing.results, model=model))

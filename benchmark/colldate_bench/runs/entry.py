@@ -23,7 +23,8 @@ from colldate_builder.dataset.editions import editions
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import read_stored
 
-ENTRY_FORMAT = 1
+# From 2, the stored labels must follow from the replies, and results.json must hold the findings.
+ENTRY_FORMAT = 2
 SETTINGS, RESULTS, REPLIES = FILES = ("submission.json", "results.json", "responses.jsonl.gz")
 MOST_SEEDS = 16
 LARGEST_FILE = 64 << 20
@@ -59,8 +60,10 @@ def _tasks(splits: Iterable[str]) -> tuple[Task, ...]:
 
 @lru_cache(maxsize=4)
 def _plan(edition: str, protocol: int, splits: tuple[str, ...], setup_json: bytes) -> Plan:
+    """Without the requests, whose prompts would fill the cache."""
     setup = msgspec.json.decode(setup_json, type=Setup)
-    return make_plan(edition_data(edition).splits, _SWAP, _tasks(splits), setup, protocol=protocol)
+    plan = make_plan(edition_data(edition).splits, _SWAP, _tasks(splits), setup, protocol=protocol)
+    return plan._replace(requests={})
 
 
 def official_run(submission: Submission, replies: dict[str, Reply]) -> Run:
