@@ -74,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedServer(ThreadingHTTPServer):
-    """`model` maps a prompt to its reply. `fault` sees each body first, and may return `Raw`, `DROP` or `KEEP_ALIVE`."""
+    """`model` maps a prompt to its reply. `fault` sees each body first, and may give `Raw`, `DROP` or `KEEP_ALIVE`."""
 
     request_queue_size = 256
 

@@ -1,11 +1,12 @@
 """Keeps keys and passwords out of everything that is stored or shown."""
 
 import base64
+import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.support.text import one_line
@@ -17,6 +18,7 @@ _SECRET_NAME = re.compile(r"(token|key|secret|password|passwd|auth|authorization
 _VOCABULARY_NAME = re.compile(r"(^|_)(bos|eos|eot|pad|unk|sep|cls|mask|stop|start|end)_token$", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s@]+(?=@)")
 _KEY_BY_ITS_LOOKS = re.compile(r"\b(sk-[\w*-]{6,}|hf_[A-Za-z0-9]{20,})")
+_NOTHING = "(?!)"
 _SHORTEST_SECRET = 4
 # Servers without keys are given words such as "EMPTY" or "ollama", which a model may well write.
 _SHORTEST_SECRET_IN_A_REPLY = 12
@@ -67,10 +69,24 @@ def _secrets_of_address(base_url: str | None) -> list[str]:
     return secrets + [value for name, value in parse_qsl(address.query) if name != "api-version"]
 
 
-def _spellings(secret: str) -> set[str]:
-    """A server may echo a value inside JSON, a Python repr or an address."""
-    in_json = json.dumps(secret)[1:-1]
-    return {secret, in_json, in_json.replace("/", r"\/"), repr(secret)[1:-1], quote(secret, safe="")}
+def _spellings(character: str) -> str:
+    """A server may echo a value inside JSON, a Python repr, an address or a page, and one of those inside another."""
+    if character.isascii() and character.isalnum():
+        return character
+    escapes = [f"\\u{ord(character):04x}", json.dumps(character)[1:-1], repr(character)[1:-1]]
+    tails = dict.fromkeys(re.escape(escape[1:]) for escape in escapes if escape.startswith("\\"))
+    in_address = "".join(f"%(?:25)*{byte:02x}" for byte in character.encode(errors="replace"))
+    in_page = f"&#0*{ord(character)};|&#x0*{ord(character):x};|{re.escape(html.escape(character))}"
+    # A backslash is doubled at each level. The bound keeps a long row of them from taking quadratic time.
+    in_code = r"\\{1,31}(?:" + "|".join(tails) + r")|\\{0,31}" + re.escape(character)
+    return f"(?i:{in_address}|{in_page}|{in_code})"
+
+
+def _pattern(secrets: Iterable[str], shortest: int) -> re.Pattern[str]:
+    # The longest go first, so that one which holds another leaves no remainder.
+    long_enough = sorted({secret for secret in secrets if len(secret) >= shortest}, key=len, reverse=True)
+    patterns = ["".join(map(_spellings, secret)) for secret in long_enough]
+    return re.compile("|".join(patterns) or _NOTHING)
 
 
 class Scrubber:
@@ -78,23 +94,14 @@ class Scrubber:
 
     def __init__(self, settings: EngineSettings, *keys: str) -> None:
         secrets = [*keys, *_secret_values(settings.engine_args), *_secrets_of_address(settings.base_url)]
-        spellings: set[str] = set()
-        for secret in secrets:
-            spellings |= _spellings(secret)
-        # The longest go first, so that one which holds another leaves no remainder.
-        self._secrets = sorted(spellings, key=len, reverse=True)
-
-    def _hide(self, text: str, shortest: int) -> str:
-        for secret in self._secrets:
-            if len(secret) >= shortest:
-                text = text.replace(secret, HIDDEN)
-        return text
+        self._in_message = _pattern(secrets, _SHORTEST_SECRET)
+        self._in_reply = _pattern(secrets, _SHORTEST_SECRET_IN_A_REPLY)
 
     def message(self, text: str) -> str:
         """A server's or a library's words as one short line, safe to store and to print."""
-        hidden = self._hide(text, _SHORTEST_SECRET)
+        hidden = self._in_message.sub(HIDDEN, text)
         return one_line(_KEY_BY_ITS_LOOKS.sub(HIDDEN, hidden), _LONGEST_MESSAGE)
 
     def reply(self, text: str) -> str:
         """A model's words, otherwise unchanged."""
-        return self._hide(text, _SHORTEST_SECRET_IN_A_REPLY)
+        return self._in_reply.sub(HIDDEN, text)

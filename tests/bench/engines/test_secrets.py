@@ -1,9 +1,14 @@
 import base64
+import html
 import json
+from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from colldate_bench.engines.secrets import without_secrets
+from colldate_bench.engines.secrets import HIDDEN, Scrubber, without_secrets
+from colldate_bench.engines.settings import EngineSettings
 from scripted_server import chat, error
 
 BOTH = pytest.mark.parametrize("engine", ["openai", "anthropic"])
@@ -107,3 +112,21 @@ def test_a_servers_escape_codes_never_reach_the_terminal(small, server, status):
 def test_a_tokenizers_tokens_are_no_secrets():
     options = {"eos_token": "</s>", "hf_token": "x", "proxy": ["http://ana:pw@host"]}
     assert without_secrets(options) == {"eos_token": "</s>", "proxy": ["http://[hidden]@host"]}
+
+
+ECHOES = [
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: json.dumps(text)[1:-1].replace("/", r"\/"),
+    lambda text: json.dumps(text)[1:-1].replace("+", r"\u002B").replace("&", r"\u0026"),
+    lambda text: repr(text)[1:-1],
+]
+
+
+@given(st.text("aZ9/+=-_&<'\"é% ", max_size=8), st.lists(st.sampled_from(ECHOES), max_size=3))
+def test_a_key_is_hidden_however_often_it_was_escaped(middle, echoes):
+    key = echoed = f"s3c{middle}ret"
+    scrubber = Scrubber(EngineSettings(model="m"), key)
+    for echo in echoes:
+        echoed = echo(echoed)
+    for spelling in (echoed, quote(key, safe=""), quote(quote(key, safe="")), html.escape(key)):
+        assert scrubber.message(f"bad {spelling}.") == f"bad {HIDDEN}."

@@ -116,17 +116,24 @@ class ApiEngine:
             return reply
         raise InputError(f"{self._exchange.server} rejected the request. ({reply.error})")
 
-    async def _run(self, requests: Sequence[Request], deliver: Deliver) -> None:
+    async def _ask_one(self, requests: Sequence[Request], deliver: Deliver) -> None:
         async with self._exchange.connect() as client:
             first = await self._first_reply(client, requests)
-            deliver(first)
-            self._count(first)
-            rest = (request for request in requests if request.key != first.key)
-            async with asyncio.TaskGroup() as workers:
-                for _ in range(min(self._settings.concurrency, len(requests))):
-                    workers.create_task(self._work(client, rest, deliver))
-                    await asyncio.sleep(_STAGGER)
+        deliver(first)
+
+    async def _ask_all(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        waiting = iter(requests)
+        async with self._exchange.connect() as client, asyncio.TaskGroup() as workers:
+            for _ in range(min(self._settings.concurrency, len(requests))):
+                workers.create_task(self._work(client, waiting, deliver))
+                await asyncio.sleep(_STAGGER)
 
     def answer(self, requests: Sequence[Request]) -> Replies:
-        if requests:
-            yield from replies_of(partial(self._run, requests), at_a_time=self._settings.concurrency // 32 + 1)
+        if not requests:
+            return
+        # Nothing more is sent until the caller has seen this reply, which may show thinking or another model.
+        (first,) = replies_of(partial(self._ask_one, requests), at_a_time=1)
+        yield first
+        self._count(first)
+        if rest := [request for request in requests if request.key != first.key]:
+            yield from replies_of(partial(self._ask_all, rest), at_a_time=self._settings.concurrency // 32 + 1)

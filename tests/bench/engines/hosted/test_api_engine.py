@@ -1,5 +1,6 @@
 """Faults that pass, faults that last, and faults of one prompt."""
 
+import itertools
 import random
 import threading
 import time
@@ -21,17 +22,12 @@ def test_a_fifth_of_requests_failing_changes_no_result(small, server, tmp_path, 
     options = ("--limit", 8, "--engine", engine, "--json")
     clean = small(*options, "--out", tmp_path / "clean")
     faults = (DROP, error(429, "slow down"), error(500, "oops"), Raw("<html>"), Raw({"error": {"code": 502}}))
-    dice, used = random.Random(0), set()
-
-    def flaky(_):
-        if dice.random() >= 0.2:
-            return None
-        used.add(kind := dice.randrange(len(faults)))
-        return faults[kind]
-
-    server.fault = flaky
+    dice, turns = random.Random(0), itertools.cycle(faults)
+    server.fault = lambda _: next(turns) if dice.random() < 0.2 else None
+    needed = len(server.bodies)
+    server.bodies.clear()
     result = small(*options)
-    assert len(used) == len(faults)
+    assert len(server.bodies) >= needed + 2 * len(faults)
     assert result.status == 0
     assert result.out == clean.out
 
