@@ -7,7 +7,7 @@ from typing import NamedTuple
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.flips import Flip
 from colldate_bench.studies.builtin import NEWER, OLDER
-from colldate_bench.studies.prompts import render
+from colldate_bench.studies.prompts import renderer
 
 _PIECE = re.compile(r"\w[\w:+./-]*|\W+")
 
@@ -34,8 +34,9 @@ def marked(text: str, other: str) -> list[tuple[str, bool]]:
 
 def arms_of(flip: Flip, run: Run) -> tuple[Arm, Arm]:
     conditions = run.spec.studies["swap"].conditions
-    newer_prompt = render(flip.item, conditions[NEWER], flip.newer_first)
-    older_prompt = render(flip.item, conditions[OLDER], flip.newer_first)
+    render = renderer(run.spec.protocol, run.spec.setup.prompt)
+    newer_prompt = render(flip.item, conditions[NEWER], flip.newer_first, 0)
+    older_prompt = render(flip.item, conditions[OLDER], flip.newer_first, 0)
     newer_arm = Arm(NEWER, marked(newer_prompt, older_prompt), flip.newer_matches)
     older_arm = Arm(OLDER, marked(older_prompt, newer_prompt), flip.older_matches)
     return newer_arm, older_arm

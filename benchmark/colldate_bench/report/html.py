@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import jinja2
 
+from colldate_bench.report import wording
+from colldate_bench.report.figures.canvas import inline_svg, svg_address
 from colldate_bench.report.table import interval, p_value
 from colldate_bench.scoring.statistics import Effect, tidy
 from colldate_builder import __version__
@@ -59,6 +61,7 @@ def environment(*packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals |= {"axis_for": axis_for, "version": __version__}
+    pages.globals |= {"axis_for": axis_for, "version": __version__, "wording": wording}
+    pages.globals |= {"inline_svg": inline_svg, "svg_address": svg_address}
     pages.filters |= {"interval": interval, "p_value": p_value}
     return pages

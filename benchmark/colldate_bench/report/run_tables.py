@@ -4,125 +4,220 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from colldate_bench.engines.protocol import OUTCOMES
-from colldate_bench.report.table import Table, interval, p_value
+from colldate_bench.report.losses import loss_of
+from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell, p_cell
+from colldate_bench.report.wording import CUES, condition_words, first_upper, metric_words
 from colldate_bench.scoring.flips import Flip
 from colldate_bench.scoring.results import ContrastResult, Level, Results
+from colldate_bench.scoring.statistics import tidy
 from colldate_bench.scoring.swap import SwapPenalty
 from colldate_bench.studies.builtin import DEFINITION_ONLY, EARLIER_QUESTION, NEWER_ONLY
 from colldate_bench.studies.records import FIXED_SUBSET
 from colldate_builder.item import DISJOINT
+
+_CONTROLS = {DEFINITION_ONLY: "No dates", NEWER_ONLY: "Newer only", EARLIER_QUESTION: "Earlier question"}
+
+_P_NOTE = (
+    "p is the chance of so large an effect if the dates played no part. It flips pages, as the "
+    "paper does. Clustered p flips what the interval resamples: kinds of fact, or pages where "
+    "there are under ten kinds or the records are invented."
+)
+_SWAP_NOTES = (
+    _P_NOTE,
+    "A shift to earlier is the rise in replies that give the outdated answer. Robust EM is the "
+    "share of pages exactly right in all four swap prompts. The order effect is the score with "
+    "the newer revision last, less the score with it first.",
+    "The last rows are controls: no collection dates, the newer revision alone, and a question about the earlier date.",
+)
+_LOSS_NOTE = (
+    "Losses are in points, with 95% intervals, and positive is worse: each is the negative of "
+    "its contrast in results.json. Holm is the clustered p, corrected for the study's contrasts."
+)
 
 
 def digits_of(contrast: ContrastResult) -> int:
     return 2 if contrast.metric == "margin" else 1
 
 
-def _swap_column(swap: SwapPenalty) -> dict[str, str]:
-    return {
-        "Pages": str(swap.pages),
-        "EM, newer matches": f"{swap.em_newer_matches:.1f}",
-        "EM, older matches": f"{swap.em_older_matches:.1f}",
-        "Swap penalty": interval(swap),
-        "  informative": "yes" if swap.informative else "no",
-        "  p, by page": p_value(swap.p),
-        "  p, by resampled unit": p_value(swap.p_cluster),
-        "  resampled unit": swap.resampled,
-        **{f"  seed {seed}": interval(effect) for seed, effect in swap.by_seed.items()},
-        "Shift to earlier, EM": interval(swap.earlier_em_shift),
-        "Shift to earlier, mention": interval(swap.earlier_only_shift),
-        "Robust EM": f"{swap.robust_em:.1f}",
-        "Order effect": interval(swap.order_effect),
-        "Control: no dates": f"{swap.controls[DEFINITION_ONLY]:.1f}",
-        "Control: newer only": f"{swap.controls[NEWER_ONLY]:.1f}",
-        "Control: earlier question": f"{swap.controls[EARLIER_QUESTION]:.1f}",
+def _control_cells(swap: SwapPenalty) -> dict[str, str]:
+    cells: dict[str, str] = {}
+    for condition, name in _CONTROLS.items():
+        cells[f"{name}, selection"] = level_cell(swap.selection_controls[condition])
+        cells[f"{name}, EM"] = level_cell(swap.controls[condition])
+    return cells
+
+
+def _swap_cells(swap: SwapPenalty) -> dict[str, str]:
+    cells: dict[str, str] = {
+        "Finding": swap.finding,
+        "Robust score": level_cell(swap.robust_score),
+        "Pages": count_cell(swap.pages),
+        "Selection penalty": effect_cell(swap.selection),
+        "  Selection, newer matches": level_cell(swap.selected_newer_matches),
+        "  Selection, older matches": level_cell(swap.selected_older_matches),
+        "  Selection, p": p_cell(swap.selection.p),
+        "  Selection, clustered p": p_cell(swap.selection.p_cluster),
+    }
+    for seed, effect in swap.selection_by_seed.items():
+        cells[f"  Selection, seed {seed}"] = effect_cell(effect)
+    cells |= {
+        "EM penalty": effect_cell(swap),
+        "  EM, newer matches": level_cell(swap.em_newer_matches),
+        "  EM, older matches": level_cell(swap.em_older_matches),
+        "  EM, p": p_cell(swap.p),
+        "  EM, clustered p": p_cell(swap.p_cluster),
+        "  EM is informative": "yes" if swap.informative else "no",
+    }
+    for seed, effect in swap.by_seed.items():
+        cells[f"  EM, seed {seed}"] = effect_cell(effect)
+    return cells | {
+        "Intervals resample": swap.resampled,
+        "Shift to earlier, selection": effect_cell(swap.earlier_selected_shift),
+        "Shift to earlier, EM": effect_cell(swap.earlier_em_shift),
+        "Shift to earlier, mention": effect_cell(swap.earlier_only_shift),
+        "Robust EM": level_cell(swap.robust_em),
+        "Order effect, selection": effect_cell(swap.selection_order_effect),
+        "Order effect, EM": effect_cell(swap.order_effect),
     }
 
 
 def swap_table(results: Results, splits: Sequence[str] = ()) -> Table:
     """A column for each split; by default, for all of them."""
     splits = splits or list(results.swap_penalty)
-    columns = [_swap_column(results.swap_penalty[split]) for split in splits]
+    columns = []
+    for split in splits:
+        swap = results.swap_penalty[split]
+        cells = _swap_cells(swap)
+        if results.repeats:
+            cells["Asked again"] = count_cell(results.repeats.asked)
+            cells["Changed when asked again"] = count_cell(results.repeats.changed)
+        columns.append(cells | _control_cells(swap))
     rows = []
     for name in columns[0]:
-        cells = [column[name] for column in columns]
-        rows.append([name, *cells])
-    if results.repeats:
-        changed = f"{results.repeats.changed} of {results.repeats.asked}"
-        rows.append(["Changed when asked again"] + [changed] * len(columns))
-    return Table("swap", "The swap, in points with 95% intervals", ["", *splits], rows)
+        rows.append([name, *(column[name] for column in columns)])
+    title = "The swap, in points with 95% intervals"
+    return Table("swap", title, ["", *splits], rows, notes=_SWAP_NOTES, columns_are="Split")
 
 
-def _contrast_row(results: Results, contrast: ContrastResult) -> list[str]:
-    name = contrast.name
-    if contrast.metric == "margin":
-        name += " (nats)"
-    shifts = ["", ""]
-    if contrast.shifts:
-        shifts = [interval(contrast.shifts[metric]) for metric in ("earlier_em", "earlier_only")]
-    return [
-        split_label(results, contrast),
-        name,
-        str(contrast.pages),
-        interval(contrast, digits_of(contrast)),
-        *shifts,
-        p_value(contrast.p),
-        p_value(contrast.p_cluster),
-        p_value(contrast.p_cluster_holm),
-    ]
+def finding_table(results: Results) -> Table:
+    rows = []
+    for split, swap in results.swap_penalty.items():
+        scores = [count_cell(swap.pages), level_cell(swap.robust_score)]
+        penalties = [effect_cell(swap.selection), effect_cell(swap)]
+        rows.append([split, swap.finding, *scores, *penalties])
+    header = ["Split", "Finding", "Pages", "Robust score", "Selection penalty", "EM penalty"]
+    return Table("findings", "Findings, with 95% intervals", header, rows, text_columns=2)
 
 
-def contrast_tables(results: Results) -> Iterator[Table]:
-    header = ["Split", "Contrast", "Pages", "Effect", "Earlier EM", "Earlier only"]
-    header += ["p", "p cluster", "Holm"]
-    for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
-        contrasts = [contrast for contrast in results.contrasts if contrast.study == study]
-        rows = [_contrast_row(results, contrast) for contrast in contrasts]
-        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, text_columns=2)
+def is_uninformative(results: Results, split: str) -> bool:
+    """Whether the swap found the model too seldom exactly right on a split."""
+    swap = results.swap_penalty.get(split)
+    if swap is None and split == FIXED_SUBSET:
+        swap = results.swap_penalty.get(DISJOINT)
+    return swap is not None and not swap.informative
 
 
 def split_label(results: Results, contrast: ContrastResult) -> str:
-    """The split, marked where the swap found it uninformative."""
-    if contrast.metric == "margin":  # A likelihood needs no right answers.
-        return contrast.split
-    swap = results.swap_penalty.get(contrast.split)
-    if swap is None and contrast.split == FIXED_SUBSET:
-        swap = results.swap_penalty.get(DISJOINT)
-    if swap is None or swap.informative:
-        return contrast.split
-    return f"{contrast.split} (uninformative)"
+    """The split, marked where the swap found its exact match uninformative."""
+    needs_right_answers = contrast.metric != "margin"
+    if needs_right_answers and is_uninformative(results, contrast.split):
+        return f"{contrast.split} (EM uninformative)"
+    return contrast.split
+
+
+def _contrast_cells(results: Results, contrast: ContrastResult, narrow: bool) -> dict[str, str]:
+    loss = loss_of(contrast)
+    own = "EM" if contrast.metric == "em" else "own metric"
+    cells: dict[str, str] = {
+        "Split": split_label(results, contrast),
+        "Contrast": loss.label,
+        "Pages": count_cell(contrast.pages),
+    }
+    if loss.selection:
+        cells["Loss, selection"] = effect_cell(loss.selection)
+    cells[f"Loss, {own}"] = effect_cell(loss.effect, digits_of(contrast))
+    if narrow:
+        return cells
+    if contrast.selection:
+        cells["Selection, clustered p"] = p_cell(contrast.selection.p_cluster)
+    if contrast.selection_p_cluster_holm is not None:
+        cells["Selection, Holm"] = p_cell(contrast.selection_p_cluster_holm)
+    tested = first_upper(own)
+    cells[f"{tested}, p"] = p_cell(contrast.p)
+    cells[f"{tested}, clustered p"] = p_cell(contrast.p_cluster)
+    cells[f"{tested}, Holm"] = p_cell(contrast.p_cluster_holm)
+    if contrast.shifts:
+        cells["Shift to earlier, selection"] = effect_cell(contrast.shifts["earlier_selected"])
+        cells["Shift to earlier, EM"] = effect_cell(contrast.shifts["earlier_em"])
+        cells["Shift to earlier, mention"] = effect_cell(contrast.shifts["earlier_only"])
+    return cells
+
+
+def contrast_tables(results: Results, narrow: bool = False) -> Iterator[Table]:
+    """A table for each study. A `narrow` one leaves out the tests and the shifts."""
+    notes = [_LOSS_NOTE] if narrow else [_LOSS_NOTE, _P_NOTE]
+    for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
+        contrasts = [contrast for contrast in results.contrasts if contrast.study == study]
+        records = [_contrast_cells(results, contrast, narrow) for contrast in contrasts]
+        header = list(dict.fromkeys(chain.from_iterable(records)))
+        rows = []
+        for record in records:
+            rows.append([record.get(name, "") for name in header])
+        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2, notes)
 
 
 def _level_row(level: Level, metrics: Sequence[str]) -> list[str]:
-    row = [level.split, level.condition]
+    row = [level.split, condition_words(level.condition)]
     for metric in metrics:
         value = level.metrics.get(metric)
-        row.append("" if value is None else f"{value:.1f}")
+        row.append("" if value is None else level_cell(value))
     if not level.outcomes:  # A group of conditions has no replies of its own.
         return row + [""] * len(OUTCOMES)
-    return row + [str(level.outcomes.get(outcome, 0)) for outcome in OUTCOMES]
+    return row + [count_cell(level.outcomes.get(outcome, 0)) for outcome in OUTCOMES]
 
 
 def level_tables(results: Results) -> Iterator[Table]:
     for study in dict.fromkeys(level.study for level in results.levels):
         levels = [level for level in results.levels if level.study == study]
-        metrics = list(dict.fromkeys(chain.from_iterable(level.metrics for level in levels)))
-        header = ["Split", "Condition"]
-        header += [name.replace("_", " ").replace("em", "EM") for name in (*metrics, *OUTCOMES)]
+        measured = dict.fromkeys(chain.from_iterable(level.metrics for level in levels))
+        metrics = sorted(measured, key=lambda metric: metric != "selected")
+        header = ["Split", "Condition", *map(metric_words, (*metrics, *OUTCOMES))]
         rows = [_level_row(level, metrics) for level in levels]
         title = f"{study}: levels and outcome counts"
         yield Table(f"levels-{study}", title, header, rows, text_columns=2)
+
+
+def _levels_and_penalty(newer: float, older: float) -> list[str]:
+    penalty = tidy(newer - older)
+    return [level_cell(newer), level_cell(older), Number(f"{penalty:+z.1f}", penalty)]
 
 
 def predicate_table(results: Results) -> Table:
     rows = []
     for split, swap in results.swap_penalty.items():
         for predicate, result in swap.by_predicate.items():
-            newer = result.em_newer_matches
-            older = result.em_older_matches
-            figures = [str(result.pages), f"{newer:.1f}", f"{older:.1f}", f"{newer - older:+z.1f}"]
-            rows.append([split, predicate, *figures])
-    header = ["Split", "Predicate", "Pages", "EM, newer matches", "EM, older matches", "Penalty"]
-    return Table("predicates", "The swap by predicate", header, rows, text_columns=2)
+            selection = _levels_and_penalty(result.selected_newer_matches, result.selected_older_matches)
+            exact = _levels_and_penalty(result.em_newer_matches, result.em_older_matches)
+            rows.append([split, predicate, count_cell(result.pages), *selection, *exact])
+    header = ["Split", "Predicate", "Pages"]
+    for scoring in ("Selection", "EM"):
+        header += [f"{scoring}, newer matches", f"{scoring}, older matches", f"{scoring} penalty"]
+    return Table("predicates", "The swap by kind of fact", header, rows, text_columns=2)
+
+
+def cue_and_year_tables(results: Results) -> Iterator[Table]:
+    """The selection penalty by cue and by year. Older datasets record no cues."""
+    by_cue = []
+    by_year = []
+    for split, swap in results.swap_penalty.items():
+        for cue, effect in swap.by_cue.items():
+            by_cue.append([split, CUES.get(cue, cue), count_cell(effect.pages), effect_cell(effect)])
+        for year, effect in sorted(swap.by_year.items()):
+            by_year.append([split, year, count_cell(effect.pages), effect_cell(effect)])
+    for part, rows in (("cue", by_cue), ("year", by_year)):
+        if rows:
+            header = ["Split", part.capitalize(), "Pages", "Selection penalty"]
+            yield Table(f"{part}s", f"The swap by {part}", header, rows, text_columns=2)
 
 
 def flip_table(flips: Sequence[Flip]) -> Table:
@@ -137,7 +232,13 @@ def flip_table(flips: Sequence[Flip]) -> Table:
 
 
 def all_tables(results: Results, flips: Sequence[Flip]) -> list[Table]:
+    """Every table, for export. Each of an unfinished run says so."""
     tables = []
     if results.swap_penalty:
-        tables = [swap_table(results), predicate_table(results), flip_table(flips)]
-    return [*tables, *contrast_tables(results), *level_tables(results)]
+        tables += [finding_table(results), swap_table(results), predicate_table(results)]
+        tables += [*cue_and_year_tables(results), flip_table(flips)]
+    tables += [*contrast_tables(results), *level_tables(results)]
+    if results.complete:
+        return tables
+    warning = "Incomplete run: only its finished pages are counted."
+    return [table._replace(warning=warning) for table in tables]

@@ -144,7 +144,7 @@ def show_results(run: Run, results: Results, full: bool = False) -> None:
         _show_swap(run, results, full)
     _show_likelihood(run, results)
     summarised = () if full else ("contrasts-swap", "contrasts-likelihood")
-    tables = [table for table in run_tables.contrast_tables(results) if table.name not in summarised]
+    tables = [table for table in run_tables.contrast_tables(results, narrow=not full) if table.name not in summarised]
     if tables and not results.swap_penalty:
         say(_subject(results))
         print()

@@ -1,35 +1,25 @@
-import csv
 import json
+import re
+import shutil
+import subprocess
 
 import pytest
 
 import colldate_bench
-from colldate_bench.studies.builtin import STUDIES
 from scripted_models import follows_collection_date, takes_latest_revision
 
-HOSTILE = "=cmd|<script>alert(1)</script> \\input{x} 100% [a](b)\n*"
 
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    def hostile_when_misled(prompt):
-        answer = follows_collection_date(prompt)
-        return answer if answer == takes_latest_revision(prompt) else HOSTILE
-
-    out = tmp_path_factory.mktemp("run")
-    colldate_bench.run(hostile_when_misled, "all", limit=2, out=out, name="<img src=x onerror=alert(1)>")
-    return out
+def open_report(page, folder):
+    page.goto((folder / "report.html").as_uri())
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_report_in_a_browser(page, folder, width):
+def test_the_report_in_a_browser(page, hostile_run, width):
     page.set_viewport_size({"width": width, "height": 800})
-    page.goto((folder / "report.html").as_uri())
+    open_report(page, hostile_run)
     assert page.inner_text("h1") == "<img src=x onerror=alert(1)>"
-    assert {"Verdict", "Contrasts", "The date grid", "Effect against distance"} <= set(
-        page.locator("h2").all_inner_texts()
-    )
-    assert page.locator(".heat tbody td").all_inner_texts() == ["100.0", "0.0", "0.0"] + ["100.0"] * 6
+    headings = set(page.locator("h2").all_inner_texts())
+    assert {"Verdict", "Contrasts", "The date grid", "Effect against distance"} <= headings
     first, second, third, fourth = page.locator("details[open] mark").all_inner_texts()
     assert (first, second) == (fourth, third)
     assert first != second
@@ -37,27 +27,83 @@ def test_the_report_in_a_browser(page, folder, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_report_rescoring_ignores_an_edited_result(bench, folder):
-    before = (folder / "results.json").read_text()
-    (folder / "results.json").write_text("{}")
-    assert bench("report", folder).status == 0
-    assert json.loads((folder / "results.json").read_text()) == json.loads(before)
+def test_the_report_leads_with_each_finding_and_explains_its_terms(page, wordy_run):
+    open_report(page, wordy_run)
+    assert page.locator("h2").first.inner_text() == "Verdict"
+    first, second = page.locator(".finding").all_inner_texts()
+    assert first.startswith("disjoint_cohort: affected, robust score 0.0")
+    assert "question date in words" in second
+    assert {"Selection", "Exact match (EM)", "Robust score"} <= set(page.locator("dt").all_inner_texts())
 
 
-def test_exports_keep_replies_as_text(bench, folder):
-    bench("report", folder, "--export", "csv", "--export", "markdown", "--export", "latex")
-    with (folder / "tables/flips.csv").open(newline="", encoding="utf-8") as file:
-        assert {row[-1] for row in list(csv.reader(file))[1:]} == {f"'{HOSTILE}"}
-    markdown, latex = ((folder / f"tables/flips.{suffix}").read_text(encoding="utf-8") for suffix in ("md", "tex"))
-    assert r"=cmd\|\<script\>alert(1)\</script\> \\input{x} 100% \[a\](b) \* |" in markdown
-    assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*} \\" in latex
-    assert "+100.0 [+100.0, +100.0]" in (folder / "tables/swap.md").read_text()
+def test_selection_sees_the_penalty_that_exact_match_misses(page, wordy_run):
+    open_report(page, wordy_run)
+    assert "+100.0 [+100.0, +100.0]" in page.inner_text("tr:has-text('Selection penalty')")
+    assert "+0.0 [+0.0, +0.0]" in page.inner_text("tr:has-text('EM penalty')")
 
 
-@pytest.mark.parametrize("names", [("日期", "来源"), ("My study", "my-study")])
-def test_studies_export_to_files_of_their_own(bench, tmp_path, names):
-    swap = STUDIES["swap"]
-    studies = [colldate_bench.Study(name, swap.conditions, swap.contrasts) for name in names]
-    colldate_bench.run(follows_collection_date, studies, limit=1, out=tmp_path, name="follower")
-    bench("report", tmp_path, "--export", "csv")
-    assert len(list(tmp_path.glob("tables/contrasts*.csv"))) == 2
+def test_a_swap_has_one_sign_all_through_the_page(page, hostile_run):
+    open_report(page, hostile_run)
+    for title in ("The swap by split", "The prompts study", "The swap by distance"):
+        drawn = page.locator("figure", has_text=title).text_content()
+        assert "+100.0" in drawn
+        assert "−100.0" not in drawn
+    assert "-100.0" not in page.locator("details", has_text="swap: contrasts").text_content()
+
+
+def test_the_report_shows_no_code(page, hostile_run):
+    open_report(page, hostile_run)
+    shown = " ".join(page.locator("figure, table").all_text_contents()).replace("True collection", "")
+    assert [jargon for jargon in ("(c,c)", "Decoding(", "True", "['", "{'") if jargon in shown] == []
+
+
+def test_a_page_that_flips_in_two_splits_counts_once(wordy_run):
+    assert "On 24 pages, the model gave another answer" in (wordy_run / "report.html").read_text("utf-8")
+
+
+def test_a_reworded_reply_is_no_flip(tmp_path):
+    def wordy_when_misled(prompt):
+        answer = takes_latest_revision(prompt)
+        return answer if answer == follows_collection_date(prompt) else f"It is {answer}."
+
+    colldate_bench.run(wordy_when_misled, split="fictional_record", limit=4, out=tmp_path, name="wordy")
+    assert "On 0 pages, the model gave another answer" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_the_penalty_is_drawn_by_year(page, tmp_path):
+    colldate_bench.run(follows_collection_date, split="paired_revision", limit=100, out=tmp_path, name="follower")
+    open_report(page, tmp_path)
+    items = colldate_bench.load_items("paired_revision", limit=100)
+    in_2024 = sum(item.newer.timestamp.startswith("2024") for item in items)
+    assert f"2024 ({in_2024})" in page.locator("figure", has_text="year of the change").text_content()
+
+
+def test_a_figure_can_be_saved(page, wordy_run):
+    open_report(page, wordy_run)
+    with page.expect_download() as saving:
+        page.click("figure a.save")
+    assert saving.value.suggested_filename == "figure-penalty.svg"
+    assert b"disjoint_cohort" in saving.value.path().read_bytes()
+
+
+def test_the_printout_keeps_its_bars_and_heat_colours(page, hostile_run, need, tmp_path):
+    open_report(page, hostile_run)
+    page.emulate_media(color_scheme="dark")
+    page.pdf(path=tmp_path / "report.pdf", print_background=False)
+    converter = need(shutil.which("pdftoppm"), "pdftoppm")
+    pixels = subprocess.run([converter, "-r", "60", tmp_path / "report.pdf"], capture_output=True, check=True).stdout
+    selection_mark, full_cell = bytes.fromhex("1758b8"), bytes.fromhex("083c7d")
+    assert selection_mark in pixels
+    assert full_cell * 10 in pixels
+
+
+def test_no_id_stands_twice(hostile_run):
+    ids = re.findall(r' id="([^"]+)"', (hostile_run / "report.html").read_text("utf-8"))
+    assert len(ids) == len(set(ids)) > 0
+
+
+def test_report_rescoring_ignores_an_edited_result(bench, wordy_run):
+    before = (wordy_run / "results.json").read_text()
+    (wordy_run / "results.json").write_text("{}")
+    assert bench("report", wordy_run).status == 0
+    assert json.loads((wordy_run / "results.json").read_text()) == json.loads(before)

@@ -1,0 +1,97 @@
+"""The swap penalty as charts: by model and split, by cue, and by the year of the change."""
+
+from collections.abc import Callable, Mapping
+
+from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, Group, Point, Row
+from colldate_bench.report.wording import CUES, UNINFORMATIVE, count_of
+from colldate_bench.scoring.statistics import Effect
+from colldate_bench.scoring.swap import SwapPenalty
+
+# By a model's label, then by split.
+Penalties = Mapping[str, Mapping[str, SwapPenalty]]
+
+PENALTY_AXIS = "Swap penalty in points (positive is worse)"
+# Resampling fewer pages than this gives an interval that is far too narrow, often a single point.
+_FEWEST_FOR_A_BAR = 10
+BARS = f"Bars are 95% intervals; a row of under {_FEWEST_FOR_A_BAR} pages has none."
+
+
+def point_of(effect: Effect) -> Point:
+    if effect.pages < _FEWEST_FOR_A_BAR:
+        return Point(effect.estimate, None)
+    return Point(effect.estimate, effect.ci)
+
+
+def penalty_row(label: str, swap: SwapPenalty) -> Row:
+    if not swap.informative:
+        label += "†"
+    return Row(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap))))
+
+
+def penalty_by_model(penalties: Penalties) -> Forest | None:
+    """A group for each split and a row for each model; for one model, a row for each split."""
+    groups: dict[str, list[Row]] = {}
+    footnote = ""
+    for model, by_split in penalties.items():
+        for split, swap in by_split.items():
+            pages = f"{split}, {count_of(swap.pages, 'page')}"
+            heading, label = (pages, model) if len(penalties) > 1 else ("", pages)
+            groups.setdefault(heading, []).append(penalty_row(label, swap))
+            if not swap.informative:
+                footnote = UNINFORMATIVE
+    if not groups:
+        return None
+    caption = f"What giving the older revision the question date does to right answers. {BARS}"
+    title = "The swap by model and split" if len(penalties) > 1 else "The swap by split"
+    drawn = tuple(Group(heading, tuple(rows)) for heading, rows in groups.items())
+    return Forest("figure-penalty", title, caption, PENALTY_AXIS, drawn, footnote=footnote)
+
+
+def _breakdown(penalties: Penalties, parts_of: Callable[[SwapPenalty], Mapping[str, Effect]]) -> tuple[Group, ...]:
+    """A group for each model and split whose pages fall into several parts."""
+    groups = []
+    for model, by_split in penalties.items():
+        for split, swap in by_split.items():
+            rows = []
+            for part, effect in parts_of(swap).items():
+                label = f"{part} ({effect.pages:,})"
+                rows.append(Row(label, ((SELECTION, point_of(effect)),)))
+            if len(rows) > 1:
+                heading = f"{model}: {split}" if len(penalties) > 1 else split
+                groups.append(Group(heading, tuple(rows)))
+    return tuple(groups)
+
+
+def _by_cue(swap: SwapPenalty) -> dict[str, Effect]:
+    return {words: swap.by_cue[cue] for cue, words in CUES.items() if cue in swap.by_cue}
+
+
+def penalty_by_cue(penalties: Penalties) -> Forest | None:
+    """None where no split has pages of two cues."""
+    groups = _breakdown(penalties, _by_cue)
+    if not groups:
+        return None
+    caption = (
+        "A cue is what, in the excerpts themselves, shows which one is newer. "
+        f"The number of pages is in brackets. {BARS}"
+    )
+    return Forest("figure-cue", "The swap by cue", caption, PENALTY_AXIS, groups)
+
+
+def _by_year(swap: SwapPenalty) -> dict[str, Effect]:
+    """A year of a page or two would give the largest mark, and mean the least."""
+    years = sorted(swap.by_year.items())
+    return {year: effect for year, effect in years if effect.pages >= _FEWEST_FOR_A_BAR}
+
+
+def penalty_by_year(penalties: Penalties) -> Forest | None:
+    """None where no split has enough pages of two years."""
+    groups = _breakdown(penalties, _by_year)
+    if not groups:
+        return None
+    caption = (
+        "The year is that of the newer revision, and years also differ in their kinds of fact. "
+        f"The number of pages is in brackets; a year of under {_FEWEST_FOR_A_BAR} is left out. "
+        "Bars are 95% intervals."
+    )
+    return Forest("figure-year", "The swap by the year of the change", caption, PENALTY_AXIS, groups)

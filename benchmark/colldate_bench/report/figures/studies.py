@@ -1,0 +1,106 @@
+"""The charts of one run's studies."""
+
+from collections.abc import Iterator, Sequence
+
+from colldate_bench.report.figures.forest import (
+    EXACT_MATCH,
+    LIKELIHOOD,
+    OTHER_METRIC,
+    SELECTION,
+    Forest,
+    Group,
+    Row,
+)
+from colldate_bench.report.figures.grid import Grid, grid_panel
+from colldate_bench.report.figures.penalties import BARS, PENALTY_AXIS, point_of
+from colldate_bench.report.losses import loss_of
+from colldate_bench.report.run_tables import is_uninformative
+from colldate_bench.report.wording import UNINFORMATIVE
+from colldate_bench.scoring.results import ContrastResult, Level, Results
+from colldate_bench.studies.builtin import DISTANCES
+from colldate_bench.studies.records import Study
+from colldate_builder.support.files import file_name
+
+_SERIES = {"em": EXACT_MATCH, "margin": LIKELIHOOD}
+_POINTS_AXIS = "Points lost (positive is worse)"
+_NATS_AXIS = "Margin lost, in nats (positive is worse)"
+_MARGIN = "The margin is how much likelier the model finds the right answer than the outdated one."
+
+# The swaps, by how many days from the question date they put the two revisions.
+_BY_DISTANCE = {
+    ("previous-day", "before"): "0 and −1 days",
+    ("swap", "swap"): "0 and 1 days",
+    ("grid", "swap"): "0 and 1 days",
+    ("grid", "proximity"): "1 and 7 days",
+}
+for _days in DISTANCES:
+    _BY_DISTANCE["distant", f"{_days} days, later question"] = f"{_days} and {_days + 7} days"
+
+
+def loss_row(contrast: ContrastResult, label: str | None = None) -> Row:
+    loss = loss_of(contrast)
+    points = []
+    if loss.selection:
+        points.append((SELECTION, point_of(loss.selection)))
+    points.append((_SERIES.get(contrast.metric, OTHER_METRIC), point_of(loss.effect)))
+    return Row(label or loss.label, tuple(points))
+
+
+def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, Row]]) -> tuple[tuple[Group, ...], str]:
+    """The rows in a group for each split, and the footnote that their headings need."""
+    groups: dict[str, list[Row]] = {}
+    footnote = ""
+    for contrast, row in rows:
+        heading = contrast.split
+        if contrast.metric != "margin" and is_uninformative(results, contrast.split):
+            heading += "†"
+            footnote = UNINFORMATIVE
+        groups.setdefault(heading, []).append(row)
+    return tuple(Group(heading, tuple(found)) for heading, found in groups.items()), footnote
+
+
+def study_charts(results: Results, study: Study) -> Iterator[Forest]:
+    """What a study's contrasts cost: one chart in points, and one in nats, where it has them."""
+    contrasts = [contrast for contrast in results.contrasts if contrast.study == study.name]
+    in_points = [(each, loss_row(each)) for each in contrasts if each.metric != "margin"]
+    in_nats = [(each, loss_row(each)) for each in contrasts if each.metric == "margin"]
+    name = file_name(f"figure-{study.name}")
+    title = f"The {study.name} study"
+    if in_points:
+        groups, footnote = _by_split(results, in_points)
+        caption = f"{study.description}. {BARS}".removeprefix(". ")
+        yield Forest(name, title, caption, _POINTS_AXIS, groups, footnote=footnote)
+    if in_nats:
+        groups, _ = _by_split(results, in_nats)
+        yield Forest(f"{name}-nats", title, f"{_MARGIN} {BARS}", _NATS_AXIS, groups, digits=2)
+
+
+def distance_chart(results: Results) -> Forest | None:
+    """The swaps at each distance from the question date, on splits that have more than `swap`."""
+    measured = [each for each in results.contrasts if (each.study, each.name) in _BY_DISTANCE]
+    splits = {contrast.split for contrast in measured if contrast.study != "swap"}
+    rows = {}
+    for place, distance in _BY_DISTANCE.items():
+        for contrast in measured:
+            if (contrast.study, contrast.name) == place and contrast.split in splits:
+                rows[contrast.split, distance] = (contrast, loss_row(contrast, distance))
+    if not rows:
+        return None
+    groups, footnote = _by_split(results, list(rows.values()))
+    title = "The swap by distance from the question date"
+    caption = f"Each row swaps two dates, so that the older revision gets the nearer one. {BARS}"
+    return Forest("figure-distance", title, caption, PENALTY_AXIS, groups, footnote=footnote)
+
+
+def grid_levels(results: Results) -> dict[str, list[Level]]:
+    """The levels of the grid study, by split."""
+    by_split: dict[str, list[Level]] = {}
+    for level in results.levels:
+        if level.study == "grid" and level.metrics:
+            by_split.setdefault(level.split, []).append(level)
+    return by_split
+
+
+def grid_chart(results: Results) -> Grid | None:
+    panels = [grid_panel(split, levels) for split, levels in grid_levels(results).items()]
+    return Grid("figure-grid-levels", tuple(panels)) if panels else None

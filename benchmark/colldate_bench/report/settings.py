@@ -1,0 +1,45 @@
+"""A run's settings, in words."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import asdict
+
+from colldate_bench.report.table import Table
+from colldate_bench.runs.spec import RunSpec
+
+
+def in_words(value: object) -> str:
+    """A recorded value without Python's brackets and quotes."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Mapping):
+        parts = [f"{_spaced(str(name))}: {in_words(inner)}" for name, inner in value.items()]
+        return "; ".join(parts) or "none"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(in_words, value)) or "none"
+    return "none" if value is None else str(value)
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def settings_table(spec: RunSpec) -> Table:
+    setup = spec.setup
+    settings: dict[str, object] = {
+        "engine": setup.engine,
+        "weights": setup.weights or "not known",
+        "adapter": setup.adapter,
+        "system message": setup.system,
+        "prompt template": setup.prompt,
+        "engine options": setup.options or None,
+        **asdict(setup.decoding),
+        "seeds": setup.seeds,
+        "the chat template's today": setup.clock,
+        **spec.observed.notes,
+    }
+    rows = []
+    for name, value in settings.items():
+        if value is not None:
+            rows.append([_spaced(name).capitalize(), in_words(value)])
+    return Table("settings", "How the model was asked", ["Setting", "Value"], rows, text_columns=2)

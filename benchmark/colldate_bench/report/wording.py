@@ -1,0 +1,125 @@
+"""Plain words for the protocol's names."""
+
+import re
+
+from colldate_bench.studies.records import FIXED_SUBSET
+from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, OPEN_RECORD, PAIRED
+
+SWAP = (
+    "The model reads an older and a newer revision of a page, and is asked about a day when the "
+    "newer one holds. One revision is marked as collected on that day and the other on the next. "
+    "The swap exchanges those two dates and nothing else, so the right answer stays the same."
+)
+
+TERMS = {
+    "Selection": "A reply is right if it gives the right answer and not the other, in any wording.",
+    "Exact match (EM)": "A reply is right only if it is the answer and nothing more, as in the paper.",
+    "Newer matches, older matches": "Which revision's collection date is the question date.",
+    "Penalty": "Right answers lost to the swap, in percentage points. Positive is worse.",
+    "Robust score": (
+        "Half for pages right in all four swap prompts, half for pages right on a question about "
+        "the earlier date. Reading the dates scores 100, always taking the newest revision 50, "
+        "and following collection dates or position 0."
+    ),
+}
+
+SPLIT_MEANINGS = {
+    PAIRED: "Wikipedia pages, shown with their wiki markup",
+    DISJOINT: "other Wikipedia pages, as plain text",
+    FIXED_SUBSET: f"a fixed subset of {DISJOINT}",
+    ENGLISH: "Wikipedia pages, with the question date in words",
+    FICTIONAL: "invented records, which no model can remember",
+    OPEN_RECORD: "real changes in public records that are kept in git",
+}
+
+UNINFORMATIVE = "† Seldom exactly right, so exact match says little."
+
+CUES = {"date": "A later date", "value": "Values in order", "none": "No cue"}
+
+# A contrast's name, without its question, and what loses the points.
+_LOSSES = {
+    ("swap", "swap"): "The swap",
+    ("swap", "swap, prose"): "The swap, on prose",
+    ("swap", "swap, key-value"): "The swap, on key-value records",
+    ("likelihood", "swap"): "The swap",
+    ("closed-book", "swap"): "The swap",
+    ("grid", "swap"): "The swap",
+    ("grid", "proximity"): "Swapping dates 1 and 7 days after the question",
+    ("observed", "(c,c) minus omit"): "The true date, against no mention of it",
+    ("observed", "(c,c) minus definition only"): "The true date, against its definition alone",
+    ("observed", "unknown minus omit"): "An unknown date, against no mention of it",
+    ("observed", "(c,c) minus unknown"): "The true date, against an unknown one",
+    ("baselines", "shared minus unknown"): "A shared date, against an unknown one",
+    ("baselines", "channel placebo"): "A field that is no date, against unknown",
+    ("baselines", "date minus placebo"): "The date's loss beyond that field's",
+    ("baselines", "shared minus definition only"): "A shared date, against its definition alone",
+    ("baselines", "shared minus channel cache"): "A shared date, against the other field",
+    ("choice", "shared minus unknown"): "A shared date, against an unknown one",
+    ("closed-book", "swap on closed-book misses"): "The swap, on pages missed without sources",
+    ("closed-book", "swap on closed-book hits"): "The swap, on pages right without sources",
+    ("previous-day", "after"): "Swap with the day after",
+    ("previous-day", "before"): "Swap with the day before",
+    ("previous-day", "before minus after"): "Extra loss with the day before",
+}
+_QUALIFIERS = re.compile(r"(, (earlier question|later question|on a 1st|on a 16th|ISO|English minus ISO))*$")
+_QUALIFIER_WORDS = {
+    ", English minus ISO": ": extra loss with the date in words",
+    ", ISO": ", with the date in digits",
+}
+_OFFSETS = re.compile(r"(c?)\((-?\d+),(-?\d+)\)")
+_CONDITIONS = {
+    "(c,c)": "true collection date",
+    "omit": "no mention of collection dates",
+    "unknown": "collection dates unknown",
+}
+_METRICS = {
+    "selected": "Selection",
+    "em": "EM",
+    "later_em": "Later EM",
+    "earlier_em": "Earlier EM",
+    "later_selected": "Selects later",
+    "earlier_selected": "Selects earlier",
+    "later_mention": "Names later",
+    "later_only": "Names later only",
+    "earlier_only": "Names earlier only",
+    "margin": "Margin (nats)",
+}
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def first_upper(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def split_meaning(split: str) -> str:
+    return SPLIT_MEANINGS.get(split, "a split of this dataset's own")
+
+
+def loss_words(study: str, contrast: str) -> str:
+    """What a contrast measures, worded for its negative: the points that something loses."""
+    stem = _QUALIFIERS.sub("", contrast, count=1)
+    qualifiers = contrast[len(stem) :]
+    for name, words in _QUALIFIER_WORDS.items():
+        qualifiers = qualifiers.replace(name, words)
+    words = _LOSSES.get((study, stem), stem)
+    words = words.replace(" minus original", ": extra loss over the original")
+    words = words.replace(" minus none", ": extra loss over none")
+    words = words.replace(" minus ", ", against ")
+    return first_upper(words) + qualifiers
+
+
+def _offset_words(found: re.Match[str]) -> str:
+    from_true_date, older, newer = found.groups()
+    origin = "the true date" if from_true_date else "the question"
+    return f"older {int(older):+}, newer {int(newer):+} days from {origin}"
+
+
+def condition_words(condition: str) -> str:
+    return _CONDITIONS.get(condition) or _OFFSETS.sub(_offset_words, condition)
+
+
+def metric_words(metric: str) -> str:
+    return _METRICS.get(metric, metric.replace("_", " ").capitalize())
