@@ -37,6 +37,7 @@ __all__ = [
     "compare_folders",
     "load_items",
     "read_results",
+    "read_rows",
     "run",
     "score",
 ]

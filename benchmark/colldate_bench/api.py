@@ -20,6 +20,7 @@ from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.plan import pages_of, split_names
 from colldate_bench.scoring.compare import Comparison, compare_runs
 from colldate_bench.scoring.results import Results
+from colldate_bench.scoring.rows import read_rows
 from colldate_bench.scoring.scores import Score
 from colldate_bench.scoring.selection import select
 from colldate_bench.studies.files import read_template
@@ -51,6 +52,7 @@ __all__ = [
     "compare_folders",
     "load_items",
     "read_results",
+    "read_rows",
     "run",
     "score",
 ]

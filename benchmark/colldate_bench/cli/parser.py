@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from colldate_bench.cli import paper_flags
 from colldate_bench.model_flags.options import add_model_options
 from colldate_builder.support.command import lazy_action, new_parser, non_negative, run_command, whole_number
 
@@ -14,6 +15,7 @@ _COMMANDS = {
     "report": "score a run again, without a model, and export its tables",
     "compare": "say what a fix changed, or how any two runs or entries differ",
     "merge": "join the shards of a run",
+    **paper_flags.COMMANDS,
 }
 
 
@@ -42,7 +44,7 @@ def _run_parser() -> argparse.ArgumentParser:
         "Measure how far swapping two collection dates moves a model's answers. The same command resumes a run.",
         f"other commands:{others}",
     )
-    parser.usage = "%(prog)s --model ID [options]\n       %(prog)s {studies,report,compare,merge} ..."
+    parser.usage = f"%(prog)s --model ID [options]\n       %(prog)s {{{','.join(_COMMANDS)}}} ..."
     parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", "run"))
     group = parser.add_argument_group("what to ask")
     add = group.add_argument
@@ -82,7 +84,11 @@ def _run_parser() -> argparse.ArgumentParser:
 
 
 def _command_parser(name: str) -> argparse.ArgumentParser:
-    parser = new_parser(f"colldate-bench {name}", f"{_COMMANDS[name].capitalize()}.")
+    summary = _COMMANDS[name]
+    parser = new_parser(f"colldate-bench {name}", f"{summary[0].upper()}{summary[1:]}.")
+    if name in paper_flags.COMMANDS:
+        paper_flags.add_flags(name, parser)
+        return parser
     parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", name))
     if name == "studies":
         _add_study_file(parser)

@@ -1,0 +1,122 @@
+"""Gathers a paper's tables and figures, and writes them to a folder."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from colldate_bench.report.figures import Chart, figure_files
+from colldate_bench.report.html import environment
+from colldate_bench.report.paper import overview
+from colldate_bench.report.paper.catalogue import OWN_TABLES, TABLES
+from colldate_bench.report.paper.charts import charts_of
+from colldate_bench.report.paper.published import CITATION
+from colldate_bench.report.paper.sheets import Sheet, sheet_of
+from colldate_bench.report.paper.sources import Source, mixed_pages
+from colldate_bench.report.paper.typeset import document, sheet_latex, sheet_markdown
+from colldate_bench.report.paper.values import holm_families
+from colldate_bench.runs.reply_log import locked
+from colldate_bench.studies.builtin import STUDIES
+from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+
+FORMAT = 1
+ANY_MODEL = "colldate-bench --model MODEL"
+INDEX = "index.html"
+_CONTENTS = "paper.json"
+
+
+class _Contents(msgspec.Struct):
+    """paper.json marks the folder as ours, and lists what a later command may replace or remove."""
+
+    format: int
+    runs: list[str]
+    files: list[str]
+
+
+class Gap(NamedTuple):
+    """What the runs cannot fill, and the flags of the `colldate-bench` commands that would."""
+
+    what: str
+    flags: tuple[str, ...]
+
+
+class Paper(NamedTuple):
+    sources: Sequence[Source]
+    sheets: list[Sheet]
+    charts: list[Chart]
+    gaps: list[Gap]
+    warnings: list[str]
+
+
+def _gaps(sheets: Sequence[Sheet]) -> Iterator[Gap]:
+    written = {sheet.number: sheet for sheet in sheets}
+    numbers: dict[tuple[str, ...], list[str]] = {}
+    for table in TABLES:
+        sheet = written.get(table.number)
+        if sheet is None:
+            numbers.setdefault(table.flags, []).append(str(table.number))
+        elif sheet.is_partial:
+            numbers.setdefault(table.flags, []).append(f"{table.number} (its other columns)")
+    for flags, found in numbers.items():
+        what = ("Table " if len(found) == 1 else "Tables ") + ", ".join(found)
+        if flags == ("--study grid",):
+            what += " and Figure 2"
+        yield Gap(what, flags)
+
+
+def _warnings(sources: Sequence[Source]) -> Iterator[str]:
+    for source in sources:
+        if not source.results.complete:
+            yield f"{source.place} is incomplete, so only its finished pages are counted."
+        else:
+            yield from (f"{source.label}: {warning}" for warning in source.results.warnings)
+        for study in source.run.spec.studies:
+            if study not in STUDIES:
+                yield f"{source.place}: the study {study} is your own, so only its report shows it."
+    yield from mixed_pages(sources)
+
+
+def assemble(sources: Sequence[Source], with_published: bool = False) -> Paper:
+    families = holm_families(sources)
+    found = [
+        overview.findings_sheet(sources),
+        overview.samples_sheet(sources),
+        overview.families_sheet(families),
+        overview.models_sheet(sources),
+    ]
+    found += [sheet_of(table, sources, families, with_published) for table in (*OWN_TABLES, *TABLES)]
+    sheets = sorted(filter(None, found), key=lambda sheet: sheet.number or 0)
+    charts = charts_of(sources, with_published)
+    return Paper(sources, sheets, charts, list(_gaps(sheets)), list(_warnings(sources)))
+
+
+def _files(paper: Paper, command: str) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {}
+    for sheet in paper.sheets:
+        files[f"{sheet.name}.tex"] = sheet_latex(sheet)
+        files[f"{sheet.name}.md"] = sheet_markdown(sheet)
+        files[f"{sheet.name}.csv"] = sheet.csv
+    for chart in paper.charts:
+        files.update(figure_files(chart))
+    files["all.tex"] = document(paper.sheets, paper.charts)
+    template = environment().get_template("paper.html.j2")
+    files[INDEX] = template.render(paper=paper, command=command, citation=CITATION)
+    return files
+
+
+def write_paper(paper: Paper, out: Path, command: str = ANY_MODEL) -> None:
+    """`command` is how the commands that would fill the gaps begin."""
+    with locked(out, _CONTENTS):
+        earlier = []
+        if (out / _CONTENTS).exists():
+            earlier = read_stored(out / _CONTENTS, _Contents, FORMAT).files
+        files = _files(paper, command)
+        # A table of runs that are no longer given must not pass for a current one.
+        for path in list(out.iterdir()):
+            if path.name in earlier and path.name not in files:
+                path.unlink()
+        contents = _Contents(FORMAT, [source.place for source in paper.sources], list(files))
+        write_atomically(out / _CONTENTS, pretty_json(contents))
+        for name, content in files.items():
+            write_atomically(out / name, content)

@@ -1,0 +1,91 @@
+"""The tables about the runs themselves: their findings, pages, tests and models."""
+
+from collections.abc import Sequence
+
+from colldate_bench.report.formats import as_csv
+from colldate_bench.report.losses import negated
+from colldate_bench.report.paper.sheets import CHANGES, INCOMPLETE, SELECTION, SWAP_SIGN, Sheet
+from colldate_bench.report.paper.sources import Cohort, Source, by_split
+from colldate_bench.report.paper.values import Families
+from colldate_bench.report.settings import in_words
+from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell
+from colldate_bench.report.wording import TERMS, UNINFORMATIVE
+
+_FINDING_HEADER = ["Model", "Finding", "Robust score", "Swap, selection", "Swap, exact match"]
+
+
+def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
+    by_cohort: dict[Cohort, list[list[str]]] = {}
+    for source in sources:
+        for table in source.tables_of("swap"):
+            swap = source.results.swap_penalty[table.split]
+            exact = effect_cell(negated(swap))
+            if not swap.informative:
+                exact = Number(f"{exact}†", exact.value, exact.ci)
+            figures = [level_cell(swap.robust_score), effect_cell(negated(swap.selection)), exact]
+            by_cohort.setdefault(source.cohort(table), []).append([source.label, swap.finding, *figures])
+    return by_cohort
+
+
+def findings_sheet(sources: Sequence[Source]) -> Sheet | None:
+    panels = []
+    records = []
+    for cohort, rows in by_split(_finding_rows(sources)):
+        panels.append(Table("findings", str(cohort), _FINDING_HEADER, rows, text_columns=2))
+        records += [[cohort.split, cohort.edition, count_cell(len(cohort.ids)), *row] for row in rows]
+    if not panels:
+        return None
+    notes = [CHANGES, SWAP_SIGN, SELECTION, f"Robust score: {TERMS['Robust score']}"]
+    if any(record[-1].endswith("†") for record in records):
+        notes.append(UNINFORMATIVE)
+    if not all(source.results.complete for source in sources):
+        notes.append(INCOMPLETE)
+    flat = Table("findings", "", ["Split", "Edition", "Pages", *_FINDING_HEADER], records)
+    return Sheet(None, "findings", "Findings", notes, panels, as_csv(flat))
+
+
+def _sheet(number: int, title: str, table: Table, note: str) -> Sheet:
+    return Sheet(number, f"table-{number}", title, [note], [table], as_csv(table))
+
+
+def samples_sheet(sources: Sequence[Source]) -> Sheet:
+    models: dict[tuple[str, Cohort], int] = {}
+    for source in sources:
+        for table in source.tables:
+            place = (table.study.name, source.cohort(table))
+            models[place] = models.get(place, 0) + 1
+    rows = []
+    for (study, cohort), runs in models.items():
+        counts = map(count_cell, (len(cohort.ids), cohort.predicates, runs))
+        rows.append([study, cohort.split, cohort.edition, *counts])
+    header = ["Study", "Split", "Edition", "Pages", "Predicates", "Runs"]
+    note = (
+        "Intervals resample predicates, the kinds of fact; with under ten, and for fictional "
+        "records, they resample pages. These are not the paper's pages."
+    )
+    return _sheet(8, "The pages of each study", Table("samples", "", header, rows, 3), note)
+
+
+def families_sheet(families: Families) -> Sheet:
+    rows = []
+    for (study, by_selection), tests in families.items():
+        own = "likelihood" if study == "likelihood" else "exact match"
+        scoring = "selection" if by_selection else own
+        runs = {test.source for test in tests}
+        rows.append([study, scoring, count_cell(len(runs)), count_cell(len(tests))])
+    table = Table("families", "", ["Study", "Scoring", "Runs", "Tests"], rows, text_columns=2)
+    note = "Each row is one family. The CSV of each table has its raw and adjusted p values."
+    return _sheet(9, "The families of Holm's correction", table, note)
+
+
+def models_sheet(sources: Sequence[Source]) -> Sheet:
+    rows = []
+    for source in sources:
+        setup = source.run.spec.setup
+        weights = (setup.weights or "not known")[:12]
+        row = [source.label, setup.model, weights, source.results.mode, in_words(setup.seeds)]
+        if row not in rows:  # One model may come in several folders.
+            rows.append(row)
+    header = ["Label", "Model", "Weights", "Mode", "Seeds"]
+    note = "Weights are the start of a commit or of a hash of the files. A server's cannot be known."
+    return _sheet(11, "The models", Table("models", "", header, rows, len(header)), note)

@@ -1,0 +1,58 @@
+"""The figures that the paper itself prints, from published.toml."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from colldate_bench.report.table import Number, Table, signed_interval
+from colldate_builder.support.files import read_toml
+
+CREDIT = "Oh, Jwa, Kim and Yoon (2026)"
+CITATION = f"{CREDIT}, “Collection-Date Assignment Redirects Answers in Temporal QA”"
+
+# A level; or a change, alone or followed by the ends of its interval.
+Cell = float | list[float]
+
+
+class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One table on one set of pages. `swap` names the column of the swap's change in later EM."""
+
+    number: int
+    pages: str
+    columns: list[str]
+    rows: dict[str, list[Cell]]
+    swap: str | None = None
+
+    def swaps(self) -> Iterator[tuple[str, Number]]:
+        if self.swap:
+            at = self.columns.index(self.swap)
+            for model, cells in self.rows.items():
+                yield model, as_number(cells[at])
+
+
+@cache
+def published() -> list[Published]:
+    return read_toml(Path(__file__).with_name("published.toml"), dict[str, list[Published]])["table"]
+
+
+def as_number(cell: Cell) -> Number:
+    if not isinstance(cell, list):
+        return Number(f"{cell:.1f}", cell)
+    if len(cell) == 1:
+        return Number(f"{cell[0]:+z.1f}", cell[0])
+    change, low, high = cell
+    return Number(signed_interval(change, (low, high)), change, (low, high))
+
+
+def penalty_table() -> Table:
+    """The paper's swaps as penalties, where positive is worse."""
+    rows = []
+    for table in published():
+        for model, change in table.swaps():
+            low, high = change.ci or (change.value, change.value)
+            penalty = as_number([-change.value, -high, -low])
+            rows.append([model, table.pages, str(table.number), penalty])
+    title = "The paper's figures: other pages, another prompt, not ranked"
+    return Table("paper", title, ["Model", "Pages", "Table", "Swap penalty"], rows, text_columns=2)

@@ -1,0 +1,70 @@
+"""A table of the paper is data: what to measure, from which study, of which runs."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from colldate_bench.report.paper.sources import Source
+from colldate_bench.scoring.results import BY_SELECTION
+from colldate_bench.scoring.scores import ScoreTable
+from colldate_bench.studies.records import Metric
+
+
+class Measure(NamedTuple):
+    """One figure for each model: a contrast's change or its number of pages, or a condition's level.
+
+    Measures of one row and column share a cell. With a `split`, the measure is of that split alone.
+    """
+
+    kind: Literal["change", "pages", "level"]
+    column: str
+    name: str
+    metric: Metric = "em"
+    row: str = ""
+    split: str | None = None
+    interval: bool = True
+
+    @property
+    def by_selection(self) -> bool:
+        return self.metric in BY_SELECTION.values()
+
+
+def change(column: str, contrast: str, metric: Metric = "em", row: str = "") -> Measure:
+    return Measure("change", column, contrast, metric, row)
+
+
+def level(column: str, condition: str, metric: Metric = "em", row: str = "") -> Measure:
+    return Measure("level", column, condition, metric, row)
+
+
+def pages(column: str, contrast: str, row: str = "") -> Measure:
+    return Measure("pages", column, contrast, row=row)
+
+
+# Given a run's scores on one split, the views of them that a table shows, each with its row's label.
+Views = Callable[[Source, ScoreTable], Iterable[tuple[str, ScoreTable]]]
+
+
+def whole(source: Source, table: ScoreTable) -> list[tuple[str, ScoreTable]]:
+    return [("", table)]
+
+
+class PaperTable(NamedTuple):
+    """`flags` are those of the `colldate-bench` commands that fill it, one string a command.
+
+    The table of a study that the paper lacks has no `number`.
+    """
+
+    number: int | None
+    title: str
+    study: str
+    measures: tuple[Measure, ...]
+    flags: tuple[str, ...]
+    views: Views = whole
+    row_header: str = ""
+    models_across: bool = False
+    adjusted_p: bool = False
+    note: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.study if self.number is None else f"table-{self.number}"

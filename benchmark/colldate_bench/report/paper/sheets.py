@@ -1,0 +1,163 @@
+"""A sheet is one numbered table, ready to be written in any format."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from colldate_bench.report.formats import csv_text
+from colldate_bench.report.paper.catalogue import THINKING_AGAINST_SAMPLED
+from colldate_bench.report.paper.panels import Column, Rows, as_tables, panels_of, transposed
+from colldate_bench.report.paper.published import CITATION, CREDIT, Published, as_number, published
+from colldate_bench.report.paper.records import PaperTable
+from colldate_bench.report.paper.sources import Source
+from colldate_bench.report.paper.values import Families, Value, thinking_against_sampled, values_of
+from colldate_bench.report.table import Table
+from colldate_bench.report.wording import UNINFORMATIVE
+
+CHANGES = "Changes are in points, with nominal 95% intervals."
+SWAP_SIGN = "A swap is older matches minus newer matches, so a loss is negative."
+SELECTION = "Selection, which is not in the paper, accepts the right answer in any wording."
+INCOMPLETE = "An incomplete run counts only its finished pages."
+_LEVELS = "Levels are percentages of replies."
+_NO_SWAP = ("observed", "roles", "baselines", "choice")
+
+
+class Sheet(NamedTuple):
+    """`number` is None for a table that is not the paper's. `published` are the paper's own panels.
+
+    A partial sheet lacks a column, since no run has that column's split.
+    """
+
+    number: int | None
+    name: str
+    title: str
+    notes: Sequence[str]
+    panels: Sequence[Table]
+    csv: str
+    published: Sequence[Table] = ()
+    is_partial: bool = False
+
+    @property
+    def heading(self) -> str:
+        return self.title if self.number is None else f"Table {self.number}. {self.title}"
+
+
+class _Record(Struct, kw_only=True):
+    """A row of a table's CSV: one figure."""
+
+    source: str
+    model: str
+    row: str = ""
+    column: str
+    metric: str = ""
+    split: str = ""
+    edition: str = ""
+    pages: int | None = None
+    estimate: float
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p: float | None = None
+    p_cluster: float | None = None
+    p_holm: float | None = None
+    p_cluster_holm: float | None = None
+    uninformative: bool | None = None
+    complete: bool | None = None
+
+
+def _record(value: Value) -> _Record:
+    measure = value.measure
+    record = _Record(
+        source="run",
+        model=value.source.label,
+        row=measure.row,
+        column=measure.column,
+        metric="pages" if measure.kind == "pages" else measure.metric,
+        split=value.cohort.split,
+        edition=value.cohort.edition,
+        pages=len(value.cohort.ids),
+        estimate=value.estimate,
+        uninformative=value.uninformative,
+        complete=value.source.results.complete,
+    )
+    if effect := value.effect:
+        record.pages = effect.pages
+        record.ci_low, record.ci_high = effect.ci
+        record.p, record.p_cluster = effect.p, effect.p_cluster
+    if value.adjusted:
+        record.p_holm, record.p_cluster_holm = value.adjusted
+    return record
+
+
+def _published_records(table: Published) -> Iterator[_Record]:
+    for model, cells in table.rows.items():
+        for column, cell in zip(table.columns, cells, strict=True):
+            number = as_number(cell)
+            record = _Record(source=CREDIT, model=model, column=column, split=table.pages, estimate=number.value)
+            if number.ci:
+                record.ci_low, record.ci_high = number.ci
+            yield record
+
+
+def _published_panels(table: Published, paper_table: PaperTable) -> Iterator[Table]:
+    rows: Rows = {}
+    for model, cells in table.rows.items():
+        rows[model,] = dict(zip(map(Column, table.columns), map(as_number, cells), strict=True))
+    title = f"From {CREDIT}, exact match: {table.pages}"
+    if paper_table.models_across:
+        return as_tables("published", title, [""], transposed(rows))
+    return as_tables("published", title, ["Model"], rows)
+
+
+def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families) -> list[str]:
+    kinds = {value.measure.kind for value in values}
+    in_points = all(value.measure.metric != "margin" for value in values)
+    tests = len(families[paper_table.study, False])
+    adjusted = (
+        f"Adjusted p is the exact sign-flip test over pages, with Holm's correction for all {tests} "
+        f"tests of the {paper_table.study} study in these runs, under each scoring."
+    )
+    wanted = {
+        CHANGES: "change" in kinds and in_points,
+        SWAP_SIGN: "change" in kinds and paper_table.study not in _NO_SWAP,
+        _LEVELS: "level" in kinds and not paper_table.note.startswith("Levels"),
+        paper_table.note: bool(paper_table.note),
+        adjusted: paper_table.adjusted_p,
+        SELECTION: in_points,
+        UNINFORMATIVE: any(value.uninformative for value in values),
+        INCOMPLETE: not all(value.source.results.complete for value in values),
+    }
+    return [note for note, applies in wanted.items() if applies]
+
+
+def sheet_of(
+    paper_table: PaperTable, sources: Sequence[Source], families: Families, with_published: bool
+) -> Sheet | None:
+    """None where no run has a figure for the table."""
+    if paper_table.number == THINKING_AGAINST_SAMPLED:
+        values = list(thinking_against_sampled(paper_table, sources))
+    else:
+        values = list(values_of(paper_table, sources, families))
+    if not values:
+        return None
+    notes = _notes(paper_table, values, families)
+    records = [_record(value) for value in values]
+    published_panels: list[Table] = []
+    for table in published() if with_published else ():
+        if table.number == paper_table.number:
+            published_panels += _published_panels(table, paper_table)
+            records += _published_records(table)
+    if published_panels:
+        notes.append(f"The figures from {CITATION}, are of other pages and another prompt.")
+    filled = {value.measure.split for value in values}
+    return Sheet(
+        paper_table.number,
+        paper_table.name,
+        paper_table.title,
+        notes,
+        panels_of(paper_table, values),
+        csv_text([_Record.__struct_fields__, *map(astuple, records)]),
+        published_panels,
+        is_partial=any(measure.split not in filled for measure in paper_table.measures),
+    )
