@@ -1,0 +1,38 @@
+import zlib
+
+import pytest
+
+from scripted_models import follows_collection_date, takes_last_source, takes_latest_revision
+
+
+@pytest.fixture(scope="session")
+def uneven_model():
+    """Its habit and its wording vary with the prompt, so that no two of its figures are alike."""
+
+    def model(prompt):
+        draw = zlib.crc32(prompt.encode())
+        habits = (follows_collection_date, follows_collection_date, takes_last_source, takes_latest_revision)
+        answer = habits[draw % 4](prompt)
+        return answer if draw % 3 else f"It is {answer}.\n\nThat is all."
+
+    return model
+
+
+@pytest.fixture(scope="session")
+def harness_figures():
+    """What a harness must report for one of our own results."""
+
+    def of(swap):
+        return {
+            "pages": swap.pages,
+            "swap_penalty": swap.estimate,
+            "swap_penalty_low": swap.ci[0],
+            "swap_penalty_high": swap.ci[1],
+            "selection_penalty": swap.selection.estimate,
+            "selection_penalty_low": swap.selection.ci[0],
+            "selection_penalty_high": swap.selection.ci[1],
+            "selection_p": swap.selection.p_cluster,
+            "robust_score": swap.robust_score,
+        }
+
+    return of
