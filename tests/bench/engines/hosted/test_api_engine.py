@@ -1,7 +1,6 @@
 """Faults that pass, faults that last, and faults of one prompt."""
 
 import itertools
-import random
 import threading
 import time
 
@@ -22,12 +21,11 @@ def test_a_fifth_of_requests_failing_changes_no_result(small, server, tmp_path, 
     options = ("--limit", 8, "--engine", engine, "--json")
     clean = small(*options, "--out", tmp_path / "clean")
     faults = (DROP, error(429, "slow down"), error(500, "oops"), Raw("<html>"), Raw({"error": {"code": 502}}))
-    dice, turns = random.Random(0), itertools.cycle(faults)
-    server.fault = lambda _: next(turns) if dice.random() < 0.2 else None
-    needed = len(server.bodies)
+    turns = itertools.cycle([answer for fault in faults for answer in (None, None, None, None, fault)])
+    server.fault = lambda _: next(turns)
     server.bodies.clear()
     result = small(*options)
-    assert len(server.bodies) >= needed + 2 * len(faults)
+    assert len(server.bodies) == 72 + 17
     assert result.status == 0
     assert result.out == clean.out
 
