@@ -3,6 +3,9 @@
 import platform
 
 import torch
+from transformers.activations import SiLUActivation
+
+_PROJECTIONS = ("gate_proj", "up_proj", "down_proj")
 
 
 class _PackedLinear(torch.nn.Module):
@@ -11,9 +14,36 @@ class _PackedLinear(torch.nn.Module):
         self._packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 512)
         self._bias = layer.bias
 
-    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(hidden, self._packed, self._bias, "none", [], "")
+    def forward(self, hidden: torch.Tensor, activation: str = "none") -> torch.Tensor:
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise(hidden, self._packed, self._bias, activation, [], "")
         return output
+
+    def times(self, hidden: torch.Tensor, factor: torch.Tensor) -> torch.Tensor:
+        output: torch.Tensor = torch.ops.mkldnn._linear_pointwise.binary(
+            hidden, factor, self._packed, self._bias, "mul"
+        )
+        return output
+
+
+class _FusedMlp(torch.nn.Module):
+    """down(silu(gate(x)) * up(x)), with the activation and the product done while each tile is in the cache."""
+
+    def __init__(self, gate: _PackedLinear, up: _PackedLinear, down: _PackedLinear) -> None:
+        super().__init__()
+        self._gate, self._up, self._down = gate, up, down
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        gate = self._gate.forward(hidden, "swish")
+        return self._down.forward(self._up.times(hidden, gate))
+
+
+def _fuse_mlps(model: torch.nn.Module) -> None:
+    for name, module in list(model.named_modules()):
+        has_silu = isinstance(getattr(module, "act_fn", None), SiLUActivation | torch.nn.SiLU)
+        projections = [getattr(module, projection, None) for projection in _PROJECTIONS]
+        packed = [layer for layer in projections if isinstance(layer, _PackedLinear)]
+        if has_silu and len(packed) == len(_PROJECTIONS):
+            model.set_submodule(name, _FusedMlp(*packed))
 
 
 def pack_linear_layers(model: torch.nn.Module) -> None:
@@ -27,3 +57,4 @@ def pack_linear_layers(model: torch.nn.Module) -> None:
         assert isinstance(layer, torch.nn.Linear)
         if layer.weight.dtype == torch.float32 and layer.weight.device.type == "cpu":
             model.set_submodule(name, _PackedLinear(layer))
+    _fuse_mlps(model)

@@ -5,7 +5,8 @@ The model's own layers do the work; only attention is ours, through transformers
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from contextlib import contextmanager
+from itertools import groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import torch
@@ -35,6 +36,38 @@ def can_share(config: Any, jobs: Sequence[Job]) -> bool:
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
+
+
+def _even_parts(length: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, length, size)]
+
+
+def _parts_by_sequence(owners: Sequence[int], size: int) -> list[slice]:
+    """Parts that end where a sequence does, since a part of two sequences pays for the keys of both."""
+    edges = [0]
+    end = 0
+    for _, tokens in groupby(owners):
+        end += len(list(tokens))
+        start = edges[-1]
+        if end - start < size // 4 and end < len(owners):
+            continue  # Too few to be worth a call of their own.
+        count = -(-(end - start) // size)
+        edges += [start + (end - start) * (part + 1) // count for part in range(count)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+@contextmanager
+def _only_for(kept: torch.Tensor, length: int, mlp: torch.nn.Module) -> Iterator[None]:
+    """Runs the last layer's MLP on the kept tokens alone: nothing reads its output for the others."""
+
+    def narrow(_: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+        return inputs[0][:, kept]
+
+    def widen(_: Any, __: Any, output: torch.Tensor) -> torch.Tensor:
+        return output.new_zeros(1, length, output.shape[-1]).index_copy_(1, kept, output)
+
+    with mlp.register_forward_pre_hook(narrow), mlp.register_forward_hook(widen):
+        yield
 
 
 class _Block(NamedTuple):
@@ -71,8 +104,8 @@ class TokenTree:
         self._fresh = slice(0, 0)
         self._blocks: list[_Block] = []
         # A CPU wants blocks that fit its cache; a GPU wants few, large kernel launches.
-        on_cpu = model.device.type == "cpu"
-        self._chunk, self._prompt_block, self._reply_block = (1024, 128, 5) if on_cpu else (16384, 1024, 64)
+        self._on_cpu = model.device.type == "cpu"
+        self._chunk, self._prompt_block, self._reply_block = (1024, 128, 5) if self._on_cpu else (16384, 1024, 64)
 
     def _tensor(self, values: Sequence[int]) -> torch.Tensor:
         return torch.tensor(values, dtype=torch.long, device=self._model.device)
@@ -89,23 +122,29 @@ class TokenTree:
         return _Block(queries, slots, mask.repeat(heads_a_group, 1))
 
     def _forward(
-        self, tokens: list[int], positions: list[int], owners: list[int], keep: Sequence[int], block: int
+        self, tokens: list[int], positions: list[int], owners: list[int], keep: Sequence[int], parts: list[slice]
     ) -> torch.Tensor:
         """Feed the next tokens, and return the logits after those at the indices `keep`."""
         self._fresh = slice(self._fresh.stop, self._fresh.stop + len(tokens))
         rows = self._tensor(owners)
         slots = torch.arange(self._fresh.start, self._fresh.stop, device=rows.device)
         self._sees[rows, slots] = True
-        parts = [slice(start, start + block) for start in range(0, len(tokens), block)]
         self._blocks = [self._block(part, rows[part], slots[part]) for part in parts]
-        logits: torch.Tensor = self._model(
-            input_ids=self._tensor(tokens)[None],
-            position_ids=self._tensor(positions)[None],
-            logits_to_keep=self._tensor(keep or [0]),
-            use_cache=False,
-            token_tree=self,
-        ).logits
+        kept = self._tensor(keep or [0])
+        with _only_for(kept, len(tokens), self._model.get_decoder().layers[-1].mlp):
+            logits: torch.Tensor = self._model(
+                input_ids=self._tensor(tokens)[None],
+                position_ids=self._tensor(positions)[None],
+                logits_to_keep=kept,
+                use_cache=False,
+                token_tree=self,
+            ).logits
         return logits[0, : len(keep)]
+
+    def _prompt_parts(self, owners: Sequence[int]) -> list[slice]:
+        if self._on_cpu:
+            return _parts_by_sequence(owners, self._prompt_block)
+        return _even_parts(len(owners), self._prompt_block)
 
     def attend(
         self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
@@ -133,8 +172,9 @@ class TokenTree:
         for start in range(0, len(self._tokens), self._chunk):
             part = slice(start, start + self._chunk)
             keep = [slot - start for slot in slots if start <= slot < part.stop]
-            fed = self._tokens[part], self._positions[part], self._owners[part]
-            logits.append(self._forward(*fed, keep, self._prompt_block))
+            owners = self._owners[part]
+            blocks = self._prompt_parts(owners)
+            logits.append(self._forward(self._tokens[part], self._positions[part], owners, keep, blocks))
         return torch.cat(logits)[order]
 
     def logprobs(self) -> list[float]:
@@ -163,7 +203,8 @@ class TokenTree:
                 return
             positions = [len(self._paths[row]) + len(replies[row]) - 1 for row in live]
             last_tokens = [replies[row][-1] for row in live]
-            logits = self._forward(last_tokens, positions, live, range(len(live)), self._reply_block)
+            blocks = _even_parts(len(live), self._reply_block)
+            logits = self._forward(last_tokens, positions, live, range(len(live)), blocks)
 
 
 def continuation_logprob(logits: torch.Tensor, job: Job) -> float:
