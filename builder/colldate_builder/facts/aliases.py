@@ -51,7 +51,10 @@ def _unsigned_figures(value: Value) -> list[str]:
 
 def _amount_spellings(value: Value, noun: str) -> Iterator[str]:
     currency = value.unit.split()[0]
-    return english.amount_spellings(_unsigned_figures(value), currency, negative=value.size[0] < 0)
+    # The sign alone does not say which it is, so a reply may spell out either.
+    currencies = (currency, "JPY", "CNY") if currency == "¥" else (currency,)
+    for code in currencies:
+        yield from english.amount_spellings(_unsigned_figures(value), code, negative=value.size[0] < 0)
 
 
 def _number_spellings(value: Value, noun: str) -> Iterator[str]:

@@ -38,6 +38,7 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fractional: bool = False
     tiers: bool = False
     needs_link: bool = False
+    announced: bool = False
 
     def __post_init__(self) -> None:
         if "{title}" not in self.question:

@@ -16,7 +16,7 @@ from colldate_builder.item import Item, Revision
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import cut_excerpt
-from colldate_builder.pairs.filters import check_dates, check_values, forged_edits
+from colldate_builder.pairs.filters import check_dates, check_values, corrected_figures, forged_edits
 from colldate_builder.pairs.questions import question_about
 from colldate_builder.pairs.rows import rows_of
 from colldate_builder.pairs.short_names import with_short_names
@@ -25,6 +25,7 @@ from colldate_builder.pairs.timeline import ABSENT, Period, Snapshot, Timeline, 
 from colldate_builder.sources.page import Page, Window
 
 _REVISIONS_TRIED = 4  # On each side of a change.
+_SAFE_DISTANCE = timedelta(days=60)
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -104,10 +105,17 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
     return Candidate(item, ("", ""))
 
 
-def _safest_first(nearest_first: list[Witness[Snapshot]]) -> list[Witness[Snapshot]]:
+def _safest_first(nearest_first: list[Witness[Snapshot]], far_end_is_safe: bool = True) -> list[Witness[Snapshot]]:
     """Pages lag behind the world and run ahead of it, so the revision next to a change is only the second choice."""
-    nearest, *others = nearest_first[:_REVISIONS_TRIED]
-    return [*others[:1], nearest, *others[1:]]
+    nearest, *others = nearest_first
+    inner = others if far_end_is_safe else others[:-1]
+    safest = nearest
+    for witness in inner:
+        safest = witness
+        if abs(witness.snapshot.saved - nearest.snapshot.saved) >= _SAFE_DISTANCE:
+            break
+    rest = [witness for witness in nearest_first if witness is not safest]
+    return [safest, *rest][:_REVISIONS_TRIED]
 
 
 def _best_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]) -> Candidate:
@@ -116,11 +124,12 @@ def _best_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]
         raise Dropped("changed_before_question_date")
     # A revision further off may lack the link or the year that shows the change to be none.
     check_values(earlier.witnesses[-1].reading, later.witnesses[0].reading, topic.fact)
-    before = _safest_first(earlier.witnesses[::-1])
+    may_begin_early = topic.fact.announced and not earlier.opens_history
+    before = _safest_first(earlier.witnesses[::-1], far_end_is_safe=not may_begin_early)
     after = later.witnesses[:_REVISIONS_TRIED]
     # An appointment is announced ahead of time, but a figure is at its best when it is new.
     if topic.fact.type == "entity":
-        after = _safest_first(after)
+        after = _safest_first(later.witnesses)
     failures = []
     for older, newer in product(before, after):
         try:
@@ -160,6 +169,7 @@ def _latest_change(
 ) -> Candidate | None:
     """Every other change is counted in the funnel."""
     chosen = None
+    corrected = corrected_figures(periods)
     for earlier, later in reversed(list(pairwise(periods))):
         funnel.seen["pair"] += 1
         try:
@@ -167,6 +177,8 @@ def _latest_change(
                 raise Dropped("later_change_taken")
             if topic.fact.type == "amount" and later.began in forged:
                 raise Dropped("forged_accounts")
+            if later.began in corrected:
+                raise Dropped("corrected_later")
             chosen = _best_pair(topic, earlier, later)
         except Dropped as dropped:
             before, after = earlier.reading.value, later.reading.value

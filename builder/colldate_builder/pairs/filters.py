@@ -19,6 +19,7 @@ from colldate_builder.pairs.timeline import Dated, DatedT, Period, Witness
 
 _RESPELLING = 85  # rapidfuzz ratio
 _GREATEST_FACTOR = 100  # A greater jump is a slip of units: millions for billions.
+_GREATEST_UPDATE = Decimal("0.1")  # Within this share, a new figure for the same date only refines the old.
 _TIER = re.compile(r"\b(\d|[a-d]|i{1,3}|one|two|three|four|first|second|third|fourth)\b")
 _FILLER = re.compile(r"\b(jr|sr|ii|iii|iv|inc|ltd|llc|plc|corp|corporation|company|group|holdings?|fc|the)\b")
 
@@ -125,6 +126,20 @@ def forged_edits(facts: Iterable[Sequence[Period[DatedT]]]) -> set[datetime]:
             if _is_last_years_loss(earlier.reading, later.reading):
                 times.add(later.began)
     return times
+
+
+def _corrects(older: Reading, newer: Reading) -> bool:
+    assert older.value and newer.value
+    if newer.value.type != "amount" or newer.value.unit != older.value.unit:
+        return False
+    is_no_newer = bool(older.as_of and newer.as_of and newer.as_of.first <= older.as_of.last)
+    first, second = older.value.size[0], newer.value.size[0]
+    return is_no_newer and abs(second - first) > abs(second) * _GREATEST_UPDATE
+
+
+def corrected_figures(periods: Sequence[Period[DatedT]]) -> set[datetime]:
+    """When each sum appeared that the page later replaced with a far different one of no later date."""
+    return {earlier.began for earlier, later in pairwise(periods) if _corrects(earlier.reading, later.reading)}
 
 
 def _check_congress(older: Dated, newer: Dated, starts: list[Span]) -> None:

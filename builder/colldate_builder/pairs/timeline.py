@@ -59,6 +59,7 @@ class Period(Generic[DatedT]):
     began: datetime
     reading: Reading
     witnesses: list[Witness[DatedT]] = field(default_factory=list)
+    opens_history: bool = False
 
     def add_witness(self, witness: Witness[DatedT]) -> None:
         asked_on = witness.snapshot.question_date
@@ -124,7 +125,7 @@ class Timeline(Generic[DatedT]):
             self._end_last(identity, snapshot.saved)
         # Ending a period may have discarded it, and then the one before it goes on.
         if not self._continues(identity):
-            self.periods.append(Period(identity, snapshot.saved, reading))
+            self.periods.append(Period(identity, snapshot.saved, reading, opens_history=not self.periods))
             if reading is not ABSENT:
                 self.values_seen += 1
             if reading.reason:

@@ -139,7 +139,7 @@ def test_sources_continuation_and_redirects(api, from_wiki, tmp_path, source):
     (item,) = real_items(tmp_path / "wiki")
     assert item.title == "Harbor Gulls"
     assert item.earlier_answer == "Ana Voss"
-    assert item.later_aliases == ("Ben Tarn", "Benjamin Tarn")
+    assert item.later_aliases == ("Ben Tarn", "Tarn", "Benjamin Tarn")
     funnel = funnel_of(tmp_path / "wiki")
     assert funnel["revision"]["hidden_or_empty_text"] == 1
     assert funnel["pair"]["same_link_target"] == 1
@@ -189,7 +189,8 @@ def test_wikidata_aliases(proxy, from_wiki, tmp_path):
     entity = {"labels": {"mul": {"value": "B. Tarn"}}, "aliases": {"en": [{"value": "Tarnie"}, {"value": "Manager"}]}}
     proxy.fault = lambda _, path: "ids=Q7" in path and (200, {}, json.dumps({"entities": {"Q7": entity}}))
     from_wiki(proxy.api, "--title", "Harbor Gulls", "--wikidata-api", proxy.api)
-    assert set(real_items(tmp_path / "wiki")[0].later_aliases) == {"Ben Tarn", "Benjamin Tarn", "B. Tarn", "Tarnie"}
+    (item,) = real_items(tmp_path / "wiki")
+    assert set(item.later_aliases) == {"Ben Tarn", "Tarn", "Benjamin Tarn", "B. Tarn", "Tarnie"}
 
 
 def test_it_names_its_operator_and_waits_when_told(proxy, from_wiki):
@@ -218,6 +219,15 @@ def test_an_interrupted_build_resumes_from_its_cache(proxy, from_wiki):
     paths = [path for _, path, _ in proxy.seen]
     assert len(paths) == len(set(paths)) + 1
     assert "Sent 0 requests" in from_wiki(proxy.api, "--title", "Harbor Gulls").err
+
+
+def test_a_cut_cache_file_is_fetched_again(api, from_wiki, tmp_path):
+    from_wiki(api, "--title", "Kestrel Motors")
+    saved = next((tmp_path / "cache").rglob("*.gz"))
+    saved.write_bytes(saved.read_bytes()[:20])
+    result = from_wiki(api, "--title", "Kestrel Motors")
+    assert result.status == 0
+    assert "Sent 1 request" in result.err
 
 
 def test_verify_finds_each_excerpt_and_recovers_ids_elsewhere(api, build, tmp_path):

@@ -37,7 +37,8 @@ def test_cases(case):
         ("company", "| revenue = $5 billion (2011)", "| revenue = $6 billion (2011)", "same_period"),
         ("company", "| revenue = $5 billion", "| revenue = €6 billion", "different_unit"),
         ("company", "| revenue = $5 billion", "| revenue = $5,100 billion", "implausible_jump"),
-        ("company", "| net_income = −$451 million (2011)", "| net_income = $451 million (2013)", "sign_corrected"),
+        ("company", "| net_income = −$451 million (2011)", "| net_income = $451 million (2013)", "forged_accounts"),
+        ("company", "| net_income = −$451 million", "| net_income = $451 million", "sign_corrected"),
         ("company", "| num_employees = 1,234", "| num_employees = 1,200", "refinement"),
         (
             "company",
