@@ -4,42 +4,77 @@ import base64
 import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from colldate_bench.report import run_tables
+from colldate_bench.report import figures, run_tables
 from colldate_bench.report.formats import csv_text
 from colldate_bench.report.html import environment
-from colldate_bench.report.table import Table
+from colldate_bench.report.paper.published import penalty_table
 from colldate_bench.runs.entry import edition_data
-from colldate_bench.studies.builtin import EARLIER_QUESTION
+from colldate_bench.scoring.swap import INFORMATIVE_SHARE, SwapPenalty
 from colldate_bench.studies.records import field_value
 from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.errors import InputError
 from colldate_builder.item import PAIRED, Item
-from colldate_builder.support.files import pretty_json, read_toml, write_atomically
-from colldate_leaderboard.standings import Listing, command_of, standings
+from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
+from colldate_leaderboard import headline
+from colldate_leaderboard.edition_view import EditionView, edition_view
+from colldate_leaderboard.public import has_withheld, public_notes, public_options
+from colldate_leaderboard.standings import Listing, command_of
 
 DATA_FORMAT = 1
 
-_HERE = Path(__file__).parent
 _DATA = "leaderboard.json"
+_SCRIPT = Path(__file__).parent / "templates/board.js"
+_MOST_FIGURE_ROWS = 12
 
 
-class _PaperTable(msgspec.Struct):
-    number: int
-    pages: str
-    effects: dict[str, tuple[float, float, float]]
+def _render(template: str, **values: Any) -> str:
+    page = environment("colldate_leaderboard").get_template(template)
+    return page.render(headline=headline, addresses=_addresses(), **values)
 
 
-def _paper_table() -> Table:
-    rows = [
-        [model, table.pages, str(table.number), f"{-change:+z.1f} [{-high:+z.1f}, {-low:+z.1f}]"]
-        for table in read_toml(_HERE / "paper.toml", dict[str, list[_PaperTable]])["table"]
-        for model, (change, low, high) in table.effects.items()
-    ]
-    title = "The paper's figures: other pages, another prompt, not ranked"
-    return Table("paper", title, ["Model", "Pages", "Table", "Swap penalty"], rows, 2)
+def _addresses() -> dict[str, str]:
+    """Each edition's page. The latest is the front page."""
+    latest = latest_edition()
+    older = [edition for edition in reversed(editions()) if edition != latest]
+    return {latest: "index.html"} | {edition: f"edition-{edition}.html" for edition in older}
+
+
+def _figure_rows(view: EditionView) -> tuple[dict[str, dict[str, SwapPenalty]], bool]:
+    """The penalties to draw, by label and split, and whether they are all. A large board shows its top."""
+    lines = [line for split in view.splits for line in view.plain_lines(split)]
+    is_whole = len(lines) <= _MOST_FIGURE_ROWS
+    if not is_whole:
+        lines = view.plain_lines(view.splits[0])[:_MOST_FIGURE_ROWS]
+    short_names = [headline.short_name(group.listing) for group in view.plain]
+    penalties: dict[str, dict[str, SwapPenalty]] = {}
+    for line in lines:
+        row = line.standing
+        label = headline.short_name(row.listing)
+        if short_names.count(label) > 1:
+            label = f"{row.listing.results.model} ({row.listing.label})"
+        penalties.setdefault(label, {})[row.split] = row.swap
+    return penalties, is_whole
+
+
+def _edition_page(view: EditionView, views: Sequence[EditionView]) -> str:
+    script = _SCRIPT.read_text(encoding="utf-8")
+    penalties, figure_is_whole = _figure_rows(view)
+    groups = view.plain + view.mitigations
+    return _render(
+        "index.html.j2",
+        view=view,
+        other_views=[other for other in views if other is not view and other.standings],
+        modes=sorted({group.listing.label.mode for group in groups}),
+        chart=figures.penalty_by_model(penalties),
+        figure_is_whole=figure_is_whole,
+        figure_models=len(penalties),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
 
 
 def _example(edition: str) -> Item:
@@ -48,61 +83,68 @@ def _example(edition: str) -> Item:
     return min(named, key=lambda item: (len(item.question), item.id))
 
 
-def _pages(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
-    pages = environment("colldate_leaderboard")
-    latest = latest_edition()
-    older = [edition for edition in editions() if edition != latest]
-    addresses = {latest: "index.html"} | {edition: f"edition-{edition}.html" for edition in older}
-    script = (_HERE / "templates/board.js").read_text(encoding="utf-8")
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    records: list[dict[str, object]] = []
-    for edition, address in addresses.items():
-        by_split, example = standings(listings, edition), _example(edition)
-        records += [row.record() for rows in by_split.values() for row in rows]
-        yield (
-            address,
-            pages.get_template("index.html.j2").render(
-                edition=edition,
-                editions=addresses,
-                by_split=by_split,
-                modes=sorted({row.listing.results.mode for rows in by_split.values() for row in rows}),
-                example=example,
-                next_day=field_value("t1+1", example, example.newer),
-                earlier_question=EARLIER_QUESTION,
-                paper=_paper_table(),
-                script=script,
-                script_hash=script_hash,
-            ),
-        )
-    yield "method.html", pages.get_template("method.html.j2").render(manifest=edition_data(latest).manifest)
+def _method_page() -> str:
+    example = _example(latest_edition())
+    return _render(
+        "method.html.j2",
+        manifest=edition_data(latest_edition()).manifest,
+        example=example,
+        next_day=field_value("t1+1", example, example.newer),
+        rank_floor=INFORMATIVE_SHARE,
+        paper=penalty_table(),
+    )
+
+
+def _model_page(listing: Listing, view: EditionView) -> str:
+    submission = listing.submission
+    # An entry of format 1 was not filtered by today's allow-lists.
+    options = public_options(submission.setup.options)
+    shown = replace(submission, setup=replace(submission.setup, options=options))
+    penalties = {listing.name: listing.results.swap_penalty}
+    breakdowns = [figures.penalty_by_cue(penalties), figures.penalty_by_year(penalties)]
+    return _render(
+        "model.html.j2",
+        listing=listing,
+        view=view,
+        rows=[row for row in view.standings if row.listing is listing],
+        mitigations=[row for row in view.standings if row.difference and row.difference.plain is listing],
+        table=run_tables.swap_table(listing.results),
+        charts=[figures.penalty_by_model(penalties), *breakdowns],
+        has_breakdown=any(breakdowns),
+        command=command_of(shown),
+        has_withheld=has_withheld(options),
+        notes=public_notes(submission.observed.notes, submission.setup.model),
+    )
+
+
+def _files(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
+    views = {edition: edition_view(listings, edition) for edition in _addresses()}
+    records = [row.record() for view in views.values() for row in view.standings]
+    # The data file goes first, since it marks the folder as ours.
+    yield _DATA, pretty_json({"format": DATA_FORMAT, "rows": records})
+    header = [list(record) for record in records[:1]]
+    yield "leaderboard.csv", csv_text([*header, *(record.values() for record in records)])
+    for edition, address in _addresses().items():
+        yield address, _edition_page(views[edition], list(views.values()))
+    yield "method.html", _method_page()
     for listing in listings:
         yield f"models/{listing.name}.json", pretty_json(listing.results)
-        yield (
-            f"models/{listing.name}.html",
-            pages.get_template("model.html.j2").render(
-                listing=listing,
-                board=addresses[listing.submission.dataset.edition],
-                command=command_of(listing.submission),
-                table=run_tables.swap_table(listing.results),
-            ),
-        )
-    yield (
-        "leaderboard.csv",
-        csv_text([*(record.keys() for record in records[:1]), *(record.values() for record in records)]),
-    )
-    yield _DATA, pretty_json({"format": DATA_FORMAT, "rows": records})
+        yield f"models/{listing.name}.html", _model_page(listing, views[listing.edition])
 
 
 def check_destination(out: Path) -> None:
-    if out.exists() and not (out / _DATA).is_file() and (not out.is_dir() or any(out.iterdir())):
+    if not out.exists() or (out / _DATA).is_file():
+        return
+    # A first build that was killed leaves only the draft of the data file.
+    if not out.is_dir() or not all(path.match(f".{_DATA}.*.tmp") for path in out.iterdir()):
         raise InputError(f"{out} holds other files. Give --out a new or empty folder.")
 
 
 def write_site(listings: Sequence[Listing], out: Path) -> None:
-    files = dict(_pages(listings))
-    # The data file goes first, since it marks the folder as ours.
-    for name in sorted(files, key=lambda name: name != _DATA):
-        write_atomically(out / name, files[name])
+    files = dict(_files(listings))
+    clear_leftovers(out)
+    for name, content in files.items():
+        write_atomically(out / name, content)
     for path in (*out.glob("models/*.html"), *out.glob("models/*.json")):
         if f"models/{path.name}" not in files:
             path.unlink()

@@ -1,13 +1,21 @@
+import random
 import shutil
 
 import pytest
 
+from colldate_leaderboard.standings import listing_of
 from colldate_leaderboard.submit import submit
+from colldate_leaderboard.verify import verify_entry
 from histories import DATA
 from scripted_models import follows_collection_date, takes_last_source, takes_latest_revision
-from scripted_runs import write_run
+from scripted_runs import reads_the_dates, write_run
 
-MODELS = {"follower": follows_collection_date, "steady": takes_latest_revision, "positional": takes_last_source}
+MODELS = {
+    "reader": reads_the_dates,
+    "steady": takes_latest_revision,
+    "follower": follows_collection_date,
+    "positional": takes_last_source,
+}
 
 
 @pytest.fixture(scope="session")
@@ -20,14 +28,50 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def _submitted(runs, tmp_path_factory):
-    return submit(runs / "follower", tmp_path_factory.mktemp("board"))
+def entries(runs, tmp_path_factory):
+    """Each scripted model's entry. Tests copy them before they change them."""
+    board = tmp_path_factory.mktemp("board")
+    return {name: submit(runs / name, board) for name in MODELS}
+
+
+@pytest.fixture(scope="session")
+def listings(entries):
+    return {name: listing_of(verify_entry(folder), None) for name, folder in entries.items()}
+
+
+@pytest.fixture(scope="session")
+def enter(tmp_path_factory):
+    """Runs a scripted model, submits it, and gives its listing."""
+
+    def listing(model, name, entry=None, **settings):
+        folder = tmp_path_factory.mktemp("entered")
+        run = write_run(folder / "run", model, name, **settings)
+        return listing_of(verify_entry(submit(run, folder, name=entry)), None)
+
+    return listing
+
+
+@pytest.fixture(scope="session")
+def mitigated(enter):
+    """The follower, cured by a system prompt."""
+    return enter(reads_the_dates, "test/follower", entry="cured", system="Ignore <b>collection</b> dates.")
+
+
+@pytest.fixture(scope="session")
+def wavering(enter):
+    """Reads the dates, but follows the collection date one time in six."""
+    dice = random.Random(0)
+
+    def model(prompt):
+        return follows_collection_date(prompt) if dice.random() < 1 / 6 else reads_the_dates(prompt)
+
+    return enter(model, "test/wavering", notes={"dtype": "bfloat16"})
 
 
 @pytest.fixture
-def entry(_submitted, tmp_path):
+def entry(entries, tmp_path):
     """The follower's entry, alone on the test's board."""
-    return shutil.copytree(_submitted, tmp_path / "board/submissions" / _submitted.name)
+    return shutil.copytree(entries["follower"], tmp_path / "board/submissions/test-follower")
 
 
 @pytest.fixture

@@ -9,6 +9,13 @@ from colldate_bench.runs.reply_log import RESPONSES, as_lines
 from colldate_bench.runs.spec import DatasetId, RunSpec
 from colldate_bench.studies.builtin import STUDIES
 from colldate_builder.dataset.editions import latest_edition
+from scripted_models import latest, read, say
+
+
+def reads_the_dates(prompt):
+    """The last revision that was saved by the question date."""
+    sources, asked = read(prompt)
+    return say(prompt, latest([source for source in sources if source.saved[:10] <= asked.isoformat()]))
 
 
 def write_run(folder, model, name, *, splits=("fictional_record",), edition=None, protocol=1, notes=None, **settings):

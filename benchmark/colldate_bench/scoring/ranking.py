@@ -1,4 +1,4 @@
-"""Ranks the entries of one split by robust EM, so that only a significant difference separates two."""
+"""Ranks the entries of one split by their robust score, so that only a significant difference separates two."""
 
 from collections.abc import Sequence
 from itertools import combinations
