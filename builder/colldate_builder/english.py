@@ -120,8 +120,8 @@ def amount_spellings(figures: Iterable[str], currency: str, negative: bool) -> I
         has_short_scale = " " not in figure and not figure[-1].isdigit()
         if has_short_scale:
             continue
-        for word in words:
-            yield f"{sign}{figure} {word}"
+        for word in (*words, *symbols[:2]):
+            yield f"{sign}{figure} {word.strip()}"
         yield f"{symbols[0].strip()} {sign}{figure}"
 
 

@@ -21,6 +21,9 @@ def _version_spellings(value: Value, noun: str) -> Iterator[str]:
     yield version
     yield f"v{version}"
     yield f"version {version}"
+    if version.isdigit():
+        yield f"{version}.0"
+        yield f"{value.answer}.0"
 
 
 def _rank_spellings(value: Value, noun: str) -> Iterator[str]:

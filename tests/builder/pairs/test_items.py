@@ -36,9 +36,15 @@ def test_a_surname_that_may_mean_something_else_is_no_alias(manager, neighbour):
     assert item.later_aliases == (manager,)
 
 
-def test_a_bare_yen_sign_may_be_spelled_out():
-    item = item_of("company", "| revenue = ¥5 billion (2011)", "| revenue = ¥7 billion (2013)")
-    assert "7 billion yen" in item.later_aliases
+@pytest.mark.parametrize(("sign", "after"), [("¥", "yen"), ("$", "US$"), ("$", "$"), ("€", "€")])
+def test_a_currency_may_follow_its_amount(sign, after):
+    item = item_of("company", f"| revenue = {sign}5 billion (2011)", f"| revenue = {sign}7 billion (2013)")
+    assert mentions(f"7 billion {after}", item.later_aliases, item.earlier_aliases) == (True, False)
+
+
+def test_a_whole_version_may_end_in_zero():
+    item = item_of("software", "| latest release version = 1.1.2", "| latest release version = 2")
+    assert "2.0" in item.later_aliases
 
 
 @pytest.mark.parametrize(
