@@ -51,7 +51,12 @@ def submit(arguments: Namespace) -> None:
     adapter = getattr(arguments, "adapter_name", None)
     dry_run = getattr(arguments, "dry_run", False)
     draft = draft_entry(
-        arguments.run, name=arguments.name, model=arguments.model_name, splits=arguments.split, adapter=adapter
+        arguments.run,
+        arguments.board,
+        name=arguments.name,
+        model=arguments.model_name,
+        splits=arguments.split,
+        adapter=adapter,
     )
     _show_draft(draft)
     if dry_run:

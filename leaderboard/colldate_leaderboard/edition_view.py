@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from colldate_bench.runs.entry import edition_data
+from colldate_builder.item import FICTIONAL
 from colldate_leaderboard.labels import Track
 from colldate_leaderboard.standings import Listing, Standing, standings
 
@@ -14,16 +15,19 @@ class Line(NamedTuple):
 
     standing: Standing
     ranked_entries: int
-    tied: bool
+    entries_of_this_rank: int
 
     @property
     def rank_text(self) -> str:
         if self.standing.rank is None:
             return "unranked"
-        # The first of one would look like a winner.
+        # A first rank that beats nobody would look like a win.
         if self.ranked_entries == 1:
             return "no rival"
-        return f"{'=' if self.tied else ''}{self.standing.rank} of {self.ranked_entries}"
+        if self.entries_of_this_rank == self.ranked_entries:
+            return "all tied"
+        tie_mark = "=" if self.entries_of_this_rank > 1 else ""
+        return f"{tie_mark}{self.standing.rank} of {self.ranked_entries}"
 
 
 class ModelGroup(NamedTuple):
@@ -59,6 +63,10 @@ class EditionView(NamedTuple):
     def splits_without_entries(self) -> list[str]:
         return [split for split in edition_data(self.edition).splits if split not in self.splits]
 
+    @property
+    def has_real_pages(self) -> bool:
+        return any(split != FICTIONAL for split in self.splits)
+
     def rank_text(self, row: Standing) -> str:
         lines = (group.lines.get(row.split) for group in self.plain + self.mitigations)
         return next((line.rank_text for line in lines if line and line.standing is row), "unranked")
@@ -78,7 +86,7 @@ def _place(line: Line | None) -> tuple[float, float]:
 def _lines(rows: Sequence[Standing], track: Track) -> list[Line]:
     holders = [row for row in rows if row.listing.label.track == track and not row.repeat_of]
     places = [row.rank for row in holders if row.rank]
-    return [Line(row, len(places), tied=places.count(row.rank or 0) > 1) for row in holders]
+    return [Line(row, len(places), places.count(row.rank or 0)) for row in holders]
 
 
 def _group_for(listing: Listing, groups: list[ModelGroup], split: str) -> ModelGroup:

@@ -122,7 +122,7 @@ def _real_pages_limit(view: EditionView) -> str | None:
         if findings - {"inconclusive"}:
             conclusive.append(group)
     if not entered:
-        return "How any model does on real pages: every entry is on invented records."
+        return "How any model does on real pages: every entry here is on invented records."
     if not conclusive:
         return "How any model does on real pages: every result on them is inconclusive."
     if len(conclusive) == 1:
@@ -135,7 +135,7 @@ def limits_of(view: EditionView) -> Iterator[str]:
     if limit := _real_pages_limit(view):
         yield limit
     if unused := view.splits_without_entries:
-        yield f"Anything about {_joined(unused)}, which nobody has entered."
+        yield f"Anything about {_joined(unused)}, which nobody has entered on this edition."
     if any(row.swap.finding == "inconclusive" for row in view.standings):
         yield "That an inconclusive model is safe. One that is seldom right has few answers to lose."
     statuses = {row.listing.name: row.listing.status for row in view.standings}

@@ -12,6 +12,7 @@ from colldate_bench.report import figures, run_tables
 from colldate_bench.report.formats import csv_text
 from colldate_bench.report.html import environment
 from colldate_bench.report.paper.published import penalty_table
+from colldate_bench.report.settings import in_words
 from colldate_bench.runs.entry import edition_data
 from colldate_bench.scoring.swap import INFORMATIVE_SHARE, SwapPenalty
 from colldate_bench.studies.records import field_value
@@ -67,6 +68,7 @@ def _edition_page(view: EditionView, views: Sequence[EditionView]) -> str:
     return _render(
         "index.html.j2",
         view=view,
+        manifest=edition_data(view.edition).manifest,
         other_views=[other for other in views if other is not view and other.standings],
         modes=sorted({group.listing.label.mode for group in groups}),
         chart=figures.penalty_by_model(penalties),
@@ -95,13 +97,14 @@ def _method_page() -> str:
     )
 
 
-def _model_page(listing: Listing, view: EditionView) -> str:
+def _model_page(listing: Listing, view: EditionView, listings: Sequence[Listing]) -> str:
     submission = listing.submission
     # An entry of format 1 was not filtered by today's allow-lists.
     options = public_options(submission.setup.options)
     shown = replace(submission, setup=replace(submission.setup, options=options))
     penalties = {listing.name: listing.results.swap_penalty}
-    breakdowns = [figures.penalty_by_cue(penalties), figures.penalty_by_year(penalties)]
+    breakdowns = {"cue": figures.penalty_by_cue(penalties), "year": figures.penalty_by_year(penalties)}
+    notes = public_notes(submission.observed.notes, submission.setup.model)
     return _render(
         "model.html.j2",
         listing=listing,
@@ -109,11 +112,12 @@ def _model_page(listing: Listing, view: EditionView) -> str:
         rows=[row for row in view.standings if row.listing is listing],
         mitigations=[row for row in view.standings if row.difference and row.difference.plain is listing],
         table=run_tables.swap_table(listing.results),
-        charts=[figures.penalty_by_model(penalties), *breakdowns],
-        has_breakdown=any(breakdowns),
+        charts=[figures.penalty_by_model(penalties), *breakdowns.values()],
+        missing_breakdowns=[name for name, chart in breakdowns.items() if chart is None],
+        other_entries=[other for other in listings if other is not listing and other.is_same_model(listing)],
         command=command_of(shown),
         has_withheld=has_withheld(options),
-        notes=public_notes(submission.observed.notes, submission.setup.model),
+        notes={name: in_words(value) for name, value in notes.items()},
     )
 
 
@@ -129,7 +133,7 @@ def _files(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
     yield "method.html", _method_page()
     for listing in listings:
         yield f"models/{listing.name}.json", pretty_json(listing.results)
-        yield f"models/{listing.name}.html", _model_page(listing, views[listing.edition])
+        yield f"models/{listing.name}.html", _model_page(listing, views[listing.edition], listings)
 
 
 def check_destination(out: Path) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from colldate_bench.model_flags import command
 from colldate_bench.report.diff import Arm, arms_of
+from colldate_bench.report.run_page import one_flip_a_page
 from colldate_bench.runs.entry import REPLIES, Submission, edition_data
 from colldate_bench.scoring.flips import Flip, flips
 from colldate_bench.scoring.ranking import ranks
@@ -133,9 +134,7 @@ def command_of(submission: Submission) -> str:
 
 
 def listing_of(entry: Verified, reproduction: str | None) -> Listing:
-    # A page of english_date is also one of disjoint_cohort, and counts once.
-    by_page = {(flip.item.title, flip.item.question): flip for flip in flips(entry.run)}
-    flipped = sorted(by_page.values(), key=lambda flip: shuffle_key(flip.item.title))
+    flipped = sorted(one_flip_a_page(flips(entry.run)), key=lambda flip: shuffle_key(flip.item.title))
     return Listing(
         name=entry.name,
         submission=entry.submission,

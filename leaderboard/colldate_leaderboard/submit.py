@@ -4,6 +4,7 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,7 @@ from colldate_bench.scoring.scores import score_run
 from colldate_builder import __version__
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import ColldateError, InputError, unknown
-from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
+from colldate_builder.support.files import clear_leftovers, pretty_json, read_stored, write_atomically
 from colldate_leaderboard.labels import Label, label_of
 from colldate_leaderboard.public import is_public_name, public_notes, public_options
 from colldate_leaderboard.verify import NAME, verify_entry
@@ -150,19 +151,36 @@ def _write(entry: Path, files: dict[str, bytes]) -> None:
         write_atomically(entry / name, content)
 
 
+def _usual_name(submission: Submission, board: Path) -> str:
+    """From the model and the mode. The same model's entry on another edition keeps its place."""
+    name = run_name(submission.setup)[:_LONGEST_NAME]
+    edition = submission.dataset.edition
+    # The name may be free, or hold a broken entry for --replace to overwrite.
+    with suppress(OSError, ColldateError):
+        present = read_stored(board / "submissions" / name / SETTINGS, Submission, ENTRY_FORMAT)
+        if present.dataset.edition != edition:
+            ending = f"-edition-{edition}"
+            return name[: _LONGEST_NAME - len(ending)] + ending
+    return name
+
+
 def draft_entry(
     folder: Path,
+    board: Path,
     *,
     name: str | None = None,
     model: str | None = None,
     splits: Sequence[str] = (),
     adapter: str | None = None,
 ) -> Draft:
-    """Makes a run's entry in memory, and verifies it. `model` and `adapter` are public names for local ones."""
+    """Makes a run's entry and verifies it, without writing to the board.
+
+    `model` and `adapter` are public names for local ones.
+    """
     spec = read_spec(folder)
     _check_official(spec)
     submission = _submission_of(spec, _whole_splits(spec, splits), _public_setup(spec.setup, model, adapter))
-    name = name or run_name(submission.setup)[:_LONGEST_NAME]
+    name = name or _usual_name(submission, board)
     if not re.fullmatch(NAME, name):
         raise InputError(
             f"{name!r} cannot name an entry. Give --name with lower-case letters, digits, '.', '_' and '-'."
@@ -194,5 +212,5 @@ def submit(
     adapter: str | None = None,
 ) -> Path:
     """Returns the new entry's folder. The board is touched only once the entry has passed verification."""
-    draft = draft_entry(folder, name=name, model=model, splits=splits, adapter=adapter)
+    draft = draft_entry(folder, board, name=name, model=model, splits=splits, adapter=adapter)
     return write_entry(draft, board, overwrite)

@@ -80,6 +80,7 @@ def test_nobody_leads_where_nobody_is_ranked(view):
     ("names", "texts"),
     [
         ("follower positional", ["no rival", "unranked"]),
+        ("follower follower", ["all tied", "all tied"]),
         ("reader reader steady", ["=1 of 3", "=1 of 3", "3 of 3"]),
     ],
 )
@@ -89,7 +90,7 @@ def test_a_rank_says_among_how_many(view, names, texts):
 
 def test_the_limits_name_what_nobody_ran(view):
     limits = " ".join(limits_of(view("reader")))
-    assert "every entry is on invented records" in limits
+    assert "every entry here is on invented records" in limits
     assert "Anything about paired_revision, disjoint_cohort" in limits
     assert "a maintainer has run none of these entries again" in limits
     assert "inconclusive" not in limits
