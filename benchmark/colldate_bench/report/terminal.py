@@ -95,8 +95,7 @@ def _likelihood_sentence(shift: ContrastResult) -> str:
     odds = "the model's odds for the right answer over the outdated one"
     if not shift.significant:
         return f"No clear shift: {cause} changes {odds} by {change:+z.0f}% ({figures})."
-    direction = "cuts" if change < 0 else "raises"
-    return f"Moved: {cause} {direction} {odds} by {abs(change):.0f}% ({figures})."
+    return f"Moved: {cause} changes {odds} by {change:+z.0f}% ({figures})."
 
 
 def _chance_of_later(run: Run, item: Item, split: str, condition: str) -> float | None:
@@ -133,7 +132,8 @@ def _show_likelihood(run: Run, results: Results) -> None:
         say(f"{shift.split}. {_likelihood_sentence(shift)}")
         print()
     _show_likelihood_example(run)
-    say(f"Measured: how likely {_subject(results)}, finds each answer. A nat is a unit of log odds.")
+    say(_subject(results))
+    say("Measured: how likely the model finds each answer. A nat is a unit of log odds.")
     if not results.swap_penalty:
         say("Not measured: whether the answers that it writes change, which --study swap tells; nor any other model.")
     print()
