@@ -1,6 +1,6 @@
 """The tables of a run, as plain cells that the terminal, the report and the exports all show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from colldate_bench.engines.protocol import OUTCOMES
@@ -32,6 +32,10 @@ _SWAP_NOTES = (
 _LOSS_NOTE = (
     "Losses are in points, with 95% intervals, and positive is worse: each is the negative of "
     "its contrast in results.json. Holm is the clustered p, corrected for the study's contrasts."
+)
+BRIEF_NOTE = (
+    "A loss is in points of right answers, in any wording, unless its row names another measure. Positive is "
+    "worse, and brackets hold 95% intervals. Exact is the loss by exact match. --full adds the tests."
 )
 
 
@@ -125,7 +129,7 @@ def split_label(results: Results, contrast: ContrastResult) -> str:
     return contrast.split
 
 
-def _contrast_cells(results: Results, contrast: ContrastResult, narrow: bool) -> dict[str, str]:
+def _contrast_cells(results: Results, contrast: ContrastResult) -> dict[str, str]:
     loss = loss_of(contrast)
     own = "EM" if contrast.metric == "em" else "own metric"
     cells: dict[str, str] = {
@@ -136,8 +140,6 @@ def _contrast_cells(results: Results, contrast: ContrastResult, narrow: bool) ->
     if loss.selection:
         cells["Loss, selection"] = effect_cell(loss.selection)
     cells[f"Loss, {own}"] = effect_cell(loss.effect, digits_of(contrast))
-    if narrow:
-        return cells
     if contrast.selection:
         cells["Selection, clustered p"] = p_cell(contrast.selection.p_cluster)
     if contrast.selection_p_cluster_holm is not None:
@@ -153,17 +155,33 @@ def _contrast_cells(results: Results, contrast: ContrastResult, narrow: bool) ->
     return cells
 
 
-def contrast_tables(results: Results, narrow: bool = False) -> Iterator[Table]:
-    """A table for each study. A `narrow` one leaves out the tests and the shifts."""
-    notes = [_LOSS_NOTE] if narrow else [_LOSS_NOTE, _P_NOTE]
+def contrast_tables(results: Results) -> Iterator[Table]:
+    """A table for each study."""
     for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
         contrasts = [contrast for contrast in results.contrasts if contrast.study == study]
-        records = [_contrast_cells(results, contrast, narrow) for contrast in contrasts]
+        records = [_contrast_cells(results, contrast) for contrast in contrasts]
         header = list(dict.fromkeys(chain.from_iterable(records)))
         rows = []
         for record in records:
             rows.append([record.get(name, "") for name in header])
-        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2, notes)
+        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2, (_LOSS_NOTE, _P_NOTE))
+
+
+def _brief_row(contrast: ContrastResult) -> list[str]:
+    loss = loss_of(contrast)
+    row = [loss.label, count_cell(contrast.pages)]
+    if loss.selection is None:
+        return [*row, effect_cell(loss.effect, digits_of(contrast)), ""]
+    return [*row, effect_cell(loss.selection), f"{loss.effect.estimate:+z.1f}"]
+
+
+def brief_contrast_tables(contrasts: Iterable[ContrastResult]) -> Iterator[Table]:
+    """A table for each study and split, narrow enough for a terminal. `BRIEF_NOTE` explains them."""
+    rows: dict[tuple[str, str], list[list[str]]] = {}
+    for contrast in contrasts:
+        rows.setdefault((contrast.study, contrast.split), []).append(_brief_row(contrast))
+    for (study, split), found in rows.items():
+        yield Table(study, f"{study}, on {split}", ["Contrast", "Pages", "Loss", "Exact"], found)
 
 
 def _level_row(level: Level, metrics: Sequence[str]) -> list[str]:

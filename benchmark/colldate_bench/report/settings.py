@@ -33,11 +33,10 @@ def settings_table(spec: RunSpec) -> Table:
         "system message": setup.system,
         "prompt template": setup.prompt,
         "engine options": setup.options or None,
-        **asdict(setup.decoding),
-        "seeds": setup.seeds,
-        "the chat template's today": setup.clock,
-        **spec.observed.notes,
     }
+    if setup.engine != "function":  # A function gets the prompt alone, and decodes as it likes.
+        settings |= {**asdict(setup.decoding), "the chat template's today": setup.clock}
+    settings |= {"seeds": setup.seeds, **spec.observed.notes}
     rows = []
     for name, value in settings.items():
         if value is not None:

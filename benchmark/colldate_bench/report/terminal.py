@@ -139,17 +139,29 @@ def _show_likelihood(run: Run, results: Results) -> None:
     print()
 
 
+def _show_contrasts(results: Results, full: bool) -> None:
+    unsaid = [each for each in results.contrasts if full or each.study not in ("swap", "likelihood")]
+    if not unsaid:
+        return
+    if not results.swap_penalty:
+        say(_subject(results))
+        print()
+    if full:
+        for table in run_tables.contrast_tables(results):
+            show(table)
+        return
+    for table in run_tables.brief_contrast_tables(unsaid):
+        say(table.title)
+        print_table("", table.header, table.rows, widest=_WIDTH)
+    say(run_tables.BRIEF_NOTE)
+    print()
+
+
 def show_results(run: Run, results: Results, full: bool = False) -> None:
     if results.swap_penalty:
         _show_swap(run, results, full)
     _show_likelihood(run, results)
-    summarised = () if full else ("contrasts-swap", "contrasts-likelihood")
-    tables = [table for table in run_tables.contrast_tables(results, narrow=not full) if table.name not in summarised]
-    if tables and not results.swap_penalty:
-        say(_subject(results))
-        print()
-    for table in tables:
-        show(table)
+    _show_contrasts(results, full)
     if results.repeats:
         say(f"Asked again, {results.repeats.changed} of {results.repeats.asked} replies changed.")
 

@@ -18,7 +18,7 @@ def test_the_finding_leads_then_a_table_then_an_example(ask, server):
     assert "Order effect" not in out
 
 
-@pytest.mark.parametrize("study", ["swap"])
+@pytest.mark.parametrize("study", ["swap", "all"])
 def test_the_summary_fits_80_columns(ask, study):
     out = ask("--limit", 12 if study == "swap" else 2, "--study", study, "--model", "m" * 120).out
     assert max(map(len, out.splitlines())) <= 80
