@@ -1,9 +1,9 @@
 # Short names for the jobs of scripts/dev.py, which does its own set-up.
 PYTHON ?= python3
 
-.PHONY: demo test lint test-vllm benchmarks
+.PHONY: demo test lint test-vllm test-harnesses benchmarks
 
-demo test lint test-vllm:
+demo test lint test-vllm test-harnesses:
 	$(PYTHON) scripts/dev.py $@
 
 benchmarks:

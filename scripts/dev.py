@@ -1,10 +1,11 @@
 """Sets up a virtual environment and runs one job in it. It needs only Python.
 
-python scripts/dev.py demo          a small model on a few pages, on the CPU
-python scripts/dev.py test [ARGS]   the tests
-python scripts/dev.py lint          ruff, mypy and import-linter
-python scripts/dev.py test-vllm     the tests that need vLLM, on a CPU build in an environment of its own
-python scripts/dev.py run PROGRAM   any program of the environment, such as colldate-bench
+python scripts/dev.py demo            a small model on a few pages, on the CPU
+python scripts/dev.py test [ARGS]     the tests
+python scripts/dev.py lint            ruff, mypy and import-linter
+python scripts/dev.py test-vllm       the tests that need vLLM, on a CPU build in an environment of its own
+python scripts/dev.py test-harnesses  the tests that need Inspect and lm-eval, likewise
+python scripts/dev.py run PROGRAM     any program of the environment, such as colldate-bench
 """
 
 import hashlib
@@ -70,6 +71,9 @@ def main(job: str = "", *arguments: str) -> None:
     if job == "test-vllm":
         programs = prepare(ROOT / ".venv-vllm", *VLLM_STEPS)
         call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/engines/test_vllm.py", *arguments], VLLM_ON_A_CPU)
+    elif job == "test-harnesses":
+        programs = prepare(ROOT / ".venv-harnesses", f"{PINNED} .[inspect,lm-eval] pytest hypothesis")
+        call(programs, ["pytest", "-m", "harness", "tests/bench/exports", *arguments], {"COLLDATE_TEST_NO_SKIP": "1"})
     elif job in commands:
         folder = Path(os.environ.get("COLLDATE_VENV", ROOT / ".venv"))
         programs = prepare(folder, f"{PINNED} {'.[local]' if job == 'demo' else '.[local,dev]'}")

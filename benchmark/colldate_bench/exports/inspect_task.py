@@ -1,15 +1,20 @@
 """The Inspect task `colldate_bench/swap`. Inspect finds it through the package's entry point."""
 
+from inspect import unwrap
+
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import GenerateConfig
 from inspect_ai.scorer import CORRECT, INCORRECT, Metric, SampleScore, Score, Scorer, Target, metric, scorer
 from inspect_ai.solver import TaskState, generate
+from inspect_ai.util import registry_info
 
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.exports.swap_task import DECODING, SwapTask, figures_of, is_right, new_task, prompts_of
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_builder.item import PAIRED
+
+_NAME = "colldate_bench/swap"
 
 
 @metric(scores="unreduced")
@@ -62,3 +67,8 @@ def swap(split: str = PAIRED, dataset: str | None = None, pages: int | None = No
         config=GenerateConfig(max_tokens=DECODING.max_tokens, temperature=DECODING.temperature, top_p=DECODING.top_p),
         version=PROTOCOL,
     )
+
+
+# Inspect leaves out the package's name where an editable install's distribution has another name, as ours does.
+if registry_info(swap).name != _NAME:
+    swap = task(name=_NAME)(unwrap(swap))

@@ -17,6 +17,7 @@ from colldate_bench.runs.plan import Plan
 from colldate_bench.runs.resume import plan_of
 from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.scores import score_answer, score_run
+from colldate_bench.scoring.statistics import tidy
 from colldate_bench.scoring.swap import summarise_swap
 from colldate_bench.studies.builtin import STUDIES, for_split
 from colldate_builder.dataset.loading import load
@@ -56,6 +57,9 @@ class Figures(NamedTuple):
     selection_penalty_high: float = math.nan
     selection_p: float = math.nan
     robust_score: float = math.nan
+    # A model that is never right has no penalty, and lm-eval makes a reply that it cannot parse an empty one.
+    selected_newer_matches: float = math.nan
+    empty_replies: float = math.nan
 
 
 def new_task(split: object, dataset: object = None, pages: object = None) -> SwapTask:
@@ -132,4 +136,6 @@ def figures_of(task: SwapTask, replies: Iterable[Reply]) -> Figures:
         *selection.ci,
         selection.p_cluster,
         swap.robust_score,
+        swap.selected_newer_matches,
+        empty_replies=tidy(100 * table.blanks["empty"] / len(run.replies)),
     )

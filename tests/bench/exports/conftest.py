@@ -33,6 +33,8 @@ def harness_figures():
             "selection_penalty_high": swap.selection.ci[1],
             "selection_p": swap.selection.p_cluster,
             "robust_score": swap.robust_score,
+            "selected_newer_matches": swap.selected_newer_matches,
+            "empty_replies": 0,
         }
 
     return of

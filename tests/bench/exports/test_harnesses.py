@@ -9,6 +9,7 @@ from importlib.util import find_spec
 import pytest
 
 import colldate_bench
+from scripted_server import Raw, prompt_of
 
 pytestmark = pytest.mark.harness
 
@@ -27,10 +28,16 @@ def take_requests(server):
     return sorted((json.dumps(body["messages"], sort_keys=True), body["temperature"]) for body in bodies)
 
 
+def completion(text):
+    """With every field of a real server's reply. The harnesses need more of them than we do."""
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    return Raw({"id": "1", "object": "chat.completion", "created": 0, "model": "scripted", "choices": [choice]})
+
+
 @pytest.fixture
 def expected(ask, server, uneven_model, harness_figures, tmp_path):
     """The figures of colldate-bench, and the requests that it sent."""
-    server.model = uneven_model
+    server.fault = lambda body: completion(uneven_model(prompt_of(body)))
     ask("--split", SPLIT, "--limit", PAGES)
     swap = colldate_bench.read_results(tmp_path / "run").swap_penalty[SPLIT]
     return harness_figures(swap), take_requests(server)

@@ -34,6 +34,12 @@ def test_no_whole_page_gives_no_penalty():
     assert math.isnan(figures_of(TASK, replies_of(follows_collection_date)[:4]).swap_penalty)
 
 
+def test_empty_replies_show_beside_their_penalty_of_zero():
+    figures = figures_of(TASK, replies_of(lambda prompt: ""))
+    assert figures.swap_penalty == 0
+    assert figures.empty_replies == 100
+
+
 def test_further_epochs_are_averaged():
     replies = replies_of(follows_collection_date) + replies_of(takes_latest_revision)
     assert figures_of(TASK, replies).swap_penalty == 50
