@@ -1,27 +1,37 @@
-"""One view of a retrieved document, whether it is a plain object or as LlamaIndex, LangChain or Haystack saved it.
+"""One view of a retrieved document, whether it is a plain object or as a framework or a search engine saved it.
 
 Everything is read as plain JSON; nothing that a file names is ever imported or instantiated.
 """
 
-import copy
-import json
 from collections.abc import Mapping
-from contextlib import suppress
+from functools import lru_cache
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from colldate_bench.audit.edits import DROPPED as DROPPED
+from colldate_bench.audit.edits import Edit, edited
+from colldate_bench.audit.headers import Written, header_of, rewritten
 from colldate_bench.audit.keys import LogOptions, fold, names_for
-from colldate_bench.audit.readers.json_log import too_deep
+from colldate_bench.audit.paths import value_at
+from colldate_bench.audit.readers.cells import decoded, listed, unpacked
 
 Framework = Literal["plain", "llamaindex", "langchain", "haystack"]
-DROPPED = object()
 
-_WRAPPERS = ("node", "__data__", "kwargs", "payload", "document")
+_WRAPPERS = ("node", "__data__", "kwargs", "payload", "document", "_source")
+_PACKED_NODES = ("_node_content", "__data__")
 _METADATA = ("metadata", "meta", "extrainfo")
 _PLUMBING = {"id", "score", "embedding", "sparseembedding", "blob", "vector"}
+_LISTS = ("documents", "hits", "nodes", "output", "results")
+_DEEPEST_FIELD = 4
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Document(NamedTuple):
-    """`hidden` is None unless the framework says which keys it keeps from the model."""
+    """A document's fields are its `metadata`, the values `nested` in that, and those in its text's `header`.
+
+    `paths` holds the keys that lead to each nested field. `hidden` is None unless the framework says which keys
+    it keeps from the model.
+    """
 
     text: str
     metadata: dict[str, Any]
@@ -29,91 +39,168 @@ class Document(NamedTuple):
     framework: Framework
     logged: Any
     paths: dict[str, tuple[str, ...]]
+    nested: Mapping[str, Any] = _NOTHING
+    header: Mapping[str, Written] = _NOTHING
 
-    def changed(self, values: Mapping[str, object]) -> "Document":
-        """A copy with new metadata values, or without those that are `DROPPED`, in the logged shape too."""
-        logged = copy.deepcopy(self.logged) if values else self.logged
+    @property
+    def fields(self) -> dict[str, Any]:
+        if not self.nested and not self.header:
+            return self.metadata
+        return self.metadata | dict(self.nested) | {name: written.value for name, written in self.header.items()}
+
+    @property
+    def body(self) -> str:
+        """The text without its header's source and dates."""
+        return rewritten(self.text, dict.fromkeys(self.header.values())) if self.header else self.text
+
+    def keys_of(self, name: str) -> tuple[str, ...]:
+        return (name,) if name in self.metadata else self.paths.get(name, (name,))
+
+    def excludes(self, name: str) -> bool:
+        return bool(self.hidden) and fold(self.keys_of(name)[0]) in (self.hidden or ())
+
+    def changed(self, values: Mapping[str, object], text: str | None = None) -> "Document":
+        """A copy with new values for fields, or without those that are `DROPPED`, in the logged shape too."""
+        fields = self.fields
+        in_text, edits = {}, []
         for name, value in values.items():
-            holder = logged
-            for step in self.paths[name]:
-                holder = holder[step]
-            if value is DROPPED:
-                del holder[name]
+            if name in self.header:
+                in_text[self.header[name]] = None if value is DROPPED else str(value)
             else:
-                holder[name] = value
-        metadata = {name: value for name, value in (self.metadata | dict(values)).items() if value is not DROPPED}
-        return self._replace(metadata=metadata, logged=logged)
-
-
-def decoded(value: Any) -> Any:
-    """Frameworks often log JSON inside a string."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
-            inner = json.loads(value)
-            return value if too_deep(inner) else inner
-    return value
+                edits.append(Edit(self.keys_of(name), fields[name], value))
+        text = rewritten(self.text if text is None else text, in_text)
+        text_edits = [Edit((), self.text, text)] if text != self.text else []
+        return self._replace(
+            text=text, metadata=edited(self.metadata, edits), logged=edited(self.logged, edits + text_edits)
+        )
 
 
 def document_list(value: Any) -> list[Any] | None:
-    """The documents of a list, a LlamaIndex docstore or a saved Haystack store."""
-    value = decoded(value)
+    """The documents of a list, a LlamaIndex docstore, a saved Haystack store or a search result."""
+    value = listed(value)
     if isinstance(value, dict):
-        value = (
-            list(store.values()) if isinstance(store := value.get("docstore/data"), dict) else value.get("documents")
-        )
+        if isinstance(store := value.get("docstore/data"), dict):
+            return list(store.values())
+        value = next((value[key] for key in _LISTS if key in value), None)
     return value if isinstance(value, list) else None
 
 
-def _unwrapped(logged: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    inner, path = logged, []
-    while step := next((key for key in inner if key.lower() in _WRAPPERS and isinstance(inner[key], dict)), None):
-        inner = inner[step]
-        path.append(step)
-    return inner, tuple(path)
+class _Layout(NamedTuple):
+    """What the keys of a document say. The documents of a log mostly share one."""
+
+    wrappers: list[str]
+    packed_nodes: list[str]
+    texts: list[str]
+    resource: str | None
+    exclusions: str | None
+    framework: Framework
+    metadata: list[str]
+    own_fields: list[str]
+
+
+@lru_cache(maxsize=256)
+def _layout(keys: tuple[str, ...], options: LogOptions) -> _Layout:
+    by_name = {fold(str(key)): key for key in keys}
+    texts = [by_name[name] for name in names_for("text_key", options) if name in by_name]
+    metadata = [by_name[name] for name in _METADATA if name in by_name]
+    framework: Framework = "plain"
+    skipped = {*metadata, *texts[:1]}
+    if "pagecontent" in by_name:
+        framework = "langchain"
+        skipped.add("type")
+    elif "content" in by_name and by_name.keys() & {"blob", "sparseembedding", "meta"}:
+        framework = "haystack"
+    return _Layout(
+        wrappers=[key for key in keys if str(key).lower() in _WRAPPERS],
+        packed_nodes=[key for key in _PACKED_NODES if key in keys],
+        texts=texts,
+        resource=by_name.get("textresource"),
+        exclusions=by_name.get("excludedllmmetadatakeys"),
+        framework=framework,
+        metadata=metadata,
+        own_fields=[key for key in keys if key not in skipped and fold(str(key)) not in _PLUMBING],
+    )
+
+
+def _unwrapped(body: dict[str, Any], options: LogOptions) -> tuple[dict[str, Any], _Layout]:
+    for _ in _WRAPPERS:
+        layout = _layout(tuple(body), options)
+        if wrapper := next((key for key in layout.wrappers if isinstance(body[key], dict)), None):
+            body = body[wrapper]
+        elif layout.packed_nodes and isinstance(node := decoded(body[layout.packed_nodes[0]]), dict):
+            # A vector store may keep the text beside the node.
+            body = node | {"text": node.get("text") or body.get("text")}
+        else:
+            return body, layout
+    raise ValueError("the document is wrapped too many times")
+
+
+def _text_of(whole: dict[str, Any], body: dict[str, Any], layout: _Layout, options: LogOptions) -> str:
+    candidates = [body[key] for key in layout.texts]
+    if layout.resource:
+        candidates.append(body[layout.resource])
+    if options.text_key and not layout.texts:
+        candidates += filter(None, (value_at(holder, options.text_key) for holder in (whole, body)))
+    has_no_text = False
+    for candidate in candidates:
+        text = candidate.get("text", candidate) if isinstance(candidate, dict) else candidate
+        if text is None or text == "":
+            has_no_text = True  # An image, say.
+        elif isinstance(text, str | int | float):
+            return str(text)
+    if has_no_text:
+        return ""
+    raise ValueError("the document has no text; name its key with --text-key")
+
+
+def _gather_nested(value: Any, keys: tuple[str, ...], found: dict[tuple[str, ...], Any]) -> None:
+    value = unpacked(value)
+    if isinstance(value, list):
+        if value and isinstance(value[0], dict):
+            _gather_nested(value[0], keys, found)
+    elif isinstance(value, dict):
+        for key, inner in value.items() if len(keys) < _DEEPEST_FIELD else ():
+            _gather_nested(inner, (*keys, key), found)
+    elif len(keys) > 1:
+        found[keys] = value
+
+
+def _without_text(metadata: dict[str, Any], text: str) -> dict[str, Any]:
+    """A text that a path names lies among the metadata, and a prompt must not show it twice."""
+    without: dict[str, Any] = edited(metadata, [Edit((), text, DROPPED)])
+    return without
 
 
 def read_document(logged: Any, options: LogOptions) -> Document:
     """Raises `ValueError` with what is wrong."""
-    logged = decoded(logged)
-    if isinstance(logged, list) and len(logged) == 2 and isinstance(logged[1], int | float):  # With its score.
-        logged = decoded(logged[0])
-    if isinstance(logged, str):
-        return Document(logged, {}, None, "plain", logged, {})
-    if not isinstance(logged, dict):
+    whole = unpacked(logged)
+    if isinstance(whole, list) and len(whole) == 2 and isinstance(whole[1], int | float):  # With its score.
+        whole = decoded(whole[0])
+    if isinstance(whole, str):
+        return Document(whole, {}, None, "plain", logged, {}, header=header_of(whole, options))
+    if not isinstance(whole, dict):
         raise ValueError("a document must be an object or a string")
-    body, path = _unwrapped(logged)
-    if packed := next((body[key] for key in ("_node_content", "__data__") if key in body), None):
-        node = decoded(packed)  # A vector store may keep the text beside the node.
-        return read_document(
-            node | {"text": node.get("text") or body.get("text")} if isinstance(node, dict) else None, options
-        )
-    keys = {fold(key): key for key in body}
-    text_keys = [keys[name] for name in names_for("text_key", options) if name in keys]
-    resource = body.get(keys.get("textresource", ""))
-    found = [*(body[key] for key in text_keys), resource.get("text") if isinstance(resource, dict) else None]
-    texts = [str(text) for text in found if isinstance(text, str | int | float)]
-    texts = texts or ["" for key in text_keys if body[key] is None]  # An image, say.
-    if not texts:
-        raise ValueError("the document has no text; name its key with --text-key")
-    excluded = body.get(keys.get("excludedllmmetadatakeys", ""))
-    framework: Framework = "plain"
-    if isinstance(excluded, list):
-        framework = "llamaindex"
-    elif "pagecontent" in keys:
-        framework = "langchain"
-    elif "content" in keys and keys.keys() & {"blob", "sparseembedding", "meta"}:
-        framework = "haystack"
-    nested = [keys[name] for name in _METADATA if name in keys]
-    metadata, paths = {}, {}
-    if framework != "llamaindex":
-        skipped = {*nested, *text_keys[:1], *(["type"] if framework == "langchain" else [])}
-        metadata = {key: value for key, value in body.items() if key not in skipped and fold(key) not in _PLUMBING}
-        paths = dict.fromkeys(metadata, path)
-    for key in nested:
-        if isinstance(body[key], str) and isinstance(inner := decoded(body[key]), dict):
-            body[key] = inner
-        if isinstance(body[key], dict):
-            metadata |= body[key]
-            paths |= dict.fromkeys(body[key], (*path, key))
-    hidden = frozenset(fold(str(key)) for key in excluded) if isinstance(excluded, list) else None
-    return Document(texts[0] or texts[-1], metadata, hidden, framework, logged, paths)
+    body, layout = _unwrapped(whole, options)
+    text = _text_of(whole, body, layout, options)
+    exclusions = body[layout.exclusions] if layout.exclusions else None
+    is_node = isinstance(exclusions, list)
+    metadata = {} if is_node else {key: body[key] for key in layout.own_fields}
+    for key in layout.metadata:
+        if isinstance(more := unpacked(body[key]), dict):
+            metadata |= more
+    if options.text_key and not layout.texts:
+        metadata = _without_text(metadata, text)
+
+    found: dict[tuple[str, ...], Any] = {}
+    for key, value in metadata.items():
+        if not isinstance(value, str) or value.startswith(("{", "[")):
+            _gather_nested(value, (key,), found)
+    paths = {".".join(map(str, keys)): keys for keys in found}
+    nested = dict(zip(paths, found.values(), strict=False))
+
+    header = header_of(text, options)
+    if isinstance(exclusions, list):
+        # LlamaIndex compares the names exactly, so a misspelt exclusion hides nothing.
+        hidden = frozenset(fold(key) for key in metadata if key in exclusions)
+        return Document(text, metadata, hidden, "llamaindex", logged, paths, nested, header)
+    return Document(text, metadata, None, layout.framework, logged, paths, nested, header)

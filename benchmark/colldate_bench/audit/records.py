@@ -3,30 +3,34 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from colldate_bench.audit.dates import AmbiguousDate, Stamp, read_date
+from colldate_bench.audit.date_fields import DateField as DateField
+from colldate_bench.audit.date_fields import date_fields, is_empty, stamp_of
+from colldate_bench.audit.dates import AmbiguousDate
 from colldate_bench.audit.documents import Document, document_list, read_document
-from colldate_bench.audit.keys import PROMPTS, RECORD_DATES, LogOptions, Role, flag_for, fold, kind_of, names_for
-from colldate_bench.audit.readers.formats import file_records
+from colldate_bench.audit.keys import PROMPTS, RECORD_DATES, LogOptions, Role, flag_for, fold, names_for
+from colldate_bench.audit.paths import nested_values, value_at
+from colldate_bench.audit.readers.cells import listed, prompt_text
+from colldate_bench.audit.readers.formats import file_rows
 from colldate_bench.audit.readers.json_log import too_deep, whole_characters
+from colldate_bench.audit.readers.passages import split_passages
+from colldate_bench.audit.readers.rows import BadRecord, Reading, Rows
+from colldate_bench.audit.readers.shapes import plain_rows
 from colldate_builder.errors import InputError
 
 Log = str | Path | Iterable[Mapping[str, Any]]
 
-_EMPTY = {"", "none", "null", "nan", "nat", "n/a", "na", "unknown", "-"}
-
-
-class DateField(NamedTuple):
-    """`stamp` is None only for an ambiguous date in a field that the audit does not use."""
-
-    role: Role
-    stamp: Stamp | None
+_PARTS = ("question_key", "documents_key", "question_date_key", "answer_key")
 
 
 class Record(NamedTuple):
-    """`dates` has one entry for each document: its date fields by name."""
+    """`dates` has one entry for each document: its date fields by name.
+
+    The answers are `gold` if their key says so. Under a plain `answer`, a log may as well hold the model's reply.
+    """
 
     line: int
     question: str
@@ -35,115 +39,175 @@ class Record(NamedTuple):
     dates: list[dict[str, DateField]]
     answers: tuple[str, ...]
     prompt: str | None
+    gold: bool = True
 
 
-def _is_empty(value: object) -> bool:
-    return not isinstance(value, dict | list) and str(value).strip().lower() in _EMPTY
+@lru_cache(maxsize=256)
+def _usual_keys(keys: tuple[str, ...], options: LogOptions) -> dict[str, list[str]]:
+    """For each part of a record, the keys that may hold it, the likeliest first."""
+    by_name = {fold(str(key)): key for key in keys}
+    wanted = {part: names_for(part, options) for part in _PARTS}
+    if not options.question_date and not options.question_date_key:
+        wanted["question_date_key"] += RECORD_DATES
+    wanted["prompt"] = (*PROMPTS, "messages")
+    return {part: [by_name[name] for name in names if name in by_name] for part, names in wanted.items()}
 
 
-def _bad(place: str, field: str, problem: object) -> InputError:
-    return InputError(f"{place}, field {field!r}: {problem}.")
-
-
-def _date(value: object, options: LogOptions, place: str, field: str) -> Stamp:
-    try:
-        return read_date(value if isinstance(value, str | int | float) else str(value), options.date_order)
-    except ValueError as error:
-        raise _bad(place, field, f"cannot read {str(value)[:60]!r} as a date: {error}") from None
-
-
-def _date_fields(document: Document, options: LogOptions, place: str) -> dict[str, DateField]:
-    fields = {}
-    for name, value in document.metadata.items():
-        role, certain, takes_epochs = kind_of(fold(name), options)
-        if role is None or _is_empty(value):
-            continue
-        if not certain:
-            text = str(value) if isinstance(value, str | int | float) else ""
-            if (
-                len(text) > 60
-                or not text
-                or (text.replace(".", "", 1).isdecimal() and not (takes_epochs and float(text) > 1e6))
-            ):
-                continue
-            try:
-                read_date(value, options.date_order)
-            except AmbiguousDate:
-                if role == "unclear":
-                    fields[name] = DateField(role, None)
-                    continue
-            except ValueError:
-                continue
-        fields[name] = DateField(role, _date(value, options, place, name))
-    return fields
-
-
-def _answers(value: object, place: str, field: str) -> tuple[str, ...]:
-    listed = [answer for answer in (value if isinstance(value, list) else [value]) if answer is not None]
-    if any(isinstance(answer, dict | list) for answer in listed):
-        raise _bad(place, field, "an answer must be a string or a list of strings")
-    return tuple(text for answer in listed if answer == answer and (text := str(answer).strip()))
-
-
-def _record(raw: Any, name: str, lines: Sequence[int], options: LogOptions) -> Record:
+class _RecordReader:
     """`lines` holds the record's line, or for a table the line of each document."""
-    place = f"{name}, line {lines[0]}"
-    if not isinstance(raw, dict):
-        raise InputError(f"{place}: a record must be an object with a question and documents.")
-    keys = {fold(key): key for key, value in raw.items() if value is not None and value != ""}
 
-    def find(what: str, fallbacks: Sequence[str] = ()) -> str | None:
-        wanted = (*names_for(what, options), *(() if getattr(options, what) else fallbacks))
-        return next((keys[key] for key in wanted if key in keys), None)
+    def __init__(self, raw: Any, name: str, lines: Sequence[int], options: LogOptions, reading: Reading) -> None:
+        if not isinstance(raw, dict):
+            raise BadRecord(name, lines[0], "a record must be an object with a question and documents")
+        self._raw, self._name, self._lines = raw, name, lines
+        self._options, self._reading = options, reading
+        self._keys = _usual_keys(tuple(raw), options)
+        self._at: int | None = None  # The document that is being read.
 
-    def need(what: str, hint: str = "") -> InputError:
-        field = getattr(options, what) or what.removesuffix("_key")
-        return _bad(place, field, f"it is missing or empty; name its key with {flag_for(what)}{hint}")
+    def _bad(self, field: str, problem: object) -> BadRecord:
+        line, place = self._lines[0], f", field {field!r}"
+        if self._at is not None and len(self._lines) > 1:
+            line = self._lines[self._at]
+        elif self._at is not None:
+            place = f", document {self._at + 1}{place}"
+        return BadRecord(self._name, line, str(problem), place)
 
-    if not (question := find("question_key")) or not isinstance(raw[question], str):
-        raise need("question_key")
-    if not (listed := find("documents_key")):
-        raise need("documents_key")
-    if (logged := document_list(raw[listed])) is None:
-        raise _bad(place, listed, "it must be a list of documents")
-    dated = find("question_date_key", () if options.question_date else RECORD_DATES)
-    if dated and not _is_empty(raw[dated]):
-        asked = _date(raw[dated], options, place, dated)
-    elif options.question_date:
-        asked = _date(options.question_date, options, "the command line", "--question-date")
-    else:
-        raise need("question_date_key", ", or give --question-date")
-    documents, dates = [], []
-    for at, entry in enumerate(logged):
-        where = f"{name}, line {lines[at]}" if len(lines) > 1 else f"{place}, document {at + 1}"
-        try:
-            documents.append(read_document(entry, options))
-        except ValueError as error:
-            raise _bad(where, listed, error) from None
-        dates.append(_date_fields(documents[-1], options, where))
-    answers = _answers(raw[key], place, key) if (key := find("answer_key")) else ()
-    prompt = next((raw[keys[key]] for key in PROMPTS if key in keys), None)
-    return Record(lines[0], raw[question].strip(), asked.day, documents, dates, answers, prompt and str(prompt))
+    def _missing(self, part: str) -> BadRecord:
+        field = getattr(self._options, part) or part.removesuffix("_key")
+        return self._bad(field, f"it is missing or empty; name its key with {flag_for(part)}")
+
+    def _candidates(self, part: str) -> Iterator[tuple[str, Any]]:
+        for key in self._keys[part]:
+            if self._raw[key] is not None and self._raw[key] != "":
+                yield key, self._raw[key]
+        if path := getattr(self._options, part):
+            if (value := value_at(self._raw, path)) is not None:
+                yield path, value
+        elif part != "answer_key":
+            names = names_for(part, self._options)
+            if part == "question_date_key" and not self._options.question_date:
+                names += ("timestamp",)
+            found = list(nested_values(self._raw, names))
+            # Of several lists of documents, the reranked one is what the model gets.
+            yield from sorted(found, key=lambda entry: "rerank" not in entry[0].lower())
+
+    def _question(self) -> str:
+        for key, value in self._candidates("question_key"):
+            if isinstance(value, str) and value.strip():
+                self._reading.keys.setdefault("question", key)
+                return value.strip()
+        raise self._missing("question_key")
+
+    def _logged_documents(self) -> tuple[str, list[Any]]:
+        unfit = None
+        for key, value in self._candidates("documents_key"):
+            logged = document_list(value)
+            if logged is None and isinstance(value, str):
+                if value.lstrip().startswith(('[{"', "[{'", '["', "['")):
+                    raise self._bad(key, "it starts as a list, but is cut off or damaged")
+                logged = split_passages(value, self._options)
+            if logged is not None:
+                self._reading.keys.setdefault("documents", key)
+                return key, logged
+            unfit = unfit or key
+        raise self._bad(unfit, "it must be a list of documents") if unfit else self._missing("documents_key")
+
+    def _refusal(self, field: str, error: ValueError) -> InputError:
+        problem = self._bad(field, error)
+        # Skipping ambiguous dates would silently drop the first twelve days of every month.
+        return InputError(str(problem)) if isinstance(error, AmbiguousDate) else problem
+
+    def _unreadable(self, field: str, role: Role, error: ValueError) -> None:
+        if role == "collection" or isinstance(error, AmbiguousDate):
+            raise self._refusal(field, error)
+        self._reading.skip_date(self._bad(field, error))
+
+    def _asked(self, dates: list[dict[str, DateField]]) -> date:
+        for key, value in self._candidates("question_date_key"):
+            if not is_empty(value):
+                self._reading.keys.setdefault("question date", key)
+                try:
+                    return stamp_of(value, self._options).day
+                except ValueError as error:
+                    raise self._refusal(key, error) from None
+        if self._options.question_date:
+            return stamp_of(self._options.question_date, self._options).day
+        if self._options.question_date_key:
+            raise self._missing("question_date_key")
+        # A question is asked no earlier than its documents were fetched.
+        fields = [field for document in dates for field in document.values()]
+        fetched = [stamp.day for role, stamp in fields if stamp and role == "collection"]
+        self._reading.undated += bool(fetched)
+        return max(fetched, default=date(1970, 1, 1))
+
+    def _answers(self) -> tuple[tuple[str, ...], bool]:
+        key, value = next(self._candidates("answer_key"), ("", None))
+        if isinstance(value, str) and value.startswith(("['", '["')):
+            value = listed(value)
+        answers = []
+        for answer in value if isinstance(value, list) else [value]:
+            if isinstance(answer, dict | list):
+                raise self._bad(key, "an answer must be a string or a list of strings")
+            is_nan = answer != answer
+            if answer is not None and not is_nan and str(answer).strip():
+                answers.append(str(answer).strip())
+        if answers:
+            self._reading.keys.setdefault("answer", key)
+        return tuple(answers), bool(self._options.answer_key) or fold(key) != "answer"
+
+    def _prompt(self) -> str | None:
+        for key in self._keys["prompt"]:
+            if not too_deep(self._raw[key]) and (text := prompt_text(self._raw[key])):
+                self._reading.keys.setdefault("prompt", key)
+                return text
+        return None
+
+    def read(self) -> Record:
+        question = self._question()
+        key, logged = self._logged_documents()
+        documents, dates = [], []
+        for self._at, entry in enumerate(logged):
+            try:
+                document = read_document(entry, self._options)
+            except ValueError as error:
+                raise self._bad(key, error) from None
+            documents.append(document)
+            dates.append(date_fields(document, self._options, self._unreadable))
+        self._at = None
+        answers, gold = self._answers()
+        return Record(self._lines[0], question, self._asked(dates), documents, dates, answers, self._prompt(), gold)
 
 
-def _given_records(records: Iterable[Mapping[str, Any]]) -> Iterator[tuple[Sequence[int], Any]]:
+def _given_rows(records: Iterable[Mapping[str, Any]]) -> Rows:
     if isinstance(records, Mapping | bytes) or not isinstance(records, Iterable):
         raise InputError(f"log must be a file's path or a list of records, not a {type(records).__name__}.")
     for at, raw in enumerate(records, 1):
-        record = copy.deepcopy(dict(raw) if isinstance(raw, Mapping) else raw)
+        record = dict(raw) if isinstance(raw, Mapping) else raw
         # Unlike a file's, these records may nest to any depth, or hold themselves.
-        yield (at,), record if too_deep(record) else whole_characters(record)
+        yield (at,), copy.deepcopy(record) if too_deep(record) else whole_characters(record)
 
 
-def read_log(log: Log, options: LogOptions) -> Iterator[Record]:
-    """One record in memory at a time. Records given from Python are numbered as if they were lines."""
+def read_log(log: Log, options: LogOptions, reading: Reading | None = None) -> Iterator[Record]:
+    """One record in memory at a time. Records given from Python are numbered as if they were lines.
+
+    `reading` is told what was recognised and skipped. Without one, a bad record raises `InputError`.
+    """
+    reading = reading or Reading(strict=True)
     if isinstance(log, str | Path):
-        name, found = str(log), file_records(Path(log), options)
+        name, rows = str(log), file_rows(Path(log), options, reading)
     else:
-        name, found = "the records", _given_records(log)
-    empty = True
-    for lines, raw in found:
-        empty = False
-        yield _record(raw, name, lines, options)
-    if empty:
+        name, rows = "the records", _given_rows(log)
+    is_empty_log = True
+    for lines, raw in plain_rows(rows, name, options, reading):
+        try:
+            record = _RecordReader(raw, name, lines, options, reading).read()
+        except BadRecord as problem:
+            reading.skip(problem)
+        else:
+            is_empty_log = False
+            yield record
+    if is_empty_log and reading.skipped:
+        first = reading.problems[0]
+        raise InputError(f"No record could be read. {name}, line {first.line}, {first.reason}.")
+    if is_empty_log:
         raise InputError(f"There are no records in {name}.")

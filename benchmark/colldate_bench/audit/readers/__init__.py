@@ -1,4 +1,7 @@
-"""Reads each format of log into plain records.
+"""Reads each format of log into plain records. No framework is imported.
 
-May import: `audit.keys`.
+`formats` has a row for each kind of file, and `shapes` a row for each tool whose records need rearranging.
+A new format is one file here and one row there.
+
+May import: `audit.keys`, `audit.dates`, `audit.headers`.
 """

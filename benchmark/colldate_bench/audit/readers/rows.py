@@ -1,7 +1,9 @@
-"""What every reader shares: the limits, and how a bad record is reported."""
+"""What every reader shares: the limits, and the account of what was recognised and skipped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+import msgspec
 
 from colldate_builder.errors import InputError
 
@@ -9,6 +11,11 @@ LARGEST_RECORD = 32_000_000  # characters
 DEEPEST_NESTING = 64
 TOO_LONG = f"this record is longer than {LARGEST_RECORD:,} characters"
 TOO_DEEP = f"this record is nested more than {DEEPEST_NESTING} levels deep"
+NO_QUESTION = "(no question was logged)"
+_PROBLEMS_LISTED = 50
+
+# A record as plain data, with its line, or in a table with the line of each of its documents.
+Rows = Iterator[tuple[Sequence[int], Any]]
 
 
 class BadRecord(InputError):
@@ -18,6 +25,41 @@ class BadRecord(InputError):
         super().__init__(f"{name}, line {line}{place}: {problem}.")
         self.line = line
         self.reason = f"{place}: {problem}".lstrip(",: ")
+
+
+class Problem(msgspec.Struct, frozen=True):
+    line: int
+    reason: str
+
+
+class Reading(msgspec.Struct):
+    """How a log was read. `problems` lists the first of the skipped records and dates."""
+
+    strict: bool = False
+    formats: list[str] = []
+    keys: dict[str, str] = {}
+    skipped: int = 0
+    skipped_dates: int = 0
+    undated: int = 0
+    problems: list[Problem] = []
+
+    def recognise(self, name: str) -> None:
+        if name not in self.formats:
+            self.formats.append(name)
+
+    def _note(self, problem: BadRecord) -> None:
+        if self.strict:
+            raise problem
+        if len(self.problems) < _PROBLEMS_LISTED:
+            self.problems.append(Problem(problem.line, problem.reason))
+
+    def skip(self, problem: BadRecord) -> None:
+        self._note(problem)
+        self.skipped += 1
+
+    def skip_date(self, problem: BadRecord) -> None:
+        self._note(problem)
+        self.skipped_dates += 1
 
 
 Skip = Callable[[BadRecord], None]

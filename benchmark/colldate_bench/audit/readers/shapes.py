@@ -1,0 +1,97 @@
+"""The tools whose logs have a shape of their own, a row each. Any other row is taken for a plain record."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from colldate_bench.audit.keys import LogOptions, fold, names_for
+from colldate_bench.audit.readers import (
+    bedrock,
+    chat_requests,
+    deepeval,
+    elasticsearch,
+    langfuse,
+    langsmith,
+    mlflow,
+    ragas,
+    spans,
+)
+from colldate_bench.audit.readers.json_stream import LIST_NAMES
+from colldate_bench.audit.readers.rows import BadRecord, Reading, Rows
+from colldate_bench.audit.readers.spool import Spool
+from colldate_bench.audit.readers.traces import Span, trace_records
+
+
+class Shape(NamedTuple):
+    """`read` gives a row's plain records, or its spans, which become records once their traces are whole."""
+
+    name: str
+    recognises: Callable[[dict[str, Any]], bool]
+    read: Callable[[dict[str, Any], LogOptions], Iterable[dict[str, Any] | Span]]
+
+
+SHAPES = (
+    Shape("LangSmith runs", langsmith.recognises, langsmith.read),
+    Shape("Langfuse traces", langfuse.recognises, langfuse.read),
+    Shape("MLflow traces", mlflow.recognises, mlflow.read),
+    Shape("OpenTelemetry or OpenInference spans", spans.recognises, spans.read),
+    Shape("Ragas set", ragas.recognises, ragas.read),
+    Shape("DeepEval set", deepeval.recognises, deepeval.read),
+    Shape("Elasticsearch results", elasticsearch.recognises, elasticsearch.read),
+    Shape("Bedrock results", bedrock.recognises, bedrock.read),
+    Shape("OpenAI batch or chat requests", chat_requests.recognises, chat_requests.read),
+)
+
+
+def shape_of(row: dict[str, Any]) -> Shape | None:
+    if "documents" in row and "question" in row:
+        return None
+    for shape in SHAPES:
+        if shape.recognises(row):
+            return shape
+    return None
+
+
+def _unlisted(row: Any, options: LogOptions) -> list[Any]:
+    """The records of an export such as `{"count": 2, "data": [...]}`, or else the row alone."""
+    if not isinstance(row, dict) or row.keys().isdisjoint(LIST_NAMES) or options.documents_key:
+        return [row]
+    if any(fold(str(key)) in names_for("question_key", options) for key in row):
+        return [row]
+    return next((row[name] for name in LIST_NAMES if isinstance(row.get(name), list)), [row])
+
+
+def _parts(row: Any, name: str, line: int, options: LogOptions, reading: Reading) -> list[Any]:
+    # Whoever names the documents' key has said how to read the row.
+    shape = shape_of(row) if isinstance(row, dict) and not options.documents_key else None
+    if shape is None:
+        return [row]
+    reading.recognise(shape.name)
+    try:
+        return list(shape.read(row, options))
+    except (AttributeError, LookupError, TypeError, ValueError):
+        reading.skip(BadRecord(name, line, f"this record lacks a part that belongs in {shape.name}"))
+        return []
+
+
+def _traced_rows(spool: Spool, name: str, reading: Reading) -> Iterator[tuple[list[int], dict[str, Any]]]:
+    for trace in spool.groups():
+        records = list(trace_records([span for _, span in trace]))
+        if not records:
+            reading.skip(BadRecord(name, trace[0][0], "this trace holds no retrieval"))
+        for place, record in records:
+            yield [trace[place][0]], record
+
+
+def plain_rows(rows: Rows, name: str, options: LogOptions, reading: Reading) -> Rows:
+    with closing(Spool()) as spool:
+        count = 0
+        for lines, outer in rows:
+            for row in _unlisted(outer, options):
+                count += 1
+                for part in _parts(row, name, lines[0], options, reading):
+                    if isinstance(part, Span):
+                        spool.add(str(part.trace or f"row {count}"), lines[0], part)
+                    else:
+                        yield lines, part
+        yield from _traced_rows(spool, name, reading)
