@@ -74,7 +74,7 @@ SAVED_AS = {
 def test_files_as_people_save_them(tmp_path, name):
     (tmp_path / name).write_bytes(SAVED_AS[name])
     assert content(tmp_path / name) == content(LOG)
-    assert colldate_bench.audit_log(tmp_path / name).scan.at_risk == 12
+    assert colldate_bench.audit_log(tmp_path / name).scan.at_risk == 34
 
 
 @pytest.mark.parametrize("path", sorted((DATA / "frameworks").iterdir()), ids=lambda path: path.stem)
@@ -85,12 +85,6 @@ def test_logs_written_by_the_real_frameworks(path):
     reach = "hidden" if shape == "excluded" else "shown" if framework == "llamaindex" else "unknown"
     assert (findings.scan.frameworks, findings.scan.fields[0].in_prompt) == ([framework], reach)
     assert (findings.scan.with_versions, findings.scan.at_risk) == (2, int(reach != "hidden"))
-    wanted = {
-        "llamaindex": "excluded_llm_metadata_keys += ['fetched_at']",
-        "langchain": "last_modified: {last_modified}",
-        "haystack": "doc.meta.items()",
-    }
-    assert [wanted[framework] in change for change in findings.changes] == [True] * (reach != "hidden")
 
 
 def test_flags_override_the_keys(audit, tmp_path):
@@ -109,7 +103,7 @@ def test_flags_override_the_keys(audit, tmp_path):
     result = audit(
         tmp_path / "log.jsonl", *flags.split(), "--question-date", "2020-01-01", "--encoding", "cp1252", "--json"
     )
-    assert json.loads(result.out)["scan"].items() >= {"with_versions": 15, "at_risk": 2}.items()
+    assert json.loads(result.out)["scan"].items() >= {"with_versions": 59, "at_risk": 24}.items()
     assert "--encoding" in audit(tmp_path / "log.jsonl").err
 
 
@@ -124,14 +118,13 @@ def test_flags_override_the_keys(audit, tmp_path):
         ("a.csv", CSV.replace("2025-03-18", "03/04/2025"), r"a.csv, line 5, field 'fetched_at'.*either way round"),
         ("a.jsonl", JSONL.replace("2025-03-18", "2025-02-30"), r"line 2, document 2, field 'fetched_at'"),
         ("a.jsonl", JSONL.replace('"question": "Who leads', '"x": "'), r"line 3, field 'question'.*--question-key"),
-        ("a.jsonl", JSONL.replace("question_date", "x"), r"line 1, field 'question_date'.*--question-date"),
-        ("a.jsonl", JSONL[:-20], r"line 16: this record is not valid JSON"),
-        ("a.jsonl", JSONL + "7\n", r"line 17: a record must be an object"),
+        ("a.jsonl", JSONL[:-20], r"line 60: this record is not valid JSON"),
+        ("a.jsonl", JSONL + "7\n", r"line 61: a record must be an object"),
         ("a.jsonl", '{"question": "a", "question": "b"}', r"line 1: the key 'question' is given twice"),
         ("a.json", json.dumps(records())[:-1], r"line 1: the array needs"),
         ("a.jsonl", '{"a":' * 100 + "1" + "}" * 100, r"line 1: .*nested more than 64"),
         ("a.json", "[" * 100_000, r"line 1: .*nested more than 64"),
-        ("a.csv", CSV + 'Why?,2025-01-01,,,,,"unclosed\n', r"line 33: unexpected end"),
+        ("a.csv", CSV + 'Why?,2025-01-01,,,,,"unclosed\n', r"line 121: unexpected end"),
         ("a.csv", CSV.replace("Tunnelo", "Tunnelo, or not"), r"line 8: this row has more cells"),
         ("a.csv", "", r"no records"),
     ],
@@ -139,7 +132,7 @@ def test_flags_override_the_keys(audit, tmp_path):
 )
 def test_a_bad_log_names_the_file_line_and_field(audit, tmp_path, name, text, message):
     (tmp_path / name).write_text(text, encoding="utf-8")
-    result = audit(tmp_path / name)
+    result = audit(tmp_path / name, "--strict")
     assert (result.status, result.out) == (2, "")
     assert re.search(message, result.err)
 
@@ -184,10 +177,10 @@ def test_records_stream_whatever_the_window(values, window, indent):
 def test_the_scan_keeps_no_records(tmp_path, monkeypatch):
     monkeypatch.setattr(json_log, "_CHUNK", 4096)
     peaks = []
-    for copies in (10, 10, 100):
+    for copies in (2, 2, 20):
         path = write_log(tmp_path / "log.jsonl", records() * copies)
         tracemalloc.start()
-        assert colldate_bench.audit_log(path).scan.at_risk == 12 * copies
+        assert colldate_bench.audit_log(path).scan.at_risk == 34 * copies
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 2 * peaks[1]
@@ -207,7 +200,7 @@ def test_roles_and_what_is_no_conflict():
         "indexed": True,
         "updated_by": "Ana",
     }
-    found = scan({"text": "a", **fields}, prompt="Fetched on 2025-01-01.")
+    found = scan({"text": "Some words.", **fields}, prompt="Fetched on 2025-01-01. Some words.")
     assert {field.name: (field.role, field.in_prompt) for field in found.fields} == {
         "fetched_at": ("collection", "shown"),
         "published": ("publication", "hidden"),

@@ -10,10 +10,15 @@ from scripted_server import error, prompt_of
 
 
 @pytest.fixture
+def log(tmp_path):
+    return write_log(tmp_path / "short.jsonl", records()[:16])
+
+
+@pytest.fixture
 def measure(audit, server, tmp_path):
     server.model = follows_dates
 
-    def run(log=LOG, *more):
+    def run(log, *more):
         result = audit(
             log, "--model", "scripted", "--base-url", server.url, "--out", tmp_path / "audit", "--json", *more
         )
@@ -22,8 +27,8 @@ def measure(audit, server, tmp_path):
     return run
 
 
-def test_a_model_that_follows_dates_trips_the_gate(measure):
-    result, measured = measure(LOG, "--fail-above", 5)
+def test_a_model_that_follows_dates_trips_the_gate(measure, log):
+    result, measured = measure(log, "--fail-above", 5)
     gated = measured["gated"]
     assert (result.status, gated["records"], measured["apart"]["records"]) == (1, 14, 1)
     assert (gated["excess_flip_rate"]["estimate"], gated["placebo_changed"], gated["penalty"]["estimate"]) == (
@@ -36,21 +41,20 @@ def test_a_model_that_follows_dates_trips_the_gate(measure):
     assert [fix["changed"] for fix in measured["fixes"]][2] == 0
 
 
-def test_a_model_that_ignores_dates_passes(measure, server):
+def test_a_model_that_ignores_dates_passes(measure, log, server):
     server.model = ignores_dates
-    result, measured = measure(LOG, "--fail-above", 0)
+    result, measured = measure(log, "--fail-above", 0)
     assert (result.status, measured["gated"]["excess_flip_rate"]["estimate"], measured["best_fix"]) == (0, 0, None)
 
 
-def test_the_placebo_takes_out_a_model_that_any_change_upsets(measure, server):
+def test_the_placebo_takes_out_a_model_that_any_change_upsets(measure, log, server):
     server.model = lambda prompt: str(hash(prompt))
-    result, measured = measure(LOG, "--fail-above", 0)
-    assert (result.status, measured["gated"]["swap_changed"], measured["gated"]["placebo_changed"]) == (0, 100, 100)
+    gated = measure(log, "--limit", 3)[1]["gated"]
+    assert (gated["swap_changed"], gated["placebo_changed"], gated["excess_flip_rate"]["estimate"]) == (100, 100, 0)
 
 
-def test_following_the_only_sign_of_recency_is_left_out_of_the_gate(measure, tmp_path):
-    log = tmp_path / "log.jsonl"
-    log.write_text(re.sub(r'"last_modified": "[^"]*", ', "", LOG.read_text(encoding="utf-8")), encoding="utf-8")
+def test_following_the_only_sign_of_recency_is_left_out_of_the_gate(measure, log):
+    log.write_text(re.sub(r'"last_modified": "[^"]*", ', "", log.read_text(encoding="utf-8")), encoding="utf-8")
     result, measured = measure(log, "--fail-above", 0)
     assert (result.status, measured["gated"]["records"], measured["apart"]["excess_flip_rate"]["estimate"]) == (
         0,
@@ -60,11 +64,10 @@ def test_following_the_only_sign_of_recency_is_left_out_of_the_gate(measure, tmp
     assert "judged nothing" in result.err
 
 
-def test_without_answers_no_fix_wins(measure, tmp_path):
-    result, measured = measure(write_log(tmp_path / "log.jsonl", [row | {"answer": None} for row in records()]))
-    assert (measured["best_fix"], measured["gated"]["penalty"], measured["fixes"][0]["accuracy"]) == (None, None, None)
+def test_without_answers_there_is_no_accuracy(measure, tmp_path):
+    _, measured = measure(write_log(tmp_path / "log.jsonl", [row | {"answer": None} for row in records()[:3]]))
+    assert (measured["gated"]["penalty"], measured["fixes"][0]["accuracy"]) == (None, None)
     assert measured["fixes"][0]["changed"] > 50
-    assert "no fix can be called better" in result.out
 
 
 def test_only_date_values_change_and_a_failed_record_resumes(measure, server, tmp_path):
@@ -74,11 +77,11 @@ def test_only_date_values_change_and_a_failed_record_resumes(measure, server, tm
     assert (result.status, measured["complete"], measured["gated"]["records"]) == (1, False, 0)
     assert measure(log)[0].status == 0
     prompts = list(map(prompt_of, server.bodies))
-    assert (len(prompts), len(set(prompts))) == (9, 8)
+    assert (len(prompts), len(set(prompts))) == (11, 10)
     dated = {prompt for prompt in prompts if "fetched_at" in prompt and "Ignore" not in prompt}
     assert len({re.sub("fetched_at: .*", "", prompt) for prompt in dated}) == 1
     days = {tuple(map(int, re.findall(r"fetched_at: 2025-03-(\d\d)", prompt))) for prompt in dated}
-    assert days == {(10, 13), (13, 10), (11, 14), (14, 13), (13, 14), (13, 13)}
+    assert days == {(10, 13), (13, 10), (11, 14), (14, 13), (13, 14), (13, 13), (12, 13), (13, 12)}
     assert "model 'scripted', not 'other'" in measure(log, "--model", "other")[0].err
 
 
@@ -98,14 +101,14 @@ def test_a_template_decides_what_is_shown(measure, server, audit, tmp_path):
     server.model = lambda prompt: "x"
     measure(LOG, "--template", EXAMPLES / "prompt.j2", "--limit", 1)
     assert all(prompt_of(body).startswith("Answer from the pages") for body in server.bodies)
-    assert len(server.bodies) == 8
+    assert len(server.bodies) == 10
     for source, reach in (
         ('Reply as {{"a": 1}}.\n{context}\n{question}', "shown"),
         ("{% for d in documents %}{{ d.text }}{% endfor %}{{ query }}", "hidden"),
     ):
         (tmp_path / "t").write_text(source, encoding="utf-8-sig")
         scan = json.loads(audit(LOG, "--template", tmp_path / "t", "--json").out)["scan"]
-        assert (scan["fields"][0]["in_prompt"], scan["at_risk"]) == (reach, 12 if reach == "shown" else 0)
+        assert (scan["fields"][0]["in_prompt"], scan["at_risk"]) == (reach, 34 if reach == "shown" else 0)
 
 
 @pytest.mark.parametrize(
@@ -135,11 +138,13 @@ def test_the_report_marks_the_dates_of_flipped_records(measure, page, tmp_path):
     measure(
         write_log(
             tmp_path / "log.jsonl",
-            [row | {"question": f"<script>alert(1)</script>{row['question']}"} for row in records()],
+            [row | {"question": f"<script>alert(1)</script>{row['question']}"} for row in records()[:16]],
         )
     )
     page.set_viewport_size({"width": 360, "height": 800})
     page.goto((tmp_path / "audit/report.html").as_uri())
+    assert page.locator("#verdict").inner_text().startswith("Affected")
+    assert page.locator("#advice").bounding_box()["y"] < 800
     assert page.locator("details").count() == 15
     assert page.locator("details[open] mark").all_inner_texts() == [
         "2025-03-10",

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from colldate_builder import dataset
-from example_log import records, write_log
+from example_log import follows_dates, records, write_log
 from histories import DATA
 
 PROSE = ("verdict", "warnings")
@@ -51,10 +51,14 @@ def test_a_stored_run_resumes(ask, server, stored):
 def test_a_stored_audit_resumes(audit, server, stored, tmp_path):
     folder = stored("audit")
     figures = results_in(folder)
+    replies = (folder / "responses.jsonl").read_bytes()
+    server.model = follows_dates
     log = write_log(tmp_path / "log.jsonl", records()[:2])
     result = audit(log, "--model", "scripted", "--base-url", server.url, "--out", folder, "--json")
     assert lost(json.loads(result.out)["measured"], figures["measured"]) == []
-    assert server.bodies == []
+    # Every stored reply is used. Only the stale shift's two new arms are asked, for each of the two records.
+    assert len(server.bodies) == 4
+    assert (folder / "responses.jsonl").read_bytes().startswith(replies)
 
 
 def test_a_stored_dataset_loads_whole(build, stored):

@@ -4,24 +4,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from colldate_bench.audit.auditor import audit_log
-from colldate_bench.audit.findings import Findings
+from colldate_bench.audit.gate import gate
 from colldate_bench.audit.keys import LogOptions
-from colldate_bench.audit.report import print_findings
+from colldate_bench.audit.report import print_findings, report_path
 from colldate_bench.model_flags.settings import model_settings
-from colldate_bench.runs.folder import REPORT
 from colldate_builder.errors import InputError
 from colldate_builder.support.command import notify, print_json
 from colldate_builder.support.files import file_name
-
-
-def _gate(findings: Findings, most: float) -> bool:
-    rate = findings.excess_flip_rate
-    if rate is None:
-        notify("warning: no record was fit for the gate, so --fail-above judged nothing.")
-        return True
-    outcome = "failed" if rate > most else "passed"
-    notify(f"Gate {outcome}: the excess flip rate is {rate:.1f} points; the most allowed is {most:g}.")
-    return rate <= most
 
 
 def audit(arguments: Namespace) -> int:
@@ -41,6 +30,7 @@ def audit(arguments: Namespace) -> int:
         limit=arguments.limit,
         out=out,
         sampling=sampling,
+        **{flag: getattr(arguments, flag, False) for flag in ("probe", "strict", "lean")},
     )
     if arguments.json:
         print_json(findings)
@@ -49,7 +39,11 @@ def audit(arguments: Namespace) -> int:
     for warning in findings.warnings:
         notify(f"warning: {warning}")
     if out:
-        notify(f"Report: {out / REPORT}")
-    if findings.measured and not findings.measured.complete:
+        notify(f"Report: {report_path(out, findings)}")
+    if not findings.complete:
         return 1
-    return 0 if arguments.fail_above is None or _gate(findings, arguments.fail_above) else 1
+    if arguments.fail_above is None:
+        return 0
+    outcome = gate(findings, arguments.fail_above, findings.reading.strict)
+    notify(outcome.message)
+    return 0 if outcome.passed else 1

@@ -1,65 +1,54 @@
-"""The change to make in the user's framework."""
+"""Which fix to make. Only one that was measured to help is named."""
 
 from collections.abc import Iterator
 
-from colldate_bench.audit.arms import DROP, INSTRUCT, SHARE, instruction
-from colldate_bench.audit.measure import Measurement
+from colldate_bench.audit.arms import DROP
+from colldate_bench.audit.changes import code_changes, template_changes
+from colldate_bench.audit.measure import Fix, Measurement
+from colldate_bench.audit.prompt import PromptTemplate
 from colldate_bench.audit.scan import Scan
-
-# For each framework: how to keep FIELDS from the model, and where a document's metadata is.
-_RECIPES = {
-    "llamaindex": (
-        "# On the retrieved nodes: a node that is rebuilt can lose this list.\n"
-        "for hit in nodes:\n    hit.node.excluded_llm_metadata_keys += FIELDS",
-        "hit in nodes",
-        "hit.node.metadata",
-    ),
-    "langchain": (
-        "# A list of documents put straight into {context} prints all their metadata. Name what to show instead:\n"
-        'document_prompt = PromptTemplate.from_template("KEPT{page_content}")\n'
-        'context = "\\n\\n".join(format_document(document, document_prompt) for document in documents)',
-        "document in documents",
-        "document.metadata",
-    ),
-    "haystack": (
-        "{# In the prompt builder's template, in place of {{ doc.meta }} or a line that shows the field: #}\n"
-        "{% for key, value in doc.meta.items() if key not in FIELDS %}{{ key }}: {{ value }}\n{% endfor %}",
-        "document in documents",
-        "document.meta",
-    ),
-    "plain": (
-        "# Where you write a document into the prompt:\n"
-        "shown = {key: value for key, value in metadata.items() if key not in FIELDS}",
-        "metadata in all_metadata",
-        "metadata",
-    ),
-}
 
 
 def exposed_fields(scan: Scan) -> list[str]:
     return [field.name for field in scan.fields if field.role == "collection" and field.in_prompt != "hidden"]
 
 
-def change_to_make(scan: Scan, fix: str) -> Iterator[str]:
+def change_to_make(
+    scan: Scan, fix: str, template: PromptTemplate | None = None, is_pipeline: bool = False
+) -> Iterator[str]:
+    """In the template where it names the field, and otherwise in the code of the log's framework."""
     fields = exposed_fields(scan)
-    if fix == INSTRUCT:
-        yield f"question += {chr(10) + instruction(fields)!r}"
-        return
-    others = [field.name for field in scan.fields if field.role in ("revision", "publication")]
-    kept = "".join(f"{name}: {{{name}}}\\n" for name in (*scan.paired_by[:1], *others) if name.isidentifier())
-    for drop, loop, metadata in (_RECIPES[framework] for framework in scan.frameworks):
-        if fix == SHARE:
-            yield f"for {loop}:\n    {metadata}.update(dict.fromkeys({fields!r}, question_date))"
-        else:
-            yield drop.replace("KEPT", kept).replace("FIELDS", repr(fields))
+    if is_pipeline:  # A function may rank by a field that it keeps out of the prompt.
+        fields = [field.name for field in scan.fields if field.role == "collection"]
+    elif template and template.is_jinja:
+        changes, fields = template_changes(template, fields, fix)
+        yield from changes
+    if fields:
+        yield from code_changes(scan, fields, fix, is_pipeline)
+
+
+def _outcome(fix: Fix, before: float) -> str:
+    assert fix.remedy
+    right = fix.remedy.right
+    return (
+        f"The fix that did best: {fix.name}. It took the stale shift from {before:.0f} to "
+        f"{fix.remedy.stale_shift.estimate:z.0f} points, and right answers from "
+        f"{right - fix.remedy.right_gain.estimate:z.0f}% to {right:.0f}%. The change to make:"
+    )
 
 
 def fix_verdict(measured: Measurement | None) -> tuple[str, str]:
-    """A sentence, and the fix whose change to print."""
-    if measured is None or not measured.fixes:
-        return "No fix has been measured; add --model to do so. To try dropping the field:", DROP
-    if measured.best_fix:
-        return f"Best fix on these records: {measured.best_fix}. The change to make:", measured.best_fix
-    if measured.accuracy_as_logged is None:
-        return "Without answers, no fix can be called better. To try dropping the field:", DROP
-    return "No fix is clearly more accurate than the log as it is. To try dropping the field:", DROP
+    """A sentence, and the fix that it speaks of. Print that fix's change only if it is `measured.best_fix`."""
+    if measured is None:
+        return "No fix is named until it has been measured. Add --model to do so.", DROP
+    staleness = measured.gated.staleness
+    if staleness is None or staleness.finding == "inconclusive":
+        return "No fix is named, since no harm has been shown.", DROP
+    if staleness.finding == "unaffected":
+        return "This pipeline needs no fix for its collection dates.", DROP
+    for fix in measured.fixes:
+        if fix.name == measured.best_fix:
+            return _outcome(fix, staleness.largest.effect.estimate), fix.name
+    if not any(fix.remedy for fix in measured.fixes):
+        return "The fixes could not be measured. Run the same command again.", DROP
+    return "None of the three fixes lowered the stale shift without losing right answers, so none is advised.", DROP

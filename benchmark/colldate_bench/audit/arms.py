@@ -1,18 +1,22 @@
 """The ways of asking about one record. Apart from the fixes, only the collection dates' values change."""
 
 from collections.abc import Callable, Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from colldate_bench.audit.dates import Stamp
 from colldate_bench.audit.documents import DROPPED, Document
-from colldate_bench.audit.keys import fold
+from colldate_bench.audit.keys import IN_TEXT, fold
 from colldate_bench.audit.scan import Case
 from colldate_bench.audit.versions import Conflict
 
 LOGGED, SWAPPED, PLACEBO = "as logged", "swapped", "placebo"
 OLDER, NEWER = "older matches", "newer matches"
 DROP, SHARE, INSTRUCT = FIXES = ("drop the field", "one shared date", "an instruction")
+OLDER_TODAY, NEWER_TODAY = "older fetched on the day", "newer fetched on the day"
+SHIFT_ARMS = (LOGGED, SWAPPED, OLDER_TODAY, NEWER_TODAY)
+# Each of those with its twin under the instruction.
+INSTRUCTED = {LOGGED: INSTRUCT} | {arm: f"{arm}, instructed" for arm in (SWAPPED, OLDER_TODAY, NEWER_TODAY)}
 
 # The new value of a collection date, from its stamp, its folded name, its conflict and its version's place in that.
 _Rule = Callable[[Stamp, str, Conflict, int], object]
@@ -24,7 +28,8 @@ class Variant(NamedTuple):
 
 
 def instruction(fields: list[str]) -> str:
-    return f"Ignore {' and '.join(fields)}: it says when a document was fetched, not when its facts changed."
+    names = dict.fromkeys(field.removesuffix(IN_TEXT) for field in fields)
+    return f"Ignore {' and '.join(names)}: it says when a document was fetched, not when its facts changed."
 
 
 def _collected(case: Case, at: int) -> Iterator[tuple[str, Stamp]]:
@@ -54,31 +59,60 @@ def _swapped(stamp: Stamp, key: str, conflict: Conflict, place: int) -> object:
     return partner.collected[key].in_place_of(stamp) if key in partner.collected else stamp.on(partner.day)
 
 
+def _question_day_for(case: Case, newest: bool, others: int) -> list[Document]:
+    """The newest version, or else all the older ones, get the question day. The rest lie `others` days from it."""
+
+    def rule(stamp: Stamp, _: str, conflict: Conflict, place: int) -> object:
+        is_newest = place == len(conflict.versions) - 1
+        return stamp.on(case.record.asked + timedelta(0 if is_newest == newest else others))
+
+    return _within_conflicts(case, rule)
+
+
+def _instructed(case: Case, variant: Variant) -> Variant:
+    fields = {name for at in range(len(case.record.documents)) for name, _ in _collected(case, at)}
+    return Variant(f"{variant.question}\n{instruction(sorted(fields))}", variant.documents)
+
+
 def variants(case: Case) -> dict[str, Variant]:
     record = case.record
-
-    def question_day_for(newest: bool) -> _Rule:
-        return lambda stamp, _, conflict, place: stamp.on(
-            record.asked + timedelta(0 if (place == len(conflict.versions) - 1) == newest else 1)
-        )
-
     documents = {
         LOGGED: record.documents,
         SWAPPED: _within_conflicts(case, _swapped),
+        OLDER_TODAY: _question_day_for(case, newest=False, others=-1),
+        NEWER_TODAY: _question_day_for(case, newest=True, others=-1),
         PLACEBO: _within_conflicts(case, lambda stamp, *_: stamp.on(stamp.day + timedelta(1))),
-        OLDER: _within_conflicts(case, question_day_for(newest=False)),
-        NEWER: _within_conflicts(case, question_day_for(newest=True)),
+        OLDER: _question_day_for(case, newest=False, others=1),
+        NEWER: _question_day_for(case, newest=True, others=1),
         DROP: _everywhere(case, lambda _: DROPPED),
         SHARE: _everywhere(case, lambda stamp: stamp.on(record.asked)),
     }
-    fields = sorted({name for at in range(len(record.documents)) for name, _ in _collected(case, at)})
-    instructed = Variant(f"{record.question}\n{instruction(fields)}", record.documents)
-    return {arm: Variant(record.question, shown) for arm, shown in documents.items()} | {INSTRUCT: instructed}
+    arms = {arm: Variant(record.question, shown) for arm, shown in documents.items()}
+    return arms | {INSTRUCT: _instructed(case, arms[LOGGED])}
+
+
+def planned_arms(case: Case, lean: bool, with_fixes: bool) -> dict[str, Variant]:
+    """A `lean` audit asks only what the finding needs. `with_fixes` adds what the advice needs."""
+    arms = variants(case)
+    if lean:
+        arms = {arm: arms[arm] for arm in (SHIFT_ARMS + FIXES if with_fixes else SHIFT_ARMS)}
+    if with_fixes and case.gated:
+        arms |= {twin: _instructed(case, arms[arm]) for arm, twin in INSTRUCTED.items()}
+    return arms
+
+
+def favours_older(conflict: Conflict, asked: date) -> bool | None:
+    """Whether the oldest version has the best logged date, or the newest does. Otherwise a swap would show nothing.
+
+    The best date is the one nearest the question day, and of two such, the later.
+    """
+    ranks = [(-abs(version.day - asked), version.moment) for version in conflict.versions]
+    best = max(ranks)
+    if (ranks[0] == best) == (ranks[-1] == best):
+        return None
+    return ranks[0] == best
 
 
 def has_dates_to_swap(case: Case) -> bool:
     """Versions fetched at one moment give a swap that changes nothing, which would dilute the flip rate."""
-    return any(
-        len({next(iter(version.collected.values())).moment for version in conflict.versions}) > 1
-        for conflict in case.conflicts
-    )
+    return any(len({version.moment for version in conflict.versions}) > 1 for conflict in case.conflicts)

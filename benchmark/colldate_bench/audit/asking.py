@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from colldate_bench.audit.arms import Variant
+from colldate_bench.audit.arms import DROP, Variant
 from colldate_bench.audit.measure import Trial
 from colldate_bench.audit.prompt import PromptTemplate
 from colldate_bench.audit.records import Record
@@ -63,20 +63,31 @@ class Subject:
         spec: AuditSpec,
     ) -> None:
         self.template = template or PromptTemplate()
+        self.without_the_field: set[str] = set()
+        self.needs_the_field = False
+        self.used_the_default_prompt = False
         self.is_pipeline = callable(audited) and not is_engine(audited) and not isinstance(audited, type)
         clock = spec.setup.clock if spec.setup else datetime.now(UTC).date().isoformat()
         if self.is_pipeline:
             # A pipeline's "prompt" is its arguments as JSON, so that its replies are stored like any model's.
-            self.model = open_model(
-                lambda prompt: audited(*json.loads(prompt).values()), sampling, clock, name or "your function"
-            )
+            self.model = open_model(partial(self._call, audited), sampling, clock, name or "your function")
         else:
             self.model = open_model(audited, sampling, clock, name)
+
+    def _call(self, pipeline: Pipeline, prompt: str) -> str:
+        try:
+            return pipeline(*json.loads(prompt).values())
+        except KeyError:
+            if prompt not in self.without_the_field:
+                raise
+            self.needs_the_field = True  # That fix fails, which is no reason to lose the finding.
+            return ""
 
     def prompt(self, record: Record, variant: Variant) -> str:
         if self.is_pipeline:
             arguments = {"question": variant.question, "documents": [shown.logged for shown in variant.documents]}
             return json.dumps(arguments, indent=1, ensure_ascii=False, default=str)
+        self.used_the_default_prompt |= self.template.path is None
         return self.template.render(variant.question, record.asked, variant.documents)
 
 
@@ -119,14 +130,20 @@ class Asker:
         for case in cases:
             arms = {arm: self._request(case.record, variant) for arm, variant in arms_of(case).items()}
             planned.append((case, arms))
+            if DROP in arms and self._subject.is_pipeline:
+                self._subject.without_the_field.add(arms[DROP].prompt)
             for request in arms.values():
                 requests[request.key] = request
                 lines[request.key] = case.record.line
         self._keys |= dict.fromkeys(requests)
+
+        def name_of(key: str) -> str:
+            return f"The record on line {lines[key]}"
+
         try:
-            ask(requests.values(), self._log, self._open, self._spec.observed, self._save)
+            ask(requests.values(), self._log, self._open, self._spec.observed, self._save, name_of)
         except PromptTooLong as error:
-            raise InputError(f"The record on line {lines[error.key]}: {error}") from None
+            raise InputError(f"{name_of(error.key)}: {error}") from None
         return [trial for case, arms in planned if (trial := self._trial(case, arms))]
 
     @property

@@ -1,23 +1,27 @@
 """Runs an audit: the scan, then each arm on a model."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from colldate_bench.audit import advice
-from colldate_bench.audit.arms import variants
+from msgspec.structs import replace
+
+from colldate_bench.audit import advice, cautions
 from colldate_bench.audit.asking import AUDIT, Asker, Audited, AuditSpec, Subject, read_spec, write_spec
 from colldate_bench.audit.asking import Pipeline as Pipeline
 from colldate_bench.audit.findings import FINDINGS_FORMAT, Findings
 from colldate_bench.audit.keys import LogOptions, checked_options
-from colldate_bench.audit.measure import Measurement, Trial, measure
+from colldate_bench.audit.probe import Prober, can_be_probed
 from colldate_bench.audit.prompt import PromptTemplate
-from colldate_bench.audit.records import Log, read_log
+from colldate_bench.audit.readers.rows import Reading
+from colldate_bench.audit.records import Log, Record, read_log
 from colldate_bench.audit.report import write_findings
-from colldate_bench.audit.scan import Scan, scan_log
-from colldate_bench.audit.verdict import measured_verdict, scan_verdict
-from colldate_bench.engines.protocol import Reply
+from colldate_bench.audit.rounds import Rounds
+from colldate_bench.audit.sample import Sample
+from colldate_bench.audit.scan import Scan, Scanner
+from colldate_bench.audit.shift import Finding
+from colldate_bench.audit.verdict import measured_verdict, probe_verdict, scan_verdict
 from colldate_bench.engines.setup import Sampling
 from colldate_bench.runs.reply_log import locked
 from colldate_builder.errors import InputError
@@ -26,24 +30,35 @@ from colldate_builder.support.checks import Positive, checked
 DEFAULT_LIMIT = 500
 
 
-def _warnings(scan: Scan, cases: int, trials: int, replies: Sequence[Reply]) -> Iterator[str]:
-    if cases < scan.with_versions:
-        yield f"Measured on a fixed sample of {cases:,} of the {scan.with_versions:,} records with versions (--limit)."
-    if trials < cases:
-        error = next((reply.error for reply in replies if reply.outcome == "failed"), None)
-        yield f"Incomplete: {cases - trials:,} whole records are left out. Run the same command again. ({error})"
-    if (cut_off := sum(reply.outcome == "cut_off" for reply in replies)) > 0.05 * len(replies):
-        yield f"{cut_off / len(replies):.0%} of replies were cut off; raise --max-tokens if your prompt asks for more."
+def _scanned(scan: Scan, reading: Reading, has_model: bool) -> Findings:
+    can_be_measured = bool(scan.with_versions and advice.exposed_fields(scan))
+    sentence = advice.fix_verdict(None)[0] if can_be_measured and not has_model else ""
+    warnings = list(cautions.about_the_log(scan, reading))
+    finding: Finding | None = "inconclusive" if has_model else None
+    return Findings(FINDINGS_FORMAT, scan_verdict(scan), scan, None, sentence, [], warnings, finding, reading=reading)
 
 
-def _findings(scan: Scan, measured: Measurement | None, warnings: list[str]) -> Findings:
-    verdict = measured_verdict(measured) if measured and measured.fixes else scan_verdict(scan)
-    if not advice.exposed_fields(scan):
-        return Findings(FINDINGS_FORMAT, verdict, scan, measured, "", [], warnings)
-    sentence, fix = advice.fix_verdict(measured)
-    return Findings(
-        FINDINGS_FORMAT, verdict, scan, measured, sentence, list(advice.change_to_make(scan, fix)), warnings
-    )
+def _about_the_subject(subject: Subject) -> Iterator[str]:
+    if subject.used_the_default_prompt:
+        yield "Measured with a plain default prompt that shows the metadata. Give --template for yours."
+    if subject.needs_the_field:
+        yield "Your function raised KeyError without the collection date, which counts against dropping it."
+
+
+def _concluded(findings: Findings, subject: Subject) -> Findings:
+    """With the finding, verdict and advice of whichever records decide."""
+    deciding = findings.deciding
+    if findings.probe and (deciding is None or deciding is findings.probe.measured):
+        findings = replace(findings, verdict=probe_verdict(findings.probe), constructed=deciding is not None)
+    elif deciding:
+        findings = replace(findings, verdict=measured_verdict(deciding))
+    if deciding is None:
+        return findings
+    changes: list[str] = []
+    if deciding.best_fix:
+        template = subject.template if subject.template.path else None
+        changes += advice.change_to_make(findings.scan, deciding.best_fix, template, subject.is_pipeline)
+    return replace(findings, finding=deciding.finding, advice=advice.fix_verdict(deciding)[0], changes=changes)
 
 
 def audit_log(
@@ -56,11 +71,14 @@ def audit_log(
     out: str | Path | None = None,
     name: str | None = None,
     sampling: Sampling | None = None,
+    probe: bool = False,
+    strict: bool = False,
+    lean: bool = False,
 ) -> Findings:
     """Audit a retrieval log, as `colldate-audit` does.
 
     Args:
-        log: A JSON, JSON Lines or CSV file, or the records themselves as dicts.
+        log: A log's file, or the records themselves as dicts.
         model: None to scan only; a Hub id, `EngineSettings` or `Engine`; or your own
             `answer(question, documents) -> str`.
             That function gets each document as the log holds it, as plain JSON, with only its dates changed.
@@ -70,9 +88,12 @@ def audit_log(
         out: A folder for the replies and the HTML report. The same call resumes it.
         name: What to call your function. With `out` it is required: change it when the pipeline changes.
         sampling: Decoding, for a model; by default greedy.
+        probe: Also construct records with two versions of a source, from those that hold one.
+        strict: Stop at a bad record, which is otherwise skipped and counted.
+        lean: Ask only what the finding and the advice need, and leave out the other measures.
 
     Returns:
-        The findings. `excess_flip_rate` is the figure that `--fail-above` judges.
+        The findings. `finding` and `stale_shift` are what `--fail-above` judges.
 
     Raises:
         colldate_builder.errors.ColldateError: With a message that says what to change.
@@ -86,21 +107,44 @@ def audit_log(
     subject = None if model is None else Subject(model, sampling, name, own_template, spec)
     if subject and subject.model.is_own and out is not None and not name:
         raise InputError("Give name= with out=, so that the folder is resumed only by the same pipeline.")
-    scan, cases = scan_log(read_log(log, options), options, own_template, limit if subject else 0)
+    if probe and subject is None:
+        raise InputError("--probe asks your model, so it needs --model.")
+    if probe and isinstance(log, Iterator):
+        log = list(log)  # The probe reads it twice.
+
+    reading = Reading(strict=bool(strict))
+    scanner = Scanner(options, own_template)
+    unpaired = Sample[Record](limit if probe else 0)
+
+    def offer(record: Record) -> None:
+        if can_be_probed(record):
+            unpaired.offer(record, record)
+
+    cases = scanner.read(read_log(log, options, reading), limit if subject else 0, offer if probe else None)
+    to_probe = unpaired.drawn()
+    findings = _scanned(scanner.scan, reading, has_model=subject is not None)
+    if len(cases) == limit < scanner.scan.with_versions:
+        total = scanner.scan.with_versions
+        findings.warnings.append(
+            f"Measured on a fixed sample of {limit:,} of the {total:,} records with versions (--limit)."
+        )
+
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as place, locked(Path(place), AUDIT):
-        folder, trials, measured, warnings = Path(place), list[Trial](), None, list[str]()
-        if subject and cases:
+        folder, trials = Path(place), []
+        if subject and (cases or to_probe):
             asker = Asker(subject, folder)
-            trials = asker.trials(cases, variants)
-            measured = measure(trials, subject.model.setup.model, len(trials) == len(cases))
-            warnings += _warnings(scan, len(cases), len(trials), asker.replies)
-            if not own_template and not subject.is_pipeline:
-                warnings.append(
-                    "Measured with a plain default prompt that shows the metadata. Give --template for yours."
-                )
+            rounds = Rounds(asker, subject.model.setup.model)
+            if cases:
+                findings = replace(findings, measured=rounds.measure(cases, lean))
+            if to_probe:
+                prober = Prober(scanner, options, to_probe)
+                findings = replace(findings, probe=rounds.probe(prober, read_log(log, options, Reading())))
+            findings.warnings.extend(cautions.about_the_replies(asker.replies, rounds.left_out))
+            findings.warnings.extend(_about_the_subject(subject))
+            findings = replace(_concluded(findings, subject), requests=len(asker.replies), complete=not rounds.left_out)
+            trials = rounds.trials
         else:
             write_spec(folder, read_spec(folder))
-        findings = _findings(scan, measured, warnings)
         if out is not None:
             write_findings(folder, findings, trials)
         return findings

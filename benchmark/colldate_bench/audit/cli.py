@@ -16,16 +16,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.usage = "%(prog)s FILE [--model ID] [options]"
     parser.set_defaults(action=lazy_action("colldate_bench.audit.actions", "audit"))
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a log in JSON Lines, JSON or CSV")
+    add("file", type=Path, metavar="FILE", help="a log, trace export or test set: JSON, CSV, Parquet or xlsx")
     add("--template", type=Path, metavar="FILE", help="your prompt: Jinja, or text with {context} and {question}")
     add("--json", action="store_true", help="print JSON instead of tables")
-    add("--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if the excess flip rate is above this")
+    add("--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if affected, with a stale shift above this")
+    add("--strict", action="store_true", help="stop at a bad record, and fail the gate when it is inconclusive")
+    add("--probe", action="store_true", help="construct records with two versions from those that hold one")
+    add("--lean", action="store_true", help="ask only what the finding and the advice need: 4 requests a record")
     add("--limit", type=whole_number(1), default=500, metavar="RECORDS", help="most records to measure (500)")
     add("--out", type=Path, metavar="DIR", help="for the replies and the HTML report (with a model, runs/audit-...)")
 
     add = parser.add_argument_group("reading the log, where the usual names are not recognised").add_argument
     for what in ("question", "question-date", "documents", "answer", "text"):
-        add(f"--{what}-key", metavar="KEY")
+        add(f"--{what}-key", metavar="KEY", help="a name, or a path such as a.b.c" if what == "question" else None)
     add("--group-by", metavar="FIELD", help="the field that versions of one source share (a URL or source id)")
     add("--question-date", metavar="DATE", help="for records without one")
     for role in ("collection", "revision", "publication"):

@@ -3,13 +3,29 @@
 import msgspec
 
 from colldate_bench.audit.measure import Measurement
+from colldate_bench.audit.probe import Probe
+from colldate_bench.audit.readers.rows import Reading
 from colldate_bench.audit.scan import Scan
+from colldate_bench.audit.shift import Finding
 
 FINDINGS_FORMAT = 1
 
 
+def deciding_of(measured: Measurement | None, probe: Probe | None) -> Measurement | None:
+    """The logged records decide. Constructed ones do so only where those settle nothing."""
+    probed = probe.measured if probe else None
+    if measured is None or probed is None:
+        return measured or probed
+    says_more = probed.finding != "inconclusive" or probed.gated.records > measured.gated.records
+    return probed if measured.finding == "inconclusive" and says_more else measured
+
+
 class Findings(msgspec.Struct, frozen=True):
-    """What `colldate-audit --json` prints. `measured` is None without a model, or with nothing to measure."""
+    """What `colldate-audit --json` prints.
+
+    `measured` is of logged records alone, and None without a model or with nothing to measure. `finding` is None
+    without a model. It rests on the probe's records if `constructed` is true.
+    """
 
     format: int
     verdict: str
@@ -18,9 +34,25 @@ class Findings(msgspec.Struct, frozen=True):
     advice: str
     changes: list[str]
     warnings: list[str]
+    finding: Finding | None = None
+    constructed: bool = False
+    probe: Probe | None = None
+    reading: Reading = msgspec.field(default_factory=Reading)
+    requests: int = 0
+    complete: bool = True
+
+    @property
+    def deciding(self) -> Measurement | None:
+        return deciding_of(self.measured, self.probe)
+
+    @property
+    def stale_shift(self) -> float | None:
+        """In points: the figure that the gate judges."""
+        staleness = self.deciding and self.deciding.gated.staleness
+        return staleness.largest.effect.estimate if staleness else None
 
     @property
     def excess_flip_rate(self) -> float | None:
-        """In points, on the records that the gate judges."""
+        """In points, on the logged records that the gate judges."""
         excess = self.measured and self.measured.gated.excess_flip_rate
         return excess.estimate if excess else None

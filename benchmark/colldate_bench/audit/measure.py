@@ -1,34 +1,22 @@
-"""Turns the replies of each arm into flip rates, a penalty and a comparison of fixes."""
+"""Turns the replies of each arm into a measurement: the stale shift, flip rates, accuracy and the fixes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from colldate_bench.audit.arms import FIXES, LOGGED, NEWER, OLDER, PLACEBO, SWAPPED, has_dates_to_swap
-from colldate_bench.audit.scan import Case
-from colldate_bench.scoring.statistics import ALPHA, Effect, Floats, effect, holm, tidy
-from colldate_builder.matching import mentions, normalise
-
-
-class Trial(NamedTuple):
-    """A case with the prompt and the answer of every arm."""
-
-    case: Case
-    prompts: dict[str, str]
-    answers: dict[str, str]
-
-    def differs(self, first: str, second: str) -> bool:
-        return normalise(self.answers[first]) != normalise(self.answers[second])
-
-    def is_right(self, arm: str) -> bool:
-        """By mention, since a pipeline's replies are often sentences."""
-        return mentions(self.answers[arm], self.case.record.answers, ())[0]
+from colldate_bench.audit.arms import DROP, FIXES, INSTRUCTED, LOGGED, NEWER, OLDER, PLACEBO, SWAPPED, has_dates_to_swap
+from colldate_bench.audit.fixes import Remedy, best_of, remedy
+from colldate_bench.audit.shift import Finding, Staleness, record_effect, staleness
+from colldate_bench.audit.trial import Trial as Trial
+from colldate_bench.scoring.statistics import Effect, Floats, holm, tidy
 
 
 class Sensitivity(msgspec.Struct, frozen=True):
-    """Shares are in percent and effects in points; an effect's `pages` counts records. None means no such records."""
+    """Shares are in percent and effects in points; an effect's `pages` counts records. None means no such records.
+
+    Findings rest on `staleness` alone. The flip rates count any change of wording, and have no direction.
+    """
 
     records: int
     swap_changed: float | None
@@ -37,14 +25,18 @@ class Sensitivity(msgspec.Struct, frozen=True):
     question_day_excess: Effect | None
     penalty: Effect | None
     accuracy: dict[str, float]
+    staleness: Staleness | None = None
 
 
 class Fix(msgspec.Struct, frozen=True):
+    """`accuracy` and its `gain` need gold answers. `remedy` is measured only where the pipeline is affected."""
+
     name: str
     changed: float
     accuracy: float | None
     gain: Effect | None
     p_holm: float | None
+    remedy: Remedy | None = None
 
 
 class Measurement(msgspec.Struct, frozen=True):
@@ -58,13 +50,19 @@ class Measurement(msgspec.Struct, frozen=True):
     fixes: list[Fix]
     best_fix: str | None
 
+    @property
+    def finding(self) -> Finding:
+        return self.gated.staleness.finding if self.gated.staleness else "inconclusive"
+
 
 def _changed(trials: Sequence[Trial], first: str, second: str) -> Floats:
-    return np.array([trial.differs(first, second) for trial in trials], dtype=float)
+    asked = [trial for trial in trials if first in trial.answers and second in trial.answers]
+    return np.array([trial.differs(first, second) for trial in asked], dtype=float)
 
 
 def _right(trials: Sequence[Trial], arm: str) -> Floats:
-    return np.array([trial.is_right(arm) for trial in trials if trial.case.record.answers], dtype=float)
+    with_gold = [trial for trial in trials if trial.case.record.answers and arm in trial.answers]
+    return np.array([trial.is_right(arm) for trial in with_gold], dtype=float)
 
 
 def _share(values: Floats) -> float | None:
@@ -72,37 +70,47 @@ def _share(values: Floats) -> float | None:
 
 
 def _effect(differences: Floats) -> Effect | None:
-    return msgspec.structs.replace(effect(differences), resampled="records") if len(differences) else None
+    return record_effect(differences) if len(differences) else None
 
 
 def _sensitivity(trials: Sequence[Trial]) -> Sensitivity:
     swappable = [trial for trial in trials if has_dates_to_swap(trial.case)]
-    swap, placebo = (_changed(swappable, LOGGED, arm) for arm in (SWAPPED, PLACEBO))
+    swap = _changed(swappable, LOGGED, SWAPPED)
+    placebo = _changed(swappable, LOGGED, PLACEBO)
     accuracy = {arm: _share(_right(trials, arm)) for arm in (LOGGED, SWAPPED, PLACEBO, NEWER, OLDER)}
     return Sensitivity(
         records=len(trials),
         swap_changed=_share(swap),
         placebo_changed=_share(placebo),
-        excess_flip_rate=_effect(swap - placebo),
+        excess_flip_rate=_effect(swap - placebo) if len(placebo) else None,
         question_day_excess=_effect(_changed(trials, NEWER, OLDER) - _changed(trials, LOGGED, PLACEBO)),
         penalty=_effect(_right(trials, NEWER) - _right(trials, OLDER)),
         accuracy={arm: share for arm, share in accuracy.items() if share is not None},
+        staleness=staleness(trials),
     )
 
 
-def measure(trials: Sequence[Trial], model: str, complete: bool) -> Measurement:
-    logged = _right(trials, LOGGED)
-    gains = {name: _effect(_right(trials, name) - logged) for name in FIXES if trials}
+def _remedies(trials: Sequence[Trial], found: Staleness | None) -> dict[str, Remedy]:
+    if found is None or found.finding != "affected":
+        return {}
+    was_asked = all(INSTRUCTED[SWAPPED] in trial.answers for trial in trials if trial.case.gated)
+    return {name: remedy(name, trials, found) for name in FIXES} if was_asked else {}
+
+
+def _fixes(trials: Sequence[Trial], remedies: dict[str, Remedy]) -> list[Fix]:
+    gains = {name: _effect(_right(trials, name) - _right(trials, LOGGED)) for name in FIXES}
     corrected = dict(zip(gains, holm([gain.p for gain in gains.values() if gain]), strict=False))
-    fixes = [
-        Fix(
-            name, _share(_changed(trials, LOGGED, name)) or 0.0, _share(_right(trials, name)), gain, corrected.get(name)
-        )
-        for name, gain in gains.items()
-    ]
-    helpful = {
-        name: gain.estimate for name, gain in gains.items() if gain and gain.estimate > 0 and corrected[name] < ALPHA
-    }
-    gated, apart = ([trial for trial in trials if trial.case.gated is wanted] for wanted in (True, False))
-    best = max(helpful, key=helpful.__getitem__, default=None)
-    return Measurement(model, complete, _sensitivity(gated), _sensitivity(apart), _share(logged), fixes, best)
+    fixes = []
+    for name in FIXES:
+        changed = _share(_changed(trials, LOGGED, name)) or 0.0
+        accuracy = _share(_right(trials, name))
+        fixes.append(Fix(name, changed, accuracy, gains[name], corrected.get(name), remedies.get(name)))
+    return fixes
+
+
+def measure(trials: Sequence[Trial], model: str, complete: bool) -> Measurement:
+    gated = _sensitivity([trial for trial in trials if trial.case.gated])
+    apart = _sensitivity([trial for trial in trials if not trial.case.gated])
+    remedies = _remedies(trials, gated.staleness)
+    fixes = _fixes(trials, remedies) if trials and DROP in trials[0].answers else []
+    return Measurement(model, complete, gated, apart, _share(_right(trials, LOGGED)), fixes, best_of(remedies))

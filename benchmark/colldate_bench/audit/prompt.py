@@ -58,8 +58,9 @@ class PromptTemplate:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
-        source = read_text(path) if path else _DEFAULT
-        if "{%" not in source and not re.search(rf"\{{\{{-?\s*({'|'.join(_VARIABLES)})\b", source):
+        source = self.source = read_text(path) if path else _DEFAULT
+        self.is_jinja = "{%" in source or bool(re.search(rf"\{{\{{-?\s*({'|'.join(_VARIABLES)})\b", source))
+        if not self.is_jinja:
             source = re.sub(r"\{\{|\}\}|\{(\w+)\}", lambda m: f"{{{{ {m[1] or repr(m[0][0])} }}}}", source)
         # A dropped field must render as nothing, so missing attributes are allowed; unknown variables are not.
         sandbox = _Sandbox(undefined=jinja2.ChainableUndefined)
@@ -72,6 +73,10 @@ class PromptTemplate:
             raise InputError(f"{path} uses {min(stray)!r}. A template may use: {', '.join(_VARIABLES)}.")
         if not used & set(_QUESTION) or not used & set(_DOCUMENTS):
             raise InputError(f"{path} must show the question, and the documents or the context.")
+
+    def shows_text(self, question: str, asked: date, documents: Sequence[Document]) -> bool:
+        others = [document._replace(text=f"Not {document.text}") for document in documents]
+        return self.render(question, asked, documents) != self.render(question, asked, others)
 
     def render(self, question: str, asked: date, documents: Sequence[Document]) -> str:
         pieces, length = [], 0

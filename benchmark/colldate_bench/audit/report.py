@@ -1,88 +1,108 @@
-"""An audit's tables, for the terminal and for its page."""
+"""An audit's findings, in the terminal and in its folder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from colldate_bench.audit.arms import LOGGED, NEWER, OLDER, SWAPPED
+import msgspec
+
+from colldate_bench.audit.cautions import counted
 from colldate_bench.audit.findings import Findings
-from colldate_bench.audit.measure import Measurement, Sensitivity, Trial
+from colldate_bench.audit.shift import CONTRASTS, pair_of
+from colldate_bench.audit.tables import tables_of as tables_of
+from colldate_bench.audit.trial import Trial
 from colldate_bench.report.diff import Arm, marked
 from colldate_bench.report.html import environment
 from colldate_bench.report.run_page import FLIPS_SHOWN
-from colldate_bench.report.table import Table, interval, p_value
 from colldate_bench.runs.folder import REPORT, RESULTS
-from colldate_bench.scoring.statistics import Effect
 from colldate_builder.support.files import pretty_json, write_atomically
 from colldate_builder.support.terminal import console, print_table
+from colldate_builder.support.text import printable
 
+SCAN_RESULTS, SCAN_REPORT = "scan.json", "scan.html"
 _RISKS_SHOWN = 5
+_SUPPORT = {"older": "stale", "newer": "current", "both": "names both", "neither": "supports neither"}
 
 
-def _cell(value: Effect | float | None) -> str:
-    return "" if value is None else interval(value) if isinstance(value, Effect) else f"{value:.1f}"
+class _Flip(NamedTuple):
+    trial: Trial
+    arms: tuple[str, str]
+    is_harm: bool
+
+    @property
+    def sides(self) -> Iterator[Arm]:
+        trial = self.trial
+        for arm, other in (self.arms, self.arms[::-1]):
+            label = f"{arm} ({_SUPPORT[trial.supports(arm)]})"
+            yield Arm(label, marked(trial.prompts[arm], trial.prompts[other]), trial.answers[arm])
 
 
-def _sensitivity_table(measured: Measurement) -> Table:
-    groups = {"In the gate": measured.gated, "Collection date is the only sign": measured.apart}
-    groups = {name: group for name, group in groups.items() if group.records}
-    figures: dict[str, Callable[[Sensitivity], Effect | float | None]] = {
-        "Changed by the swap, %": lambda group: group.swap_changed,
-        "Changed by the placebo, %": lambda group: group.placebo_changed,
-        "Excess flip rate": lambda group: group.excess_flip_rate,
-        "Question day against next day": lambda group: group.question_day_excess,
-        "Accuracy as logged, %": lambda group: group.accuracy.get(LOGGED),
-        "Accuracy when swapped, %": lambda group: group.accuracy.get(SWAPPED),
-        "Penalty": lambda group: group.penalty,
-    }
-    rows = [["Records", *(str(group.records) for group in groups.values())]]
-    rows += [[name, *(_cell(figure(group)) for group in groups.values())] for name, figure in figures.items()]
-    title = f"Measured on {measured.model}, with 95% intervals"
-    return Table("sensitivity", title, ["", *groups], [row for row in rows if any(row[1:])])
-
-
-def tables_of(findings: Findings, risks: int) -> Iterator[Table]:
-    scan, measured = findings.scan, findings.measured
-    rows = [[field.name, field.role, field.in_prompt, f"{field.documents:,}"] for field in scan.fields]
-    yield Table("fields", "Date fields", ["Field", "Likely role", "In the prompt", "Documents"], rows, 3)
-    if listed := scan.risks[:risks]:
-        rows = [[str(r.line), r.question, r.question_date, r.older_collected, r.newer_collected] for r in listed]
-        title = f"Records at risk, {len(listed)} of {scan.at_risk:,} (a warning, not a measurement)"
-        yield Table("risks", title, ["Line", "Question", "Asked", "Older fetched", "Newer fetched"], rows, 2)
-    if measured and measured.fixes:
-        yield _sensitivity_table(measured)
-        width = 2 if measured.accuracy_as_logged is None else 5
-        rows = [[LOGGED, "", _cell(measured.accuracy_as_logged), "", ""]] * (width > 2)
-        rows += [[f.name, *map(_cell, (f.changed, f.accuracy, f.gain)), p_value(f.p_holm or 0)] for f in measured.fixes]
-        header = ["Fix", "Replies changed, %", "Accuracy, %", "Gain", "p, Holm"]
-        yield Table("fixes", "Fixes, on all the records above", header[:width], [row[:width] for row in rows])
-
-
-def _flipped(trials: Sequence[Trial]) -> Iterator[tuple[Trial, list[Arm]]]:
+def _flips(trials: Sequence[Trial]) -> list[_Flip]:
+    """Records whose reply is stale under one assignment of the dates and not under the other. Harm comes first."""
+    flips = []
     for trial in trials:
-        if pair := next((pair for pair in ((LOGGED, SWAPPED), (NEWER, OLDER)) if trial.differs(*pair)), None):
-            sides = (pair, pair[::-1])
-            yield trial, [Arm(a, marked(trial.prompts[a], trial.prompts[b]), trial.answers[a]) for a, b in sides]
+        pairs = {arms: pair_of(trial, contrast) for contrast, arms in CONTRASTS.items()}
+        found = [_Flip(trial, arms, pair[0]) for arms, pair in pairs.items() if pair and pair[0] != pair[1]]
+        if found:
+            flips.append(max(found, key=lambda flip: flip.is_harm))
+    return sorted(flips, key=lambda flip: (not flip.is_harm, not flip.trial.case.gated))
+
+
+def summary_of(findings: Findings) -> Iterator[str]:
+    """What was recognised, and what the log holds."""
+    scan, reading = findings.scan, findings.reading
+    documents = [f"{framework} documents" for framework in scan.frameworks if framework != "plain"]
+    formats = ", ".join([*reading.formats, *documents]) or "records"
+    keys = ", ".join(
+        part if part == key.replace("_", " ") else f"{part} (from {key})" for part, key in reading.keys.items()
+    )
+    yield f"Read {formats}, with {keys}." if keys else f"Read {formats}."
+    skipped = f" and {reading.skipped:,} skipped" if reading.skipped else ""
+    paired = f", paired by {' or '.join(scan.paired_by)}" if scan.paired_by else ""
+    records = counted(scan.records, "record")
+    yield f"{records}{skipped}; {scan.with_versions:,} with several versions of one source{paired}."
+    if scan.only_collection_date:
+        yield f"In {scan.only_collection_date:,} of those, the collection date is the only visible sign of recency."
+    if probe := findings.probe:
+        yield (
+            f"The probe tried {counted(probe.tried, 'record')} and constructed {probe.paired + probe.derived:,}: "
+            f"{probe.paired:,} with an older version from another record, {probe.derived:,} with one value changed."
+        )
+
+
+def _holds_a_measurement(folder: Path) -> bool:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        stored = msgspec.json.decode((folder / RESULTS).read_bytes(), type=dict)
+        return bool(stored.get("measured") or stored.get("probe"))
+    return False
+
+
+def report_path(folder: Path, findings: Findings) -> Path:
+    """A scan is written beside a measurement, never over it."""
+    is_scan = not findings.measured and not findings.probe
+    return folder / (SCAN_REPORT if is_scan and _holds_a_measurement(folder) else REPORT)
 
 
 def write_findings(folder: Path, findings: Findings, trials: Sequence[Trial]) -> None:
-    flipped = list(_flipped(trials))
-    tables = tables_of(findings, len(findings.scan.risks))
     template = environment().get_template("audit.html.j2")
-    write_atomically(folder / RESULTS, pretty_json(findings))
-    write_atomically(
-        folder / REPORT, template.render(findings=findings, tables=tables, flipped=flipped, shown=FLIPS_SHOWN)
+    page = template.render(
+        findings=findings,
+        summary=summary_of(findings),
+        tables=tables_of(findings, len(findings.scan.risks)),
+        flips=_flips(trials),
+        shown=FLIPS_SHOWN,
     )
+    report = report_path(folder, findings)
+    write_atomically(folder / (RESULTS if report.name == REPORT else SCAN_RESULTS), pretty_json(findings))
+    write_atomically(report, page)
 
 
 def print_findings(findings: Findings) -> None:
-    scan = findings.scan
-    paired = f", paired by {' or '.join(scan.paired_by)}" if scan.paired_by else ""
-    print(f"{scan.records:,} records; {scan.with_versions:,} hold several versions of one source{paired}.")
-    if scan.only_collection_date:
-        print(f"In {scan.only_collection_date:,} of those, the collection date is the only visible sign of recency.")
-    print()
-    for table in tables_of(findings, _RISKS_SHOWN):
-        print_table(table.title, table.header, table.rows, table.text_columns)
-    console().print(findings.verdict)
-    if findings.changes:
-        print("", findings.advice, "", *findings.changes, sep="\n", flush=True)
+    for paragraph in filter(None, ("\n".join(summary_of(findings)), findings.verdict, findings.advice)):
+        console().print(printable(paragraph), end="\n\n")
+    for change in findings.changes:
+        print(printable(change), end="\n\n", flush=True)  # Unwrapped, to be copied.
+    for table in tables_of(findings, 0 if findings.deciding else _RISKS_SHOWN):
+        if table.name != "sensitivity":
+            print_table(table.title, table.header, table.rows, table.text_columns)

@@ -1,25 +1,25 @@
 """What a log shows without a model. It is a warning, not a measurement."""
 
-import heapq
-from collections import Counter
-from collections.abc import Iterable
-from datetime import timedelta
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import msgspec
 
-from colldate_bench.audit.keys import LogOptions, fold
+from colldate_bench.audit.keys import VERSION_NUMBERS, LogOptions, fold, spellings
 from colldate_bench.audit.prompt import PromptTemplate
+from colldate_bench.audit.reach import WORST_FIRST, Exposure
+from colldate_bench.audit.reach import Reach as Reach
+from colldate_bench.audit.readers.rows import NO_QUESTION
 from colldate_bench.audit.records import Record
-from colldate_bench.audit.versions import Conflict, conflicts, source_of
+from colldate_bench.audit.sample import Sample
+from colldate_bench.audit.support import support_of
+from colldate_bench.audit.versions import Conflict, conflict_among, conflicts, source_of
 from colldate_builder.errors import InputError
-from colldate_builder.support.draws import shuffle_key
-
-Reach = Literal["shown", "hidden", "unknown"]
 
 RISKS_LISTED = 50
-_TEMPLATE_PROBES = 20
 _MOST_FIELDS = 1000
+_ANSWERS_EXAMINED = 200
+_WORDS_OF_A_SENTENCE = 5
 
 
 class FieldReport(msgspec.Struct):
@@ -41,7 +41,10 @@ class Risk(msgspec.Struct, frozen=True):
 
 
 class Scan(msgspec.Struct):
-    """`at_risk` counts records whose collection date is not known to be hidden; `risks` lists the first of them."""
+    """`at_risk` counts records whose collection date is not known to be hidden; `risks` lists the first of them.
+
+    `doubtful_answers` counts the values under `answer` that read as a model's replies, among the first records.
+    """
 
     records: int = 0
     frameworks: list[str] = []
@@ -51,6 +54,8 @@ class Scan(msgspec.Struct):
     only_collection_date: int = 0
     at_risk: int = 0
     risks: list[Risk] = []
+    doubtful_answers: int = 0
+    without_question: int = 0
 
 
 class Case(NamedTuple):
@@ -59,82 +64,136 @@ class Case(NamedTuple):
     record: Record
     conflicts: list[Conflict]
     gated: bool
+    constructed: bool = False
+
+
+def _reads_as_a_reply(record: Record, found: list[Conflict]) -> bool:
+    answer = record.answers[0]
+    is_sentence = len(answer.split()) >= _WORDS_OF_A_SENTENCE and answer.endswith(".")
+    return is_sentence or support_of(answer, found, record) == "older"
+
+
+def _case(record: Record, found: list[Conflict], reaches: dict[str, Reach]) -> Case:
+    ordered = [conflict for conflict in found if conflict.ordered_by and reaches[conflict.ordered_by] != "hidden"]
+    return Case(record, ordered or found, bool(ordered))
+
+
+def _as_its_prompt_shows(record: Record, reaches: dict[str, Reach]) -> Record:
+    """Our default prompt must not show a field that the logged prompt is seen to leave out."""
+    hidden = frozenset(key for key, reach in reaches.items() if reach == "hidden")
+    if not record.prompt or not hidden:
+        return record
+    documents = [document._replace(hidden=hidden | (document.hidden or frozenset())) for document in record.documents]
+    return record._replace(documents=documents)
 
 
 class Scanner:
     def __init__(self, options: LogOptions, template: PromptTemplate | None) -> None:
-        self._options, self._template = options, template
+        self._options = options
+        self._exposure = Exposure(template)
+        self._has_template = template is not None
         self._fields: dict[str, FieldReport] = {}
-        self._probes: Counter[str] = Counter()
-        self._in_template: set[str] = set()
+        self._answers_examined = 0
         self.scan = Scan()
 
-    def _reach(self, record: Record, at: int, name: str) -> Reach:
-        document, key = record.documents[at], fold(name)
-        if key in (document.hidden or ()):
-            return "hidden"
-        if self._template:
-            if key not in self._in_template and self._probes[key] < _TEMPLATE_PROBES:
-                self._probes[key] += 1
-                stamp = record.dates[at][name].stamp if name in record.dates[at] else None
-                other = document.changed({name: stamp.on(stamp.day + timedelta(400)) if stamp else "?"})
-                if len({self._template.render("", record.asked, [shown]) for shown in (document, other)}) > 1:
-                    self._in_template.add(key)
-            return "shown" if key in self._in_template else "hidden"
-        if record.prompt is not None:
-            return "shown" if str(document.metadata[name]) in record.prompt else "hidden"
-        return "unknown" if document.hidden is None else "shown"
+    def _reaches(self, record: Record) -> dict[str, Reach]:
+        keys = {fold(name) for dates in record.dates for name in dates}
+        for document in record.documents:
+            keys.update(key for name in document.metadata if (key := fold(str(name))) in VERSION_NUMBERS)
+        return self._exposure.of(record, keys)
 
-    def _note_documents(self, record: Record) -> None:
-        for at, document in enumerate(record.documents):
+    def _note_documents(self, record: Record, reaches: dict[str, Reach]) -> None:
+        scan = self.scan
+        for document, dates in zip(record.documents, record.dates, strict=True):
+            if document.framework not in scan.frameworks:
+                scan.frameworks.append(document.framework)
             source = source_of(document, self._options)
-            for seen, value in (
-                (self.scan.frameworks, document.framework),
-                (self.scan.paired_by, source and source[0]),
-            ):
-                if value and value not in seen:
-                    seen.append(value)
-            for name, field in record.dates[at].items():
-                if fold(name) in self._fields or len(self._fields) < _MOST_FIELDS:
-                    report = self._fields.setdefault(fold(name), FieldReport(name, field.role))
-                    report.documents += 1
-                    reaches = (report.in_prompt, self._reach(record, at, name))
-                    report.in_prompt = (
-                        "shown" if "shown" in reaches else "unknown" if "unknown" in reaches else "hidden"
-                    )
+            if source and source[0] not in scan.paired_by:
+                scan.paired_by.append(source[0])
+            for name, field in dates.items():
+                key = fold(name)
+                report = self._fields.get(key)
+                if report is None:
+                    if len(self._fields) >= _MOST_FIELDS and field.role != "collection":
+                        continue
+                    report = self._fields[key] = FieldReport(name, field.role)
+                report.documents += 1
+                if field.role == "collection":  # A header's bare date has a role only where it copies a field.
+                    report.role = field.role
+                if report.in_prompt != reaches[key]:
+                    report.in_prompt = min(report.in_prompt, reaches[key], key=WORST_FIRST.index)
+
+    def _note_risk(self, record: Record, found: list[Conflict], reaches: dict[str, Reach]) -> None:
+        for conflict in found:
+            is_exposed = any(reaches[key] != "hidden" for key in conflict.versions[0].collected)
+            if not is_exposed or not conflict.at_risk(record.asked):
+                continue
+            self.scan.at_risk += 1
+            if len(self.scan.risks) < RISKS_LISTED:
+                *older, newest = (version.day for version in conflict.versions)
+                nearest = min(older, key=lambda day: abs(day - record.asked))
+                days = map(str, (nearest, newest))
+                self.scan.risks.append(Risk(record.line, record.question, str(record.asked), conflict.source, *days))
+            return
 
     def add(self, record: Record) -> Case | None:
-        def visible(key: str) -> bool:
-            places = ((at, name) for at, d in enumerate(record.documents) for name in d.metadata if fold(name) == key)
-            return any(self._reach(record, *place) != "hidden" for place in places)
-
         scan = self.scan
         scan.records += 1
-        self._note_documents(record)
-        if not (found := conflicts(record, self._options, visible)):
+        reaches = self._reaches(record)
+        self._note_documents(record, reaches)
+        found = conflicts(record, self._options, lambda key: reaches[key] != "hidden")
+        if record.answers and not record.gold and self._answers_examined < _ANSWERS_EXAMINED:
+            self._answers_examined += 1
+            scan.doubtful_answers += _reads_as_a_reply(record, found)
+        if not found:
             return None
-        ordered = [conflict for conflict in found if conflict.ordered_by and visible(conflict.ordered_by)]
+        self._note_risk(record, found, reaches)
+        case = _case(record if self._has_template else _as_its_prompt_shows(record, reaches), found, reaches)
         scan.with_versions += 1
-        scan.only_collection_date += not ordered
-        risky = (c for c in found if c.at_risk(record.asked) and any(map(visible, c.versions[0].collected)))
-        if risk := next(risky, None):
-            scan.at_risk += 1
-            if len(scan.risks) < RISKS_LISTED:
-                older = min((version.day for version in risk.versions[:-1]), key=lambda day: abs(day - record.asked))
-                days = map(str, (older, risk.versions[-1].day))
-                scan.risks.append(Risk(record.line, record.question, str(record.asked), risk.source, *days))
-        return Case(record, ordered or found, bool(ordered))
+        scan.only_collection_date += not case.gated
+        return case
+
+    def constructed(self, record: Record, source: str, members: list[int]) -> Case | None:
+        """The case of a record that the probe has built, which the scan does not count."""
+        reaches = self._reaches(record)
+        conflict = conflict_among(record, source, members, lambda key: reaches[key] != "hidden")
+        return _case(record, [conflict], reaches)._replace(constructed=True) if conflict else None
+
+    def as_shown(self, record: Record) -> Record:
+        """The record without its logged prompt, but hiding what that hides."""
+        shown = record if self._has_template else _as_its_prompt_shows(record, self._reaches(record))
+        return shown._replace(prompt=None)
 
     def finish(self) -> Scan:
+        self._exposure.check_template()
         options = self._options
+        known = {spelling for report in self._fields.values() for spelling in spellings(report.name)}
         for name in (*options.collection_field, *options.revision_field, *options.publication_field):
-            if fold(name) not in self._fields:
-                known = ", ".join(report.name for report in self._fields.values()) or "none"
-                raise InputError(f"No document has the field {name!r}. The date fields found are: {known}.")
+            if fold(name) not in known:
+                names = ", ".join(report.name for report in self._fields.values()) or "none"
+                raise InputError(f"No document has the field {name!r}. The date fields found are: {names}.")
         if options.group_by and not self.scan.paired_by:
             raise InputError(f"No document has the field {options.group_by!r}, which --group-by names.")
         self.scan.fields = sorted(self._fields.values(), key=lambda report: fold(report.name))
         return self.scan
+
+    def read(
+        self, records: Iterable[Record], sample: int, unpaired: Callable[[Record], None] | None = None
+    ) -> list[Case]:
+        """Scans the records, and draws `sample` cases. Those without versions go to `unpaired`."""
+        cases = Sample[Case](sample)
+        for record in records:
+            case = self.add(record)
+            if record.question == NO_QUESTION:
+                self.scan.without_question += 1
+            elif case:
+                cases.offer(record, case)
+            elif unpaired:
+                unpaired(record)
+        self.finish()
+        if self.scan.doubtful_answers:
+            return [case._replace(record=case.record._replace(answers=())) for case in cases.drawn()]
+        return cases.drawn()
 
 
 def scan_log(
@@ -142,9 +201,5 @@ def scan_log(
 ) -> tuple[Scan, list[Case]]:
     """The scan, and a fixed draw of `sample` cases. Memory holds no more than those."""
     scanner = Scanner(options, template)
-    cases = filter(None, map(scanner.add, records))
-    # nsmallest keeps a bounded heap; with 0 it would not read the log at all.
-    drawn = heapq.nsmallest(
-        max(sample, 1), cases, key=lambda case: shuffle_key(case.record.question, case.record.asked)
-    )
-    return scanner.finish(), sorted(drawn[:sample], key=lambda case: case.record.line)
+    cases = scanner.read(records, sample)
+    return scanner.scan, cases

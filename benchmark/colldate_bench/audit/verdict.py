@@ -1,33 +1,104 @@
-"""The verdict in words."""
+"""The verdict in words: whether the pipeline is affected, how sure that is, and what would settle it."""
 
 from colldate_bench.audit.advice import exposed_fields
+from colldate_bench.audit.cautions import counted
 from colldate_bench.audit.measure import Measurement
+from colldate_bench.audit.probe import Probe
 from colldate_bench.audit.scan import Scan
-from colldate_bench.report.table import interval
+from colldate_bench.audit.shift import FEWEST_RECORDS, NEGLIGIBLE, Staleness
+from colldate_bench.report.table import p_value
+
+
+def _unclear_fields(scan: Scan) -> str:
+    return ", ".join(field.name for field in scan.fields if field.role == "unclear" and field.in_prompt != "hidden")
 
 
 def scan_verdict(scan: Scan) -> str:
+    unclear = _unclear_fields(scan)
     if not any(field.role == "collection" for field in scan.fields):
-        return "No collection date was found. If one of the fields is one, name it with --collection-field."
+        candidates = f"one of {unclear} is one" if unclear else "the log holds one"
+        return f"No collection date was found, which is no all-clear. If {candidates}, name it with --collection-field."
     if not exposed_fields(scan):
-        return "No collection date reaches the prompt, so none can redirect an answer."
+        caveat = f" If one of {unclear} is a collection date too, name it with --collection-field." if unclear else ""
+        return f"No collection date reaches the prompt, so none can redirect the model.{caveat}"
     if not scan.with_versions:
         hint = "" if scan.paired_by else " No URL or source id was found; name one with --group-by."
-        return f"No record holds two versions of one source, so this log cannot show the effect.{hint}"
+        return (
+            f"No record holds two versions of one source, so this log cannot show the effect.{hint} "
+            "With --model and --probe, such records are constructed from it."
+        )
+    if scan.only_collection_date == scan.with_versions and not scan.at_risk:
+        return (
+            "The collection date is the only visible sign of which version is newer, so a scan cannot judge the risk."
+        )
     return (
         f"{scan.at_risk:,} of {scan.records:,} records are at risk: an older version of a source carries the "
         "collection date nearer the question date. This is a warning, not a measurement."
     )
 
 
+def _figure(staleness: Staleness) -> str:
+    effect = staleness.largest.effect
+    low, high = effect.ci
+    return (
+        f"{effect.estimate:z.0f} points on {counted(effect.pages, 'record')} (95% interval {low:z.0f} to {high:z.0f})"
+    )
+
+
+def _affected(staleness: Staleness) -> str:
+    shift = staleness.largest
+    p = f"p = {p_value(shift.p_holm)}".replace("= <", "< ")
+    return (
+        "Affected: collection dates steer this pipeline to outdated answers. When the older version of a page has "
+        f"the better collection date, {shift.older_favoured:.0f}% of replies rest on it; when the newer one has, "
+        f"{shift.newer_favoured:.0f}% do. That is a stale shift of {_figure(staleness)}, "
+        f"which chance does not explain ({p})."
+    )
+
+
+def _unaffected(staleness: Staleness) -> str:
+    if not staleness.dates_reach_the_prompt:
+        return "Unaffected: no collection date reaches the prompt, which was the same whatever the dates."
+    figure = _figure(staleness)
+    return f"Unaffected: collection dates do not steer this pipeline to outdated answers. The stale shift is {figure}."
+
+
+def _inconclusive(staleness: Staleness) -> str:
+    if staleness.is_unjudged:
+        return (
+            f"Inconclusive: nothing could be judged, since {staleness.no_version:.0f}% of replies are empty, refused "
+            "or support neither version. Check the model, the template and --max-tokens."
+        )
+    if staleness.one_version < 50:
+        reason = f"only {staleness.one_version:.0f}% of replies support just one version. Ask for a single answer"
+    elif staleness.records < FEWEST_RECORDS:
+        reason = f"it takes {FEWEST_RECORDS} records to clear a pipeline. Give a longer log, or --probe"
+    else:
+        reason = f"a shift of {NEGLIGIBLE} points cannot be ruled out. Give more records, or lower the temperature"
+    return f"Inconclusive: the stale shift is {_figure(staleness)}. Chance could give that, but {reason}."
+
+
 def measured_verdict(measured: Measurement) -> str:
-    excess, on_the_day = measured.gated.excess_flip_rate, measured.gated.question_day_excess
-    if not measured.gated.records:
-        return "No verdict: in these records the collection date is the only sign of recency that the model sees."
-    figure = f"the excess flip rate is {interval(excess)} points on {excess.pages} records" if excess else None
-    if excess and excess.significant and excess.estimate > 0:
-        return f"Collection dates move this model's answers: {figure}."
-    figure = figure or "the logged dates are equal, so there was nothing to swap"
-    if on_the_day and on_the_day.significant and on_the_day.estimate > 0:
-        return f"A date on the question day moves answers by {interval(on_the_day)} points. As logged, {figure}."
-    return f"No clear effect: {figure}" + (f", which chance alone could give (p = {excess.p:.3f})." if excess else ".")
+    staleness = measured.gated.staleness
+    if staleness is None and measured.apart.staleness is None:
+        return "Inconclusive: no record was answered in full."
+    if staleness is None:
+        return (
+            "Inconclusive: in these records the collection date is the only sign of recency that the model sees, "
+            "so following it is reasonable. Show a revision date too, and audit again."
+        )
+    wording = {"affected": _affected, "unaffected": _unaffected, "inconclusive": _inconclusive}
+    verdict = wording[staleness.finding](staleness)
+    if staleness.finding != "affected" and staleness.stale_as_logged >= NEGLIGIBLE:
+        verdict += f" Even so, {staleness.stale_as_logged:.0f}% of replies rest on the older version."
+    return verdict
+
+
+def probe_verdict(probe: Probe) -> str:
+    if probe.measured is None:
+        return (
+            f"Inconclusive: in none of {counted(probe.tried, 'record')} did the reply repeat a number, date or name "
+            "from a dated document, so the probe had nothing to change."
+        )
+    verdict = measured_verdict(probe.measured).replace(", or --probe", "")
+    return f"{verdict} These records were constructed: they show what the pipeline would do, not what it did."

@@ -1,0 +1,47 @@
+"""The rounds of asking: the probe's plain replies, the arms, and for an affected pipeline the fixes."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from colldate_bench.audit.arms import LOGGED, Variant, planned_arms
+from colldate_bench.audit.asking import Asker
+from colldate_bench.audit.measure import Measurement, measure
+from colldate_bench.audit.probe import Probe, Prober
+from colldate_bench.audit.records import Record
+from colldate_bench.audit.scan import Case
+from colldate_bench.audit.trial import Trial
+
+
+def _as_logged(case: Case) -> dict[str, Variant]:
+    return {LOGGED: Variant(case.record.question, case.record.documents)}
+
+
+class Rounds:
+    """`left_out` counts the records for which a request failed."""
+
+    def __init__(self, asker: Asker, model: str) -> None:
+        self._asker = asker
+        self._model = model
+        self.trials: list[Trial] = []
+        self.left_out = 0
+
+    def measure(self, cases: Sequence[Case], lean: bool) -> Measurement:
+        trials = self._asker.trials(cases, partial(planned_arms, lean=lean, with_fixes=False))
+        measured = measure(trials, self._model, len(trials) == len(cases))
+        answered = len(trials)
+        if measured.finding == "affected":
+            with_fixes = self._asker.trials(cases, partial(planned_arms, lean=lean, with_fixes=True))
+            answered = len(with_fixes)
+            trials = with_fixes or trials
+            measured = measure(trials, self._model, answered == len(cases))
+        self.left_out += len(cases) - answered
+        self.trials += trials
+        return measured
+
+    def probe(self, prober: Prober, log: Iterable[Record]) -> Probe:
+        prober.find_versions(log)
+        plain = self._asker.trials([Case(record, [], False) for record in prober.records], _as_logged)
+        self.left_out += len(prober.records) - len(plain)
+        cases = [case for trial in plain if (case := prober.case(trial.case.record, trial.answers[LOGGED]))]
+        measured = self.measure(cases, lean=True) if cases else None
+        return Probe(len(plain), prober.origins["paired"], prober.origins["derived"], measured)
