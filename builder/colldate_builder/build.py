@@ -78,7 +78,7 @@ def draw_splits(found: Iterable[Candidate], acquired: date, recipe: Recipe, funn
     return {name: items for name, items in splits.items() if items}
 
 
-def _joined_candidates(
+def joined_candidates(
     pages: Iterable[Page], catalogue: Catalogue, window: Window, funnel: Funnel
 ) -> Iterator[Candidate]:
     """Any later piece of a page may revert a change, so all pages are read before any is judged."""
@@ -99,6 +99,6 @@ def build_splits(
     add_aliases: Stage = lambda found: found,
 ) -> dict[str, list[Item]]:
     """The splits that these pages give. A page may come in several pieces, which are joined on its id."""
-    found = _joined_candidates(pages, catalogue, window, funnel)
+    found = joined_candidates(pages, catalogue, window, funnel)
     kept = not_excluded(found, recipe.exclusions, funnel)
     return draw_splits(add_aliases(kept), acquired, recipe, funnel)

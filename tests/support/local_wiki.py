@@ -31,8 +31,11 @@ def wait_for_port(port, process, seconds):
 
 
 @contextmanager
-def local_wiki(folder, *exports):
-    """Yields the address of api.php. The database is `folder / "db/wiki.sqlite"`."""
+def local_wiki(folder, *exports, indexed=True):
+    """Yields the address of api.php. The database is `folder / "db/wiki.sqlite"`.
+
+    Only an `indexed` wiki knows its categories, templates and redirects, and can search.
+    """
     port, environment = free_port(), dict(os.environ)
 
     def maintain(script, *arguments):
@@ -47,7 +50,9 @@ def local_wiki(folder, *exports):
     environment["MW_CONFIG_FILE"] = str(folder / "LocalSettings.php")
     for export in exports:
         maintain("importDump.php", "--no-updates", export)
-    maintain("refreshLinks.php")
+    if indexed:
+        maintain("refreshLinks.php")
+        maintain("rebuildtextindex.php")
     program = ["php", "-S", f"127.0.0.1:{port}", "-t", MEDIAWIKI]
     with subprocess.Popen(program, env=environment, stderr=subprocess.DEVNULL) as process:
         try:

@@ -2,7 +2,7 @@
 
 import logging
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date
 from functools import partial
 
@@ -13,10 +13,10 @@ from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, PAIRED, SPLITS, Splits, today
-from colldate_builder.pairs.wiki_aliases import with_wiki_aliases
+from colldate_builder.live import LiveBuild
 from colldate_builder.sources.dump import read_dumps
-from colldate_builder.sources.page import Page, Window
-from colldate_builder.sources.wiki import list_pages, read_pages
+from colldate_builder.sources.page import Window
+from colldate_builder.sources.wiki import Sources
 from colldate_builder.sources.wiki_client import WikiClient
 from colldate_builder.support.files import read_text
 from colldate_builder.support.terminal import progress
@@ -107,25 +107,12 @@ def wiki(arguments: Namespace) -> None:
     window = _window(arguments, arguments.until)
     titles = _titles(arguments)
     templates = _templates(arguments, catalogue)
-    if not (titles or arguments.category or templates):
-        raise InputError("Say which pages to read, with --title, --titles, --category or --infobox.")
+    if not (titles or arguments.category or templates or arguments.search):
+        raise InputError("Say which pages to read, with --title, --titles, --category, --infobox or --search.")
+    sources = Sources(titles, arguments.category, templates, arguments.search, arguments.pages_per_source)
     client = WikiClient(arguments.api, arguments.contact, arguments.cache, arguments.rate)
     wikidata = _wikidata_client(arguments)
-
-    def make_splits(recipe: Recipe, funnel: Funnel) -> Splits:
-        wanted = list_pages(client, titles, arguments.category, templates, arguments.pages_per_source, funnel)
-        with progress("Pages", len(wanted)) as advance:
-
-            def pages() -> Iterator[Page]:
-                for page in read_pages(client, wanted, window):
-                    yield page
-                    advance(1)
-
-            began = date.fromisoformat(next(client.query(meta="siteinfo")).acquired)
-            add_aliases = partial(with_wiki_aliases, client, wikidata, funnel)
-            return build_splits(pages(), catalogue, window, began, recipe, funnel, add_aliases)
-
-    _build(arguments, make_splits)
+    _build(arguments, LiveBuild(client, wikidata, sources, catalogue, window, arguments.exhaustive).splits)
     sent = client.requests
     if wikidata:
         sent += wikidata.requests

@@ -56,7 +56,9 @@ def add_wiki_arguments(parser: argparse.ArgumentParser) -> None:
     add("--titles", type=Path, metavar="FILE", help="a file of titles, one a line")
     add("--category", action="append", default=[], metavar="NAME", help="a category's pages; repeatable")
     add("--infobox", action="append", default=[], metavar="NAME", help="a template's pages; `all` for the catalogue's")
-    add("--pages-per-source", type=whole_number(1), metavar="N", help="most pages from each category or infobox")
+    add("--search", action="append", default=[], metavar="QUERY", help="the pages that the wiki finds; repeatable")
+    add("--pages-per-source", type=whole_number(1), metavar="N", help="most pages from a category, infobox or search")
+    add("--exhaustive", action="store_true", help="read every revision of every listed page; far slower")
     add("--cache", type=Path, default=Path(".colldate-cache"), metavar="DIR", help="saved answers (.colldate-cache)")
     add(
         "--wikidata-api",

@@ -68,7 +68,7 @@ def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[
 
 def _date_keys(infobox: Infobox, family: Family) -> dict[str, str]:
     """The field that dates each figure, by the figure's field."""
-    date_keys = {}
+    date_keys: dict[str, str] = {}
     for fact in family.facts.values():
         if date_key := infobox.first_filled(fact.as_of):
             date_keys |= dict.fromkeys(fact.fields, date_key)

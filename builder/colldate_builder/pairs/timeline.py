@@ -72,7 +72,7 @@ class Period(Generic[DatedT]):
         self.witnesses = [witness for witness in self.witnesses if witness.snapshot.question_date < day]
 
 
-def _identity(reading: Reading) -> object:
+def identity_of(reading: Reading) -> object:
     """Equal for two readings that state the same thing."""
     value = reading.value
     if not value:
@@ -120,7 +120,7 @@ class Timeline(Generic[DatedT]):
 
     def add(self, snapshot: DatedT, reading: Reading) -> None:
         """Revisions must come in the order of their timestamps."""
-        identity = _identity(reading)
+        identity = identity_of(reading)
         if self.periods and not self._continues(identity):
             self._end_last(identity, snapshot.saved)
         # Ending a period may have discarded it, and then the one before it goes on.

@@ -64,7 +64,7 @@ def _connect(address: SplitResult, contact: str) -> Any:
 
 
 class WikiClient:
-    """`requests` counts those that the wiki answered, and none that the cache did."""
+    """`requests` counts those that the wiki answered, and `calls` those that the cache did too."""
 
     def __init__(
         self, api: str, contact: str, cache: Path | None = None, rate: float = WIKIMEDIA_RATE, maxlag: int | None = 5
@@ -82,7 +82,14 @@ class WikiClient:
         self._maxlag = maxlag
         self._interval = 60 / rate
         self._ready_at = 0.0
+        self._seconds_spent = 0.0
         self.requests = 0
+        self.calls = 0
+
+    @property
+    def seconds_a_request(self) -> float:
+        """So far, with the waits between them."""
+        return max(self._interval, self._seconds_spent / max(self.requests, 1))
 
     def _send(self, action: str, parameters: dict[str, str]) -> dict[str, Any]:
         if self._maxlag is not None:
@@ -109,10 +116,12 @@ class WikiClient:
             self._ready_at = ended + _PAUSE_AFTER_SLOW
         else:
             self._ready_at = began + self._interval
+        self._seconds_spent += max(ended, self._ready_at) - began
         today = datetime.now(UTC).date()
         return Answer(FORMAT, today.isoformat(), body)
 
     def call(self, action: str, **parameters: str) -> Answer:
+        self.calls += 1
         if not self._cache:
             return self._fetch(action, parameters)
         key = digest([self._api, action, parameters])

@@ -15,6 +15,7 @@ import pytest
 import requests
 from msgspec.structs import replace
 
+from colldate_builder import live
 from colldate_builder.dataset import store
 from colldate_builder.item import PAIRED
 from histories import ACQUIRED, CATALOGUE, EXPORT, cohort_items, funnel_of
@@ -23,6 +24,8 @@ from local_wiki import MEDIAWIKI, local_wiki
 XML = EXPORT.read_text(encoding="utf-8")
 TITLES = re.findall("<title>(.*)</title>", XML)
 CONTACT = "tests@example.org"
+QUIET_TEAMS = 20
+TEAMS_IN_2021 = ("--category", "Invented teams", "--since", "2021-01-01", "--until", "2021-12-31")
 
 
 def page_xml(title, *edits):
@@ -32,6 +35,32 @@ def page_xml(title, *edits):
         for when, text in edits
     )
     return f"<page><title>{title}</title><ns>0</ns>{revisions}</page>"
+
+
+def team_xml(title, *coaches):
+    """Each edit is a day and a coach, or None for a team that has none."""
+    edits = []
+    for day, coach in coaches:
+        field = f"| coach = {coach}" if coach else ""
+        text = f"{{{{Infobox NHL team\n{field}\n}}}}\nA skating side on {day}.\n[[Category:Invented teams]]"
+        edits.append((datetime.fromisoformat(day), text))
+    return page_xml(title, *edits)
+
+
+def teams():
+    """Most pages of a wiki are like the quiet ones here. The window of their tests is 2021."""
+    days = ("2020-06-03", "2021-02-03", "2021-05-03", "2021-09-03")
+    old, new = "Ivo Renn", "Tam Orr"
+    yield from (team_xml(f"Quiet {number}", *((day, old) for day in days)) for number in range(QUIET_TEAMS))
+    yield team_xml("Changed", *zip(days, (old, old, new, new), strict=True))
+    yield team_xml("Broken chain", *zip(days, (old, new, new, new), strict=True))
+    yield team_xml("Changed too late", (days[0], old), (days[1], old), ("2022-08-03", new))
+    yield team_xml("Untouched", (days[0], old))
+    yield team_xml("Folded", (days[0], old), (days[1], None))
+    yield team_xml("Founded", (days[1], old), (days[3], new))
+    # The rumour stands on a question date, and only the revisions between two such dates show how briefly.
+    rumour = [("2021-03-14", "Cy Odell"), ("2021-03-18", new), ("2021-03-30", new)]
+    yield team_xml("Rumour", (days[0], old), *rumour, (days[3], new))
 
 
 def clubs_and_redirects():
@@ -49,6 +78,7 @@ def clubs_and_redirects():
         page_xml("Tarn's dog", (start, "#REDIRECT [[Ben Tarn#Pets]]")),
         page_xml("The Gaffer", (start, "#REDIRECT [[Cy Odell]]")),
         page_xml("Old Gulls", (start, "#REDIRECT [[Harbor Gulls]]")),
+        *teams(),
     ]
     return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">{"".join(pages)}</mediawiki>'
 
@@ -60,7 +90,11 @@ def api(tmp_path_factory, need):
     (folder / "invented.xml").write_text(clubs_and_redirects())
     with local_wiki(folder, EXPORT, folder / "invented.xml") as address:
         with closing(sqlite3.connect(folder / "db/wiki.sqlite")) as database, database:
-            database.execute("UPDATE revision SET rev_deleted = 1 WHERE rev_timestamp = '20200301000000'")
+            database.execute("UPDATE revision SET rev_deleted = 1 WHERE rev_timestamp = '20200313000000'")
+            database.execute(
+                "UPDATE revision SET rev_parent_id = 999999 "
+                "WHERE rev_id = (SELECT page_latest FROM page WHERE page_title = 'Broken_chain')"
+            )
             database.execute(
                 "INSERT INTO page_props (pp_page, pp_propname, pp_value) "
                 "SELECT page_id, 'wikibase_item', 'Q7' FROM page WHERE page_title = 'Ben_Tarn'"
@@ -143,6 +177,48 @@ def test_sources_continuation_and_redirects(api, from_wiki, tmp_path, source):
     funnel = funnel_of(tmp_path / "wiki")
     assert funnel["revision"]["hidden_or_empty_text"] == 1
     assert funnel["pair"]["same_link_target"] == 1
+
+
+def test_screening_finds_what_reading_everything_finds_in_fewer_requests(proxy, from_wiki, tmp_path):
+    from_wiki(proxy.api, *TEAMS_IN_2021)
+    screened_requests = len(proxy.seen)
+    from_wiki(proxy.api, *TEAMS_IN_2021, "--exhaustive", "--out", tmp_path / "all", "--cache", tmp_path / "other")
+    exhaustive_requests = len(proxy.seen) - screened_requests
+    items = cohort_items(tmp_path / "wiki")
+    assert set(items) == {"Changed", "Broken chain", "Founded", "Rumour"}
+    assert items["Rumour"].earlier_answer == "Ivo Renn"
+    assert items == cohort_items(tmp_path / "all")
+    assert screened_requests < exhaustive_requests / 2
+    assert funnel_of(tmp_path / "wiki")["page"] == {
+        "seen": QUIET_TEAMS + 7,
+        "same_at_both_ends": QUIET_TEAMS + 1,
+        "not_edited": 1,
+        "no_catalogued_fact": 1,
+    }
+
+
+def test_it_stops_when_the_cohorts_are_full_and_says_how_far_it_is(api, from_wiki, tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "FIRST_ROUND", 2)
+    monkeypatch.setattr(live, "LATER_ROUNDS", 2)
+    named = ("--title", "Untouched", "--title", "Folded", "--title", "Changed", "--title", "Rumour")
+    result = from_wiki(api, *named, *TEAMS_IN_2021, "--main-pages", 1, "--disjoint-pages", 1, "--rate", 6000)
+    notes = re.findall("Kept .*", result.err)
+    assert re.fullmatch(r"Kept 1 of 2 pages \(50.0%\). About 0:00:\d\d left to 2, if the sources last.", notes[0])
+    assert notes[1:] == ["Kept 2 of 4 pages (50.0%). The cohorts are full."]
+    assert funnel_of(tmp_path / "wiki")["page"]["seen"] == 4
+
+
+def test_sources_give_pages_in_turn(api, from_wiki, tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "FIRST_ROUND", 2)
+    sources = ("--category", "Invented teams", "--category", "Invented clubs")
+    from_wiki(api, *sources, "--main-pages", 1, "--disjoint-pages", 1)
+    assert set(cohort_items(tmp_path / "wiki")) == {"Broken chain", "Harbor Gulls"}
+
+
+def test_a_search_chooses_pages(api, from_wiki, tmp_path):
+    from_wiki(api, "--search", "skating Orr", "--since", "2021-01-01", "--until", "2021-12-31")
+    assert set(cohort_items(tmp_path / "wiki")) == {"Changed", "Broken chain", "Founded", "Rumour"}
+    assert funnel_of(tmp_path / "wiki")["page"]["seen"] == 5
 
 
 def test_all_infoboxes_of_the_catalogue_are_read(proxy, from_wiki, tmp_path):
