@@ -70,7 +70,7 @@ def main(job: str = "", *arguments: str) -> None:
     }
     if job == "test-vllm":
         programs = prepare(ROOT / ".venv-vllm", *VLLM_STEPS)
-        call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/engines/test_vllm.py", *arguments], VLLM_ON_A_CPU)
+        call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/engines/real_vllm", *arguments], VLLM_ON_A_CPU)
     elif job == "test-harnesses":
         programs = prepare(ROOT / ".venv-harnesses", f"{PINNED} .[inspect,lm-eval] pytest hypothesis")
         call(programs, ["pytest", "-m", "harness", "tests/bench/exports", *arguments], {"COLLDATE_TEST_NO_SKIP": "1"})

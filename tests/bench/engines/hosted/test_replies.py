@@ -8,6 +8,7 @@ import pytest
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.reply_log import read_replies
+from colldate_bench.scoring.choice import chosen_label
 from colldate_builder.matching import mentions, normalise
 from scripted_models import follows_collection_date
 from scripted_server import Raw, chat, error, message, prompt_of
@@ -159,3 +160,13 @@ def test_markers_and_wrappers_are_not_scored(case):
     found = mentions(answer, case["later_aliases"], case["earlier_aliases"])
     assert normalise(answer) == normalise(case["later_aliases"][0])
     assert tuple(found) == (case["right"]["later_mention"], case["right"]["earlier_mention"])
+
+
+def test_no_case_goes_untested():
+    tested = {"outcome", "asked_again_with_larger_cap", "warning", "later_mention", "label"}
+    assert all(case["right"].keys() & tested for case in CASES)
+
+
+@cases(lambda case: "label" in case["right"])
+def test_a_choice_is_read_as_models_write_it(case):
+    assert chosen_label(final_answer(Reply("", case["reply"]))) == "AB".index(case["right"]["label"])

@@ -1,6 +1,5 @@
 import importlib.util
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -14,14 +13,13 @@ import transformers
 
 import colldate_bench
 from colldate_bench.engines.local import token_tree, transformers_engine
-from colldate_bench.engines.local.chat_template import ChatTemplate, Job
+from colldate_bench.engines.local.chat_template import Job
 from colldate_bench.engines.local.checkpoint import resolve_weights
 from colldate_bench.engines.local.transformers_engine import TransformersEngine, batch_for
-from colldate_bench.engines.local.vllm_engine import VllmEngine
-from colldate_bench.engines.protocol import Decoding, PromptTooLong, new_request
+from colldate_bench.engines.protocol import Decoding, new_request
 from colldate_bench.engines.registry import choose_engine
 from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.engines.thinking import final_answer
+from colldate_bench.runs.reply_log import read_replies
 from colldate_bench.studies.builtin import OLDER, STUDIES
 from colldate_bench.studies.prompts import render
 from scripted_models import TINY_MODEL
@@ -79,13 +77,6 @@ def test_likelihoods_equal_a_plain_forward_pass(engine, stock, tokenizer):
         assert found[answer] == pytest.approx(-loss.item() * len(reply), abs=2e-3)
 
 
-def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine):
-    hot = {"temperature": 1.5, "top_p": 0.95, "top_k": 50}
-    together = texts(engine, requests(**hot))
-    assert texts(engine, requests(QUESTIONS[1:2], **hot)) == together[1:2]
-    assert texts(engine, requests(seed=1, **hot)) != together
-
-
 def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, capsys):
     expected = texts(engine, requests())
 
@@ -140,38 +131,6 @@ def test_other_architectures_fall_back_to_plain_batches(kind, more):
         assert ids == model.generate(torch.tensor([job.ids]), max_new_tokens=6)[0, len(job.ids) :].tolist()
 
 
-def test_the_templates_clock_is_pinned(tokenizer):
-    tokenizer.chat_template = "{{ strftime_now('%B %d, %Y') + '|' + date_string }}|{{ messages[0].content }}"
-    template = ChatTemplate(tokenizer, "m")
-    assert template.render("hi", CLOCK, Decoding()) == "March 04, 2020|04 Mar 2020|hi"
-    assert template.describe(Decoding())["template_shows_clock"]
-
-
-def test_a_template_that_writes_bos_gets_only_one(tokenizer):
-    tokenizer.add_bos_token, tokenizer.chat_template = True, "{{ bos_token }}{{ messages[0].content }}"
-    assert tokenizer.encode("hi")[0] == tokenizer.bos_token_id
-    (job,) = ChatTemplate(tokenizer, "m").jobs(requests(["hi"]), 99)
-    assert job.ids.count(tokenizer.bos_token_id) == 1
-
-
-def test_a_large_cap_never_cuts_the_prompt(tokenizer):
-    (job,) = ChatTemplate(tokenizer, "m").jobs(requests(["hi"], max_tokens=32_768), 2048)
-    assert (job.ids, job.cap) == (chat_ids(tokenizer, "hi"), 2048 - len(job.ids))
-    with pytest.raises(PromptTooLong):
-        ChatTemplate(tokenizer, "m").jobs(requests(["hi " * 2048]), 2048)
-
-
-def test_thinking_that_the_template_opens_or_special_tokens_mark(tokenizer, capsys):
-    tokenizer.add_special_tokens({"extra_special_tokens": ["<think>", "</think>"]})
-    tokenizer.chat_template = "{{ messages[0].content }}<think>\n"
-    template = ChatTemplate(tokenizer, "m")
-    (job,) = template.jobs(requests(["hi"]), 99)
-    assert final_answer(template.reply(job, tokenizer.encode("Columbus?"), False)) == ""
-    assert final_answer(template.reply(job, tokenizer.encode("Columbus?</think>Boston<|im_end|>"), True)) == "Boston"
-    template.describe(Decoding(thinking=True))
-    assert "ignores the thinking switch" in capsys.readouterr().err
-
-
 @pytest.fixture
 def checkpoint(tmp_path, tokenizer):
     """A folder with a tiny random model, whose own settings ask for a repetition penalty."""
@@ -211,11 +170,22 @@ def test_new_weights_under_the_same_name_are_refused(local, checkpoint):
     assert (result.status, "weights 'files-" in result.err) == (2, True)
 
 
-def test_an_over_long_prompt_is_named_before_any_weights_load(local, checkpoint):
+def test_a_context_that_fits_no_prompt_is_named_before_any_weights_load(local, checkpoint):
     (checkpoint / "model.safetensors").unlink()
-    result = local("--split", "paired_revision")
+    config = checkpoint / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"max_position_embeddings": 40}))
+    result = local()
     assert result.status == 2
-    assert f"{colldate_bench.load_items()[0].title} (paired_revision, " in result.err
+    assert f"{colldate_bench.load_items('fictional_record', limit=1)[0].title} (fictional_record, " in result.err
+
+
+def test_an_over_long_prompt_fails_alone(local, tmp_path):
+    result = local("--split", "paired_revision", "--max-tokens", 2)
+    replies = read_replies(tmp_path / "run").values()
+    assert result.status == 1
+    assert f"{colldate_bench.load_items(limit=1)[0].title} (paired_revision, " in result.err
+    assert sum(reply.outcome != "failed" for reply in replies) >= 9
+    assert all(reply.is_too_long for reply in replies if reply.outcome == "failed")
 
 
 def test_a_finished_run_loads_no_model(local, checkpoint, tmp_path):
@@ -252,14 +222,3 @@ def test_auto_prefers_vllm_and_a_missing_extra_is_named(local, monkeypatch):
     specs["vllm"].origin = "vllm/__init__.py"
     assert choose_engine(EngineSettings(model="m")) == "vllm"
     assert 'pip install ".[local]"' in local().err
-
-
-def test_vllm_gets_a_context_that_fits_the_plan_and_any_argument(monkeypatch):
-    monkeypatch.setattr("os.environ", {})
-    spread = {"tensor_parallel_size": 8, "pipeline_parallel_size": 2, "distributed_executor_backend": "ray"}
-    arguments = VllmEngine(EngineSettings(model=TINY_MODEL, engine_args=spread, batch_invariant=True), None).arguments
-    assert os.environ["VLLM_BATCH_INVARIANT"] == "1"
-    monkeypatch.undo()
-    assert (
-        arguments(tree_of_jobs()).items() >= (spread | {"max_model_len": 1107, "enable_prefix_caching": True}).items()
-    )

@@ -1,0 +1,43 @@
+"""Every preset, on a tiny random checkpoint of its layout, beside the mistral-common that vLLM installs."""
+
+import pytest
+import transformers
+
+from colldate_bench.engines.local.checkpoint import Checkpoint
+from colldate_bench.engines.protocol import Decoding, new_request
+from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.model_flags.options import PRESETS
+from colldate_bench.runs.folder import read_run
+from tiny_checkpoints import write_checkpoint
+
+pytestmark = pytest.mark.vllm
+
+ONE_PAGE = ("--split", "fictional_record", "--limit", 1)
+EAGER = ("--engine-arg", "enforce_eager=true")
+
+
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name != "qwen2.5-72b"])  # It is the 7B's layout.
+def test_a_preset_starts_and_gives_the_likelihoods_of_transformers(run_bench, bench, tmp_path, preset):
+    folder = write_checkpoint(preset, tmp_path / "model")
+    flags = ("--preset", preset, "--model", folder, *ONE_PAGE, "--study", "swap", "--study", "likelihood")
+    flags += ("--thinking", "off", "--max-tokens", 4)
+    assert bench(*flags, "--engine", "transformers", "--out", tmp_path / "reference").status == 0
+    reference = read_run(tmp_path / "reference").replies
+    run = run_bench(*flags, *EAGER)
+    assert run.spec.setup.engine == "vllm"
+    assert sum(bool(reply.output_tokens) for reply in run.replies.values()) == 9
+    scores = {key: reply.logprob for key, reply in run.replies.items() if reply.logprob is not None}
+    assert len(scores) == 8
+    print(preset, max(abs(scores[key] / reference[key].logprob - 1) for key in scores))
+    # vLLM runs in the checkpoint's bfloat16, and the reference in float32.
+    assert scores == pytest.approx({key: reference[key].logprob for key in scores}, rel=0.03)
+
+
+@pytest.mark.parametrize("preset", ["mistral-24b", "ministral-3-14b"])
+def test_a_tekken_checkpoint_gets_the_tokens_that_mistrals_own_library_gives(tmp_path, preset):
+    folder = write_checkpoint(preset, tmp_path / "model")
+    own = transformers.AutoTokenizer.from_pretrained(folder)
+    assert type(own).__name__ == "MistralCommonBackend"
+    request = new_request("Which company operates Kordol Ferry?", "2020-03-04", Decoding(), system="Be brief.")
+    (job,) = Checkpoint(EngineSettings(model=str(folder)), None).template.jobs([request], None)
+    assert job.ids == own.apply_chat_template(request.messages)["input_ids"]
