@@ -12,7 +12,6 @@ import msgspec
 from colldate_bench.audit.arms import DROP, Variant
 from colldate_bench.audit.measure import Trial
 from colldate_bench.audit.prompt import PromptTemplate
-from colldate_bench.audit.records import Record
 from colldate_bench.audit.scan import Case
 from colldate_bench.engines.custom import is_engine
 from colldate_bench.engines.protocol import Engine, PromptTooLong, Reply, Request, new_request
@@ -83,12 +82,14 @@ class Subject:
             self.needs_the_field = True  # That fix fails, which is no reason to lose the finding.
             return ""
 
-    def prompt(self, record: Record, variant: Variant) -> str:
+    def prompt(self, case: Case, variant: Variant) -> str:
         if self.is_pipeline:
             arguments = {"question": variant.question, "documents": [shown.logged for shown in variant.documents]}
             return json.dumps(arguments, indent=1, ensure_ascii=False, default=str)
+        if case.replay:
+            return case.replay.render(variant.question, variant.documents)
         self.used_the_default_prompt |= self.template.path is None
-        return self.template.render(variant.question, record.asked, variant.documents)
+        return self.template.render(variant.question, case.record.asked, variant.documents)
 
 
 class Asker:
@@ -109,9 +110,9 @@ class Asker:
     def _save(self) -> None:
         write_spec(self._folder, self._spec)
 
-    def _request(self, record: Record, variant: Variant) -> Request:
+    def _request(self, case: Case, variant: Variant) -> Request:
         setup = self._setup
-        prompt = mend(self._subject.prompt(record, variant))
+        prompt = mend(self._subject.prompt(case, variant))
         # Every arm has the same seed, so that sampling alone flips as few replies as it can.
         return new_request(prompt, setup.clock, setup.decoding, setup.seeds[0])
 
@@ -128,7 +129,7 @@ class Asker:
         """A trial for each case whose every arm was answered."""
         planned, requests, lines = [], {}, {}
         for case in cases:
-            arms = {arm: self._request(case.record, variant) for arm, variant in arms_of(case).items()}
+            arms = {arm: self._request(case, variant) for arm, variant in arms_of(case).items()}
             planned.append((case, arms))
             if DROP in arms and self._subject.is_pipeline:
                 self._subject.without_the_field.add(arms[DROP].prompt)

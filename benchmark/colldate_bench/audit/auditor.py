@@ -40,7 +40,10 @@ def _scanned(scan: Scan, reading: Reading, has_model: bool) -> Findings:
 
 def _about_the_subject(subject: Subject) -> Iterator[str]:
     if subject.used_the_default_prompt:
-        yield "Measured with a plain default prompt that shows the metadata. Give --template for yours."
+        yield (
+            "Measured with a plain default prompt that shows the metadata, wherever no logged prompt could be used. "
+            "Give --template for yours."
+        )
     if subject.needs_the_field:
         yield "Your function raised KeyError without the collection date, which counts against dropping it."
 

@@ -72,6 +72,11 @@ class Stamp(NamedTuple):
     moment: float
     form: re.Pattern[str]
 
+    @property
+    def order(self) -> DateOrder:
+        """How its slashes were read."""
+        return "mdy" if self.form is _EITHER_WAY["mdy"] else "dmy"
+
     def on(self, day: date) -> object:
         """The same value on another day: its form, time of day and zone stay."""
         text = str(self.value)

@@ -54,7 +54,7 @@ class Prober:
     def __init__(self, scanner: Scanner, options: LogOptions, records: Sequence[Record]) -> None:
         self._scanner = scanner
         self._options = options
-        self.records = [scanner.as_shown(record) for record in records]
+        self.plain = [scanner.to_probe(record) for record in records]
         self._versions: dict[tuple[str, str], list[_Dated]] = defaultdict(list)
         self.origins: Counter[Origin] = Counter()
 
@@ -65,7 +65,7 @@ class Prober:
     def find_versions(self, log: Iterable[Record]) -> None:
         """Keeps, from a second pass over the log, other versions of the passages that the records hold."""
         wanted: dict[str, set[str]] = defaultdict(set)
-        for record in self.records:
+        for record in (case.record for case in self.plain):
             for at in _dated(record):
                 wanted[self._source(record.documents[at])].add(record.documents[at].body)
         wanted.pop("", None)
@@ -83,8 +83,9 @@ class Prober:
         if is_new and len(kept) < _VERSIONS_KEPT and resemble(passage, body):
             kept.append(other)
 
-    def _beside(self, record: Record, at: int, older: _Dated) -> Case | None:
+    def _beside(self, plain: Case, at: int, older: _Dated) -> Case | None:
         """None unless the added version is the older. Its place is drawn, since models favour a position."""
+        record = plain.record
         document = record.documents[at]
         place = at + shuffle_key(record.question, record.line)[0] % 2
         documents, dates = list(record.documents), list(record.dates)
@@ -97,7 +98,9 @@ class Prober:
             chunks = [other for other in chunks if collection_dates(record, other) == collection_dates(record, at)]
         members = [place, *(other + (other >= place) for other in chunks)]
         case = self._scanner.constructed(record._replace(documents=documents, dates=dates, answers=()), source, members)
-        return case if case and case.conflicts[0].versions[0].members == [place] else None
+        if case is None or case.conflicts[0].versions[0].members != [place]:
+            return None
+        return case._replace(replay=plain.replay.with_copy(at, place) if plain.replay else None)
 
     def _older_versions(self, record: Record, reply: str) -> Iterator[tuple[Origin, int, _Dated]]:
         """Those that the reply would differ for. Real ones come first."""
@@ -110,10 +113,10 @@ class Prober:
             if derived := older_version(reply, record, at, self._options):
                 yield "derived", at, _Dated(*derived)
 
-    def case(self, record: Record, reply: str) -> Case | None:
+    def case(self, plain: Case, reply: str) -> Case | None:
         """`reply` is what the pipeline says to the record as it was logged."""
-        for origin, at, older in self._older_versions(record, reply):
-            if case := self._beside(record, at, older):
+        for origin, at, older in self._older_versions(plain.record, reply):
+            if case := self._beside(plain, at, older):
                 self.origins[origin] += 1
                 return case
         return None

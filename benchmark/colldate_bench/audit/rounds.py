@@ -40,8 +40,8 @@ class Rounds:
 
     def probe(self, prober: Prober, log: Iterable[Record]) -> Probe:
         prober.find_versions(log)
-        plain = self._asker.trials([Case(record, [], False) for record in prober.records], _as_logged)
-        self.left_out += len(prober.records) - len(plain)
-        cases = [case for trial in plain if (case := prober.case(trial.case.record, trial.answers[LOGGED]))]
+        plain = self._asker.trials(prober.plain, _as_logged)
+        self.left_out += len(prober.plain) - len(plain)
+        cases = [case for trial in plain if (case := prober.case(trial.case, trial.answers[LOGGED]))]
         measured = self.measure(cases, lean=True) if cases else None
         return Probe(len(plain), prober.origins["paired"], prober.origins["derived"], measured)

@@ -11,6 +11,7 @@ from colldate_bench.audit.reach import WORST_FIRST, Exposure
 from colldate_bench.audit.reach import Reach as Reach
 from colldate_bench.audit.readers.rows import NO_QUESTION
 from colldate_bench.audit.records import Record
+from colldate_bench.audit.replay import Replay, replay_of
 from colldate_bench.audit.sample import Sample
 from colldate_bench.audit.support import support_of
 from colldate_bench.audit.versions import Conflict, conflict_among, conflicts, source_of
@@ -65,6 +66,7 @@ class Case(NamedTuple):
     conflicts: list[Conflict]
     gated: bool
     constructed: bool = False
+    replay: Replay | None = None
 
 
 def _reads_as_a_reply(record: Record, found: list[Conflict]) -> bool:
@@ -159,10 +161,12 @@ class Scanner:
         conflict = conflict_among(record, source, members, lambda key: reaches[key] != "hidden")
         return _case(record, [conflict], reaches)._replace(constructed=True) if conflict else None
 
-    def as_shown(self, record: Record) -> Record:
-        """The record without its logged prompt, but hiding what that hides."""
-        shown = record if self._has_template else _as_its_prompt_shows(record, self._reaches(record))
-        return shown._replace(prompt=None)
+    def to_probe(self, record: Record) -> Case:
+        """A record without versions. It loses its logged prompt, which will not fit, but hides what that hides."""
+        if self._has_template:
+            return Case(record, [], False)
+        shown = _as_its_prompt_shows(record, self._reaches(record))
+        return Case(shown._replace(prompt=None), [], False, replay=replay_of(shown, for_a_probe=True))
 
     def finish(self) -> Scan:
         self._exposure.check_template()
@@ -191,9 +195,11 @@ class Scanner:
             elif unpaired:
                 unpaired(record)
         self.finish()
-        if self.scan.doubtful_answers:
-            return [case._replace(record=case.record._replace(answers=())) for case in cases.drawn()]
-        return cases.drawn()
+        return [self._to_ask(case) for case in cases.drawn()]
+
+    def _to_ask(self, case: Case) -> Case:
+        record = case.record._replace(answers=()) if self.scan.doubtful_answers else case.record
+        return case._replace(record=record, replay=None if self._has_template else replay_of(record))
 
 
 def scan_log(
