@@ -129,13 +129,16 @@ class _FactOfRecord:
                 raise Dropped("term_dates")
 
     def _check_hindsight(self, witness: RecordWitness) -> None:
-        """A record that keeps past terms may since have put another value on the question date."""
+        """A record that keeps past terms may since have moved this one, or put another on the question date."""
         if not self.fact.until or not self.last_content:
             return
         entries = self.last_content.entries.get(self.name, ())
         holding = [entry for entry in entries if holds_on(entry, witness.snapshot.question_date)]
-        confirmed = self._entry(witness).value in [entry.value for entry in holding]
-        if not confirmed and any(entry.since or entry.until for entry in holding):
+        value = self._entry(witness).value
+        if value in [entry.value for entry in holding]:
+            return
+        was_moved = value in [entry.value for entry in entries]
+        if was_moved or any(entry.since or entry.until for entry in holding):
             raise Dropped("corrected_later")
 
     def _check(self, older: RecordWitness, newer: RecordWitness, later: RecordPeriod) -> None:
@@ -156,8 +159,8 @@ class _FactOfRecord:
             if successor and (successor.began - period.began).days < self.fact.shortest_days:
                 raise Dropped("short_lived")
         olders = earlier.witnesses[::-1]
-        if self.fact.proof in ("identity", "order", "none"):
-            # Nothing dates the change, and files go stale. A value is surest when it has just been entered.
+        if self.fact.proof in ("identity", "order", "none") or self.fact.longest_age_days is not None:
+            # Nothing dates the value's end, and files go stale. It is surest when it has just been entered.
             olders = earlier.witnesses[:1]
         failures = []
         for older, newer in product(olders[:_WITNESSES_TRIED], later.witnesses[:_WITNESSES_TRIED]):

@@ -20,10 +20,12 @@ def _page_number(title: str) -> int:
 
 def draw_items(found: Iterable[Candidate], pages: int | None, seed: int, funnel: Funnel) -> list[Item]:
     seen = set()
+    page_of_record: dict[str, int] = {}
     with closing(CandidateStore(seed)) as store:
         for candidate in found:
             item = candidate.item
-            page = _page_number(item.title)
+            # A renamed record's facts can have changed under different titles.
+            page = page_of_record.setdefault(item.id, _page_number(item.title))
             if (page, item.predicate) in seen:
                 funnel.drop("pair", "repeated_title", item.title, item.predicate)
                 continue

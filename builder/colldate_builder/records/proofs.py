@@ -81,6 +81,17 @@ _PROOFS: dict[Proof, Callable[[Evidence], None]] = {
 }
 
 
+def _check_age(evidence: Evidence) -> None:
+    """For a value that can end unrecorded: an ambassador leaves long before the next one comes."""
+    longest_age = evidence.fact.longest_age_days
+    if longest_age is None:
+        return
+    start = span_of(evidence.earlier.since)
+    if not start or (evidence.earlier_day - start.last).days > longest_age:
+        raise Dropped("may_be_stale")
+
+
 def check_proof(evidence: Evidence) -> None:
     if evidence.fact.proof != "none":
         _PROOFS[evidence.fact.proof](evidence)
+    _check_age(evidence)

@@ -39,6 +39,7 @@ class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     order: tuple[tuple[str, ...], ...] = ()
     shortest_days: Annotated[int, msgspec.Meta(ge=0)] = 0
     longest_lag_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    longest_age_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
     label: str = ""
     unit: str = ""
     line: str = "{label}: {value}"
@@ -105,6 +106,8 @@ def _check_fact(fact: RecordFact, fields: Collection[str], tables: Tables) -> No
             check_expression(expression, tables)
     if fact.proof != "none" and not getattr(fact, fact.proof):
         raise ValueError(f'proof = "{fact.proof}" needs the key `{fact.proof}`')
+    if fact.longest_age_days is not None and not fact.since:
+        raise ValueError("longest_age_days needs the key `since`")
     _check_template(fact.question, [*fields, "title", "label"])
     _check_template(fact.line, [*fields, "title", "label", "value", "since", "as_of"])
     if "value" not in holes(fact.line):

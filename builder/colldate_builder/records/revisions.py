@@ -4,7 +4,6 @@ import hashlib
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from datetime import date, datetime
 from functools import lru_cache
 from itertools import groupby
@@ -181,17 +180,30 @@ def _unpacked(rows: Iterable[Any]) -> Iterator[RecordRevision]:
         yield RecordRevision(commit, datetime.fromisoformat(saved), path, content)
 
 
-def record_histories(
-    changes: Iterable[tuple[Change, bytes | None]], recipe: RecordRecipe, funnel: Funnel
-) -> Iterator[tuple[RecordId, Iterator[RecordRevision]]]:
-    """Each record's revisions in the order of their commits. They wait on disk until the whole history is read."""
-    tree = _Tree(recipe, funnel)
-    with closing(sqlite3.connect("")) as spool:
-        spool.execute("CREATE TABLE revision (kind, id, commit_id, saved, path, content)")
+class RecordStore:
+    """Revisions wait on disk until the whole history is read, since any later commit may undo a change."""
+
+    def __init__(self, recipe: RecordRecipe, funnel: Funnel) -> None:
+        self._tree = _Tree(recipe, funnel)
+        self._records: set[RecordId] = set()
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE revision (kind, id, commit_id, saved, path, content)")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def add(self, changes: Iterable[tuple[Change, bytes | None]]) -> None:
         for commit, changed in groupby(changes, _commit_of):
-            for record, path, packed in tree.commit(changed):
+            for record, path, packed in self._tree.commit(changed):
+                self._records.add(record)
                 row = (*record, commit.id, commit.saved.isoformat(), path, packed)
-                spool.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
-        rows = spool.execute("SELECT * FROM revision ORDER BY kind, id, rowid")
+                self._database.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def histories(self) -> Iterator[tuple[RecordId, Iterator[RecordRevision]]]:
+        """Each record's revisions, in the order of their commits."""
+        rows = self._database.execute("SELECT * FROM revision ORDER BY kind, id, rowid")
         for record, own_rows in groupby(rows, lambda row: RecordId(*row[:2])):
             yield record, _unpacked(own_rows)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from colldate_builder.facts.dates import Span, written_date
@@ -47,8 +47,15 @@ def _current(entries: Sequence[Entry], day: date) -> list[Entry]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _value(type: ValueType, text: str) -> Value:
+def _read_value(type: ValueType, text: str) -> Value:
     return READERS[type]([text])
+
+
+def _value(fact: RecordFact, text: str) -> Value:
+    """A name that the recipe lists is a value, even one that stands for a gap on a wiki: Pending, Independent."""
+    if fact.type == "entity" and text.casefold() in map(str.casefold, chain(fact.aliases, *fact.order)):
+        return Value(fact.type, text, written=text)
+    return _read_value(fact.type, text)
 
 
 def statement(content: Content | None, name: str, fact: RecordFact, day: date) -> Statement:
@@ -60,7 +67,7 @@ def statement(content: Content | None, name: str, fact: RecordFact, day: date) -
         return Statement(ABSENT)
     entry = current[0]
     try:
-        value = _value(fact.type, texts[0])
+        value = _value(fact, texts[0])
     except Dropped as dropped:
         return Statement(Reading(None, reason=dropped.reason, detail=texts[0]))
     return Statement(Reading(value, since=span_of(entry.since), as_of=span_of(entry.as_of)), entry)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from colldate_builder.dataset.loading import shipped
+
 OLD, NEW = "2024-03-05", "2025-06-20"
 
 
@@ -79,6 +81,18 @@ def test_an_office_holder_loses_the_title_and_gains_the_surname(draw):
     assert item.later_aliases == ("Tam ORRIN", "ORRIN")
 
 
+def test_a_renamed_record_gives_one_item(draw):
+    def renamed(files):
+        return {path: text.replace("Tern Islands", "Ternland") for path, text in files.items()}
+
+    grown = "$6.1 billion (2023 est.)"
+    elected = country(grown, "President Tam ORRIN (since 1 June 2025)")
+    commits = ("2023-03-05", country()), (OLD, country(grown)), ("2024-09-09", renamed(country(grown)))
+    drawn = draw(*commits, (NEW, renamed(elected)), recipe="factbook")
+    assert drawn.dropped_by("one_item_a_page")
+    assert len(drawn.items) == 1
+
+
 SEVENTH = "type: lower, district: '07'"
 TWELFTH = "type: lower, district: 12, start_date: 2025-01-13"
 
@@ -97,6 +111,28 @@ def test_a_change_that_the_record_later_takes_back_is_dropped(draw):
     assert drawn.dropped_by("corrected_later")
 
 
+def test_a_term_that_the_record_later_ends_before_its_question_date_is_dropped(draw):
+    moved = legislator(f"{SEVENTH}, end_date: 2025-01-12", TWELFTH)
+    resigned = legislator(f"{SEVENTH}, end_date: 2025-01-12", f"{TWELFTH}, end_date: 2025-06-01")
+    drawn = draw((OLD, legislator(SEVENTH)), (NEW, moved), ("2026-09-09", resigned), recipe="openstates")
+    assert drawn.dropped_by("corrected_later")
+
+
+def test_a_value_that_the_recipe_lists_is_no_placeholder(draw):
+    older = legislator(SEVENTH)
+    left = "Green\n  end_date: 2025-03-01\n- name: Independent\n  start_date: 2025-03-02"
+    newer = {path: text.replace("Green", left) for path, text in older.items()}
+    assert draw((OLD, older), (NEW, newer), recipe="openstates").answers == [("Green", "Independent")]
+
+
+def test_the_example_recipe_reads_the_file_in_its_comment(draw):
+    recipe = shipped("examples/my-recipe.toml").read_text()
+    newer = "".join(line.removeprefix("#   ") for line in recipe.splitlines(True) if line.startswith("#   "))
+    older = newer.partition(", to:")[0] + "}\n"
+    drawn = draw((OLD, {"ships/petrel.yml": older}), (NEW, {"ships/petrel.yml": newer}), recipe=recipe)
+    assert drawn.answers == [("Ana Morven", "Tam Orrin")]
+
+
 def test_a_committee_gets_a_new_chair(draw):
     commits = (OLD, committee("Ana Morven", "p1")), (NEW, committee("Tam Orrin", "p2", role="Chair"))
     [item] = draw(*commits, recipe="openstates").items
@@ -109,6 +145,7 @@ def test_a_committee_gets_a_new_chair(draw):
     [
         ("endoflife", product("3.9", "2023-01-01"), product("3.10", "2024-01-01"), "term_dates"),
         ("endoflife", product("3.9", OLD), product("3.10", "null"), "no_proof"),
+        ("endoflife", product("3.9", "2023-01-01"), product("3.10", NEW), "may_be_stale"),
         ("peps", proposal("Accepted"), proposal("Draft"), "went_backwards"),
         ("peps", proposal("Draft"), proposal("Deferred"), "no_proof"),
         ("factbook", country(), country(exports="$6.1 billion (2022 est.)"), "same_period"),
