@@ -39,7 +39,9 @@ def _cost(view: EditionView) -> str:
     least = round(min(penalties))
     most = round(max(penalties))
     points = count_of(most, "point")
-    return f"at a cost of {points}" if least == most else f"at a cost of {least} to {points}"
+    cost = f"at a cost of {points}" if least == most else f"at a cost of {least} to {points}"
+    is_mixed = any("affected" in group.findings and len(group.findings) > 1 for group in view.plain)
+    return f"on one split or more, {cost}" if is_mixed else cost
 
 
 def _of_the_only_model(view: EditionView) -> str:

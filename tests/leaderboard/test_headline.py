@@ -94,3 +94,9 @@ def test_the_limits_name_what_nobody_ran(view):
     assert "Anything about paired_revision, disjoint_cohort" in limits
     assert "a maintainer has run none of these entries again" in limits
     assert "inconclusive" not in limits
+
+
+def test_a_model_that_is_misled_on_only_some_splits_is_called_so(listings, enter):
+    elsewhere = enter(lambda prompt: "Nobody", "test/follower", entry="elsewhere", splits=["paired_revision"])
+    sentence = findings_sentence(edition_view([listings["follower"], elsewhere], latest_edition()))
+    assert sentence.endswith("the only model entered, on one split or more, at a cost of 100 points.")
