@@ -4,7 +4,7 @@ import re
 import pytest
 
 from colldate_bench import LogOptions, audit_log
-from colldate_bench.audit.derived import older_version
+from colldate_bench.audit.derived import older_versions
 from colldate_bench.audit.gate import gate
 from colldate_bench.audit.records import read_log
 from example_log import Scripted, documents_in, follows_dates, ignores_dates, records, write_log
@@ -78,15 +78,23 @@ def test_a_pipeline_that_answers_nothing_fails_the_gate():
 def test_one_value_that_the_reply_relies_on_is_changed(question, text, reply, older):
     page = {"last_modified": "2025-02-01", "fetched_at": "2025-03-10", "version": 4, "text": text}
     record = next(read_log([{"question": question, "documents": [page]}], LogOptions()))
-    derived = older_version(reply, record, 0, LogOptions())
+    derived = next(older_versions(reply, record, [0], LogOptions()), None)
     expected = page | {"text": older, "last_modified": "2024-02-02", "version": 3}
-    assert (derived and derived[0].logged) == (older and expected)
+    assert (derived and derived[1].logged) == (older and expected)
+
+
+def test_of_a_wordy_replys_values_the_answer_is_changed():
+    texts = ["At Acme, 2024 was a good year.", "Since 2024 Acme has paid 45 euros a day.", "Acme has 12 offices."]
+    pages = [{"fetched_at": "2025-03-10", "text": text} for text in texts]
+    record = next(read_log([{"question": "How much is the allowance?", "documents": pages}], LogOptions()))
+    _, older, _ = next(older_versions("Since 2024, Acme pays 45 euros.", record, [0, 1, 2], LogOptions()))
+    assert older.text == "Since 2024 Acme has paid 36 euros a day."
 
 
 def test_a_header_in_the_text_is_dated_back_and_otherwise_kept():
     text = "Source: docs/22.md\nLast modified: 22 Feb 2025\nFetched: 2025-03-22\nIt runs 22 vans."
     record = next(read_log([{"question": "How many?", "documents": [text]}], LogOptions()))
-    older, _ = older_version("22", record, 0, LogOptions())
+    _, older, _ = next(older_versions("22", record, [0], LogOptions()))
     assert older.logged == "Source: docs/22.md\nLast modified: 23 Feb 2024\nFetched: 2025-03-22\nIt runs 18 vans."
 
 

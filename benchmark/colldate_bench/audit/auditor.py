@@ -57,6 +57,8 @@ def _concluded(findings: Findings, subject: Subject) -> Findings:
         findings = replace(findings, verdict=measured_verdict(deciding))
     if deciding is None:
         return findings
+    if deciding.finding == "unaffected" and (unclear := cautions.unclear_fields(findings.scan)):
+        findings.warnings.append(f"Not tested: {unclear}. Name any collection date among them with --collection-field.")
     changes: list[str] = []
     if deciding.best_fix:
         template = subject.template if subject.template.path else None
@@ -136,7 +138,7 @@ def audit_log(
         folder, trials = Path(place), []
         if subject and (cases or to_probe):
             asker = Asker(subject, folder)
-            rounds = Rounds(asker, subject.model.setup.model)
+            rounds = Rounds(asker, subject.model.setup.model, bool(advice.exposed_fields(scanner.scan)))
             if cases:
                 findings = replace(findings, measured=rounds.measure(cases, lean))
             if to_probe:

@@ -14,6 +14,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def unclear_fields(scan: Scan) -> str:
+    return ", ".join(field.name for field in scan.fields if field.role == "unclear" and field.in_prompt != "hidden")
+
+
 def about_the_log(scan: Scan, reading: Reading) -> Iterator[str]:
     counts = {"record": reading.skipped, "unreadable date": reading.skipped_dates}
     if skipped := " and ".join(counted(count, noun) for noun, count in counts.items() if count):

@@ -184,6 +184,8 @@ def _offset(zone: str | None, seconds: int | None) -> int:
 @lru_cache(maxsize=4096, typed=True)
 def read_date(value: object, order: DateOrder = None) -> Stamp:
     """Raises `ValueError` with the reason; `AmbiguousDate` if the day and the month could be either way round."""
+    if isinstance(value, float) and 1e16 <= value < 1e19:  # Nanoseconds, which would print with an exponent.
+        value = int(value)
     text = str(value)
     if found := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None):
         return _stamp(value, found)

@@ -37,7 +37,7 @@ def _other_values(written: str) -> Iterator[str]:
     for kind in (NUMBER_WORDS, MONTHS, WEEKDAYS):
         if written in kind:
             place = kind.index(written)
-            yield from reversed([*kind[place + 1 :], *kind[:place]])
+            yield from [*reversed(kind[:place]), *reversed(kind[place + 1 :])]
             return
     if number := _NUMBER.fullmatch(written):
         yield from _other_numbers(number)
@@ -50,7 +50,7 @@ def _other_values(written: str) -> Iterator[str]:
 
 
 def _relied_on(reply: str, record: Record, document: Document) -> list[list[Term]]:
-    """The document's values that the reply repeats, the likeliest answer first. A name may be several terms."""
+    """The document's values that the reply repeats. A name may be several terms."""
     days = logged_days(record)
     asked = {term.word for term in terms_of(record.question, days)}
     said = {term.word: term for term in reversed(terms_of(reply, days)) if term.word and term.word not in asked}
@@ -65,8 +65,21 @@ def _relied_on(reply: str, record: Record, document: Document) -> list[list[Term
         elif is_value:
             runs.append([term])
         follows_a_name = is_value and is_name
+    return runs
+
+
+def _likeliest_first(reply: str, record: Record, among: list[int]) -> list[tuple[int, list[Term]]]:
+    """An answer is of the kind that the question asks for, and unlike a company's name, is in few documents."""
+    days = logged_days(record)
+    vocabularies = [{term.word for term in terms_of(document.body, days)} for document in record.documents]
     wants_a_name = bool(_ASKS_FOR_A_NAME.search(record.question))
-    return sorted(runs, key=lambda run: run[0].written[0].isupper() != wants_a_name)
+
+    def rank(found: tuple[int, list[Term]]) -> tuple[bool, int, int]:
+        first = found[1][0]
+        holders = sum(first.word in words for words in vocabularies)
+        return first.written[0].isupper() != wants_a_name, holders, reply.find(first.written)
+
+    return sorted(((at, run) for at in among for run in _relied_on(reply, record, record.documents[at])), key=rank)
 
 
 def _replaced(document: Document, old: str, new: str) -> str:
@@ -108,15 +121,14 @@ def _earlier_signs(document: Document, dates: dict[str, DateField]) -> dict[str,
     return signs or {name: value for name, (role, value) in earlier.items() if role == "collection"}
 
 
-def older_version(
-    reply: str, record: Record, at: int, options: LogOptions
-) -> tuple[Document, dict[str, DateField]] | None:
-    """An older version of a record's document, with its dates. None if the reply relies on no value in it."""
-    document = record.documents[at]
-    for run in _relied_on(reply, record, document):
+def older_versions(
+    reply: str, record: Record, among: list[int], options: LogOptions
+) -> Iterator[tuple[int, Document, dict[str, DateField]]]:
+    """For each value that the reply relies on: its document's place, an older version, and that version's dates."""
+    for at, run in _likeliest_first(reply, record, among):
+        document = record.documents[at]
         other = _with_other_values(run, record, document)
         if support_between(reply, other.body, document.body, record) == "newer":
             logged = other.changed(_earlier_signs(document, record.dates[at])).logged
             older = read_document(logged, options)._replace(hidden=document.hidden)
-            return older, date_fields(older, options, lambda *_: None)
-    return None
+            yield at, older, date_fields(older, options, lambda *_: None)

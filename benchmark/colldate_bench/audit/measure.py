@@ -73,7 +73,7 @@ def _effect(differences: Floats) -> Effect | None:
     return record_effect(differences) if len(differences) else None
 
 
-def _sensitivity(trials: Sequence[Trial]) -> Sensitivity:
+def _sensitivity(trials: Sequence[Trial], may_be_shown: bool) -> Sensitivity:
     swappable = [trial for trial in trials if has_dates_to_swap(trial.case)]
     swap = _changed(swappable, LOGGED, SWAPPED)
     placebo = _changed(swappable, LOGGED, PLACEBO)
@@ -86,7 +86,7 @@ def _sensitivity(trials: Sequence[Trial]) -> Sensitivity:
         question_day_excess=_effect(_changed(trials, NEWER, OLDER) - _changed(trials, LOGGED, PLACEBO)),
         penalty=_effect(_right(trials, NEWER) - _right(trials, OLDER)),
         accuracy={arm: share for arm, share in accuracy.items() if share is not None},
-        staleness=staleness(trials),
+        staleness=staleness(trials, may_be_shown),
     )
 
 
@@ -108,9 +108,9 @@ def _fixes(trials: Sequence[Trial], remedies: dict[str, Remedy]) -> list[Fix]:
     return fixes
 
 
-def measure(trials: Sequence[Trial], model: str, complete: bool) -> Measurement:
-    gated = _sensitivity([trial for trial in trials if trial.case.gated])
-    apart = _sensitivity([trial for trial in trials if not trial.case.gated])
+def measure(trials: Sequence[Trial], model: str, complete: bool, may_be_shown: bool = False) -> Measurement:
+    gated = _sensitivity([trial for trial in trials if trial.case.gated], may_be_shown)
+    apart = _sensitivity([trial for trial in trials if not trial.case.gated], may_be_shown)
     remedies = _remedies(trials, gated.staleness)
     fixes = _fixes(trials, remedies) if trials and DROP in trials[0].answers else []
     return Measurement(model, complete, gated, apart, _share(_right(trials, LOGGED)), fixes, best_of(remedies))

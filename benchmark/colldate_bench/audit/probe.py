@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from colldate_bench.audit.derived import older_version
+from colldate_bench.audit.derived import older_versions
 from colldate_bench.audit.documents import Document
 from colldate_bench.audit.keys import LogOptions
 from colldate_bench.audit.measure import Measurement
@@ -109,9 +109,8 @@ class Prober:
             for other in self._versions.get((self._source(document), document.body), ()):
                 if support_between(reply, other.document.body, document.body, record) == "newer":
                     yield "paired", at, other
-        for at in _dated(record):
-            if derived := older_version(reply, record, at, self._options):
-                yield "derived", at, _Dated(*derived)
+        for at, document, dates in older_versions(reply, record, _dated(record), self._options):
+            yield "derived", at, _Dated(document, dates)
 
     def case(self, plain: Case, reply: str) -> Case | None:
         """`reply` is what the pipeline says to the record as it was logged."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 import jinja2.meta
+import jinja2.nodes
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -40,10 +41,12 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         raise SecurityError(f"templates may not use {attribute!r}")
 
 
-def _variables(question: str, asked: date, documents: Sequence[Document]) -> dict[str, Any]:
+def _variables(question: str, asked: date, documents: Sequence[Document], named: set[str]) -> dict[str, Any]:
+    """A field that the framework hides is still given to a template that asks for it by name."""
     views, blocks = [], []
     for number, document in enumerate(documents, 1):
-        shown = {name: value for name, value in document.metadata.items() if fold(name) not in (document.hidden or ())}
+        hidden = (document.hidden or frozenset()) - named
+        shown = {name: value for name, value in document.metadata.items() if fold(name) not in hidden}
         texts = dict.fromkeys(("text", "content", "page_content"), document.text)
         views.append(shown | texts | {"metadata": shown, "meta": shown})
         lines = [f"{name}: {value}" for name, value in shown.items() if value is not None]
@@ -65,10 +68,13 @@ class PromptTemplate:
         # A dropped field must render as nothing, so missing attributes are allowed; unknown variables are not.
         sandbox = _Sandbox(undefined=jinja2.ChainableUndefined)
         try:
-            used = jinja2.meta.find_undeclared_variables(sandbox.parse(source))
+            tree = sandbox.parse(source)
+            used = jinja2.meta.find_undeclared_variables(tree)
             self._template = sandbox.from_string(source)
         except jinja2.TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+        self._named = {fold(node.attr) for node in tree.find_all(jinja2.nodes.Getattr)}
+        self._named |= {fold(str(node.value)) for node in tree.find_all(jinja2.nodes.Const)}
         if stray := used - set(_VARIABLES):
             raise InputError(f"{path} uses {min(stray)!r}. A template may use: {', '.join(_VARIABLES)}.")
         if not used & set(_QUESTION) or not used & set(_DOCUMENTS):
@@ -81,7 +87,7 @@ class PromptTemplate:
     def render(self, question: str, asked: date, documents: Sequence[Document]) -> str:
         pieces, length = [], 0
         try:
-            for piece in self._template.generate(_variables(question, asked, documents)):
+            for piece in self._template.generate(_variables(question, asked, documents, self._named)):
                 pieces.append(piece)
                 if (length := length + len(piece)) > LONGEST_PROMPT:
                     raise SecurityError(f"the prompt is longer than {LONGEST_PROMPT:,} characters")

@@ -40,6 +40,22 @@ def _by_framework(document: Document, name: str) -> Reach:
     return "hidden" if document.excludes(name) else "shown"
 
 
+def _may_be_in_a_text(record: Record, key: str) -> bool:
+    """Whether a document's text names its collection day, where we do not take it for a copy of the field."""
+    for at, name in _places(record, key):
+        dates = record.dates[at]
+        role, stamp = dates.get(name, (None, None))
+        body = record.documents[at].body
+        if role != "collection" or not stamp or str(stamp.day.year) not in body:
+            continue
+        is_anothers = any(
+            other.role != role and other.stamp and other.stamp.day == stamp.day for other in dates.values()
+        )
+        if not is_anothers and any(stamp.day in days_meant(written) for written in DATE_IN_TEXT.findall(body)):
+            return True
+    return False
+
+
 def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.replace("\\n", " ")))
 
@@ -126,6 +142,13 @@ class Exposure:
 
     def of(self, record: Record, keys: set[str]) -> dict[str, Reach]:
         """The worst case over the record's documents, for each folded name."""
+        reaches = self._outside_the_texts(record, keys)
+        for key, reach in reaches.items():
+            if reach == "hidden" and _may_be_in_a_text(record, key):
+                reaches[key] = "unknown"
+        return reaches
+
+    def _outside_the_texts(self, record: Record, keys: set[str]) -> dict[str, Reach]:
         if self._template:
             if not self._has_shown_text and any(document.text for document in record.documents):
                 self._has_had_text = True

@@ -19,21 +19,21 @@ def _as_logged(case: Case) -> dict[str, Variant]:
 class Rounds:
     """`left_out` counts the records for which a request failed."""
 
-    def __init__(self, asker: Asker, model: str) -> None:
+    def __init__(self, asker: Asker, model: str, may_be_shown: bool) -> None:
         self._asker = asker
-        self._model = model
+        self._measure = partial(measure, model=model, may_be_shown=may_be_shown)
         self.trials: list[Trial] = []
         self.left_out = 0
 
     def measure(self, cases: Sequence[Case], lean: bool) -> Measurement:
         trials = self._asker.trials(cases, partial(planned_arms, lean=lean, with_fixes=False))
-        measured = measure(trials, self._model, len(trials) == len(cases))
+        measured = self._measure(trials, complete=len(trials) == len(cases))
         answered = len(trials)
         if measured.finding == "affected":
             with_fixes = self._asker.trials(cases, partial(planned_arms, lean=lean, with_fixes=True))
             answered = len(with_fixes)
             trials = with_fixes or trials
-            measured = measure(trials, self._model, answered == len(cases))
+            measured = self._measure(trials, complete=answered == len(cases))
         self.left_out += len(cases) - answered
         self.trials += trials
         return measured

@@ -103,19 +103,21 @@ def _shifts(trials: Sequence[Trial]) -> list[Shift]:
     return shifts
 
 
-def _finding(measured: Staleness) -> Finding:
+def _finding(measured: Staleness, may_be_shown: bool) -> Finding:
     if any(shift.p_holm < ALPHA for shift in measured.shifts):
         return "affected"
     if measured.is_unjudged:
         return "inconclusive"
     if not measured.dates_reach_the_prompt:
-        return "unaffected"  # Every arm had the very same prompt, so there is nothing to estimate.
+        # Every arm had the very same prompt. That settles it, unless the date is there in a form that we left alone.
+        return "inconclusive" if may_be_shown else "unaffected"
     is_small = all(shift.effect.ci[1] < NEGLIGIBLE for shift in measured.shifts)
     is_informative = measured.records >= FEWEST_RECORDS and measured.one_version >= 50
     return "unaffected" if is_small and is_informative else "inconclusive"
 
 
-def staleness(trials: Sequence[Trial]) -> Staleness | None:
+def staleness(trials: Sequence[Trial], may_be_shown: bool = False) -> Staleness | None:
+    """`may_be_shown` says that the scan could not show every collection date to be hidden."""
     if not trials:
         return None
     shifts = _shifts(trials)
@@ -129,4 +131,4 @@ def staleness(trials: Sequence[Trial]) -> Staleness | None:
         stale_as_logged=tidy(100 * (supports[:, SHIFT_ARMS.index(LOGGED)] == "older").mean()),
         dates_reach_the_prompt=any(len({trial.prompts[arm] for arm in SHIFT_ARMS}) > 1 for trial in trials),
     )
-    return msgspec.structs.replace(measured, finding=_finding(measured))
+    return msgspec.structs.replace(measured, finding=_finding(measured, may_be_shown))

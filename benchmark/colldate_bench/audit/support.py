@@ -3,7 +3,7 @@
 A reply's wording changes from call to call, so a changed string proves nothing. No gold answer is needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import lru_cache
 from itertools import groupby
@@ -48,6 +48,24 @@ def _mentions(reply: Sequence[Term], telling: set[Term], values: bool) -> int:
     return sum(is_telling for is_telling, _ in groupby(term.word in words for term in reply))
 
 
+def _phrases(text: str, days: Days) -> set[tuple[str, ...]]:
+    words = [term.written.casefold() for term in terms_of(text, days)]
+    return set(zip(words, words[1:], words[2:], strict=False))
+
+
+def _evidence(reply: str, older: str, newer: str, question: str, days: Days) -> Iterator[tuple[int, int]]:
+    """The reply's mentions of each version: by values, by other words, and by phrases of three words."""
+    only_older, only_newer = _telling_terms(older, newer, question, days)
+    said = terms_of(reply, days)
+    for values in (True, False):
+        yield _mentions(said, only_older, values), _mentions(said, only_newer, values)
+    # Only where a version differs by grammar alone, as by a "not". Elsewhere a phrase would be chance.
+    if not only_older or not only_newer:
+        quoted = _phrases(reply, days) - _phrases(question, days)
+        older_phrases, newer_phrases = _phrases(older, days), _phrases(newer, days)
+        yield len(quoted & (older_phrases - newer_phrases)), len(quoted & (newer_phrases - older_phrases))
+
+
 def support_between(reply: str, older: str, newer: str, record: Record) -> Support:
     """Numbers, dates and names decide. Other words do so only where the reply has none of those."""
     return _support(reply, older, newer, record.question, logged_days(record))
@@ -55,11 +73,7 @@ def support_between(reply: str, older: str, newer: str, record: Record) -> Suppo
 
 @lru_cache(maxsize=1 << 15)  # Each figure of a record asks about the same few replies.
 def _support(reply: str, older: str, newer: str, question: str, days: Days) -> Support:
-    only_older, only_newer = _telling_terms(older, newer, question, days)
-    said = terms_of(reply, days)
-    for values in (True, False):
-        for_older = _mentions(said, only_older, values)
-        for_newer = _mentions(said, only_newer, values)
+    for for_older, for_newer in _evidence(reply, older, newer, question, days):
         if for_older > _LEAD * for_newer:
             return "older"
         if for_newer > _LEAD * for_older:

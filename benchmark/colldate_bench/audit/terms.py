@@ -13,7 +13,12 @@ from colldate_builder.matching import normalise
 
 Days = frozenset[date]
 
-NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_UNITS = "one two three four five six seven eight nine".split()  # noqa: SIM905
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+# From two to ninety-nine. "One" is mostly a pronoun.
+NUMBER_WORDS = (*_UNITS[1:], *_TEENS, *(ten + unit for ten in _TENS for unit in ("", *(f"-{unit}" for unit in _UNITS))))
+_NUMBERS = {word: str(number) for number, word in enumerate(NUMBER_WORDS, 2)}
 
 _PARTIAL_DATE = rf"\b(?:{MONTH_NAME},? \d{{4}}|{MONTH_NAME} {DAY_NUMBER}|{DAY_NUMBER}(?: of)? {MONTH_NAME})(?!\w)"
 _CITATION = (
@@ -22,7 +27,9 @@ _CITATION = (
 _SET_APART = re.compile(rf"(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(
-    rf"\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1
+    rf"(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)|"
+    rf"\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+",
+    regex.V1,
 )
 # English grammar, and what a model says about its sources whatever they hold.
 _COMMON = frozenset(
@@ -55,8 +62,8 @@ def _words(text: str) -> Iterator[Term]:
         starts_a_sentence = not previous_end or bool(re.search(r"[.!?]\s|\n", gap))
         previous_end = found.end()
         word = normalise(written)
-        if word in NUMBER_WORDS:
-            yield Term(str(NUMBER_WORDS.index(word) + 2), True, written)
+        if number := _NUMBERS.get(written.lower()):
+            yield Term(number, True, written)
         elif written[0].isdigit():
             yield Term(re.sub(r"\.0+$", "", word), True, written)
         elif word in _COMMON and not (word == "may" and written == "May"):

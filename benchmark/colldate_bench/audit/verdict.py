@@ -1,7 +1,7 @@
 """The verdict in words: whether the pipeline is affected, how sure that is, and what would settle it."""
 
 from colldate_bench.audit.advice import exposed_fields
-from colldate_bench.audit.cautions import counted
+from colldate_bench.audit.cautions import counted, unclear_fields
 from colldate_bench.audit.measure import Measurement
 from colldate_bench.audit.probe import Probe
 from colldate_bench.audit.scan import Scan
@@ -9,12 +9,8 @@ from colldate_bench.audit.shift import FEWEST_RECORDS, NEGLIGIBLE, Staleness
 from colldate_bench.report.table import p_value
 
 
-def _unclear_fields(scan: Scan) -> str:
-    return ", ".join(field.name for field in scan.fields if field.role == "unclear" and field.in_prompt != "hidden")
-
-
 def scan_verdict(scan: Scan) -> str:
-    unclear = _unclear_fields(scan)
+    unclear = unclear_fields(scan)
     if not any(field.role == "collection" for field in scan.fields):
         candidates = f"one of {unclear} is one" if unclear else "the log holds one"
         return f"No collection date was found, which is no all-clear. If {candidates}, name it with --collection-field."
@@ -68,6 +64,11 @@ def _inconclusive(staleness: Staleness) -> str:
         return (
             f"Inconclusive: nothing could be judged, since {staleness.no_version:.0f}% of replies are empty, refused "
             "or support neither version. Check the model, the template and --max-tokens."
+        )
+    if not staleness.dates_reach_the_prompt:
+        return (
+            "Inconclusive: changing the collection dates left the prompts as they were, yet such a date may reach "
+            "the model in another way, as in a document's running text."
         )
     if staleness.one_version < 50:
         reason = f"only {staleness.one_version:.0f}% of replies support just one version. Ask for a single answer"
