@@ -86,7 +86,7 @@ def _check_age(evidence: Evidence) -> None:
     longest_age = evidence.fact.longest_age_days
     if longest_age is None:
         return
-    start = span_of(evidence.earlier.since)
+    start = span_of(evidence.earlier.since or evidence.earlier.as_of)
     if not start or (evidence.earlier_day - start.last).days > longest_age:
         raise Dropped("may_be_stale")
 

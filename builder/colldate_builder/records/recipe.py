@@ -106,8 +106,8 @@ def _check_fact(fact: RecordFact, fields: Collection[str], tables: Tables) -> No
             check_expression(expression, tables)
     if fact.proof != "none" and not getattr(fact, fact.proof):
         raise ValueError(f'proof = "{fact.proof}" needs the key `{fact.proof}`')
-    if fact.longest_age_days is not None and not fact.since:
-        raise ValueError("longest_age_days needs the key `since`")
+    if fact.longest_age_days is not None and not (fact.since or fact.as_of):
+        raise ValueError("longest_age_days needs the key `since` or `as_of`")
     _check_template(fact.question, [*fields, "title", "label"])
     _check_template(fact.line, [*fields, "title", "label", "value", "since", "as_of"])
     if "value" not in holes(fact.line):

@@ -9,8 +9,8 @@ from colldate_builder.dataset.loading import shipped
 OLD, NEW = "2024-03-05", "2025-06-20"
 
 
-def product(version, released):
-    release = f"  - releaseCycle: '3'\n    latest: {version}\n    latestReleaseDate: {released}\n"
+def product(version, released, line_released="2020-01-01"):
+    release = f"  - releaseDate: {line_released}\n    latest: {version}\n    latestReleaseDate: {released}\n"
     return {"products/kiln.md": f"---\ntitle: Kiln\ncategory: db\nreleases:\n{release}---\nKiln is a database.\n"}
 
 
@@ -25,7 +25,7 @@ def country(exports="$5.2 billion (2022 est.)", chief="President Ana MORVEN (sin
         "Country name": {"conventional short form": {"text": "Tern Islands"}},
         "Executive branch": {"chief of state": {"text": chief}},
     }
-    economy = {"Exports": {"Exports 2020": {"text": "$4 billion (2020 est.)"}, "Latest": {"text": exports}}}
+    economy = {"Exports": {"Exports 2010": {"text": "$4 billion (2010 est.)"}, "Latest": {"text": exports}}}
     return {"oceans/ti.json": json.dumps({"Government": government, "Economy": economy})}
 
 
@@ -146,6 +146,8 @@ def test_a_committee_gets_a_new_chair(draw):
         ("endoflife", product("3.9", "2023-01-01"), product("3.10", "2024-01-01"), "term_dates"),
         ("endoflife", product("3.9", OLD), product("3.10", "null"), "no_proof"),
         ("endoflife", product("3.9", "2023-01-01"), product("3.10", NEW), "may_be_stale"),
+        ("endoflife", product("3.9", OLD), product("4.0.2", NEW, line_released="2024-03-15"), "term_dates"),
+        ("factbook", country(exports="$5 billion (2015)"), country(), "may_be_stale"),
         ("peps", proposal("Accepted"), proposal("Draft"), "went_backwards"),
         ("peps", proposal("Draft"), proposal("Deferred"), "no_proof"),
         ("factbook", country(), country(exports="$6.1 billion (2022 est.)"), "same_period"),
