@@ -61,7 +61,7 @@ def _parse(text: str) -> datetime:
     # dateutil reads GMT+2 as POSIX does, two hours behind.
     text = _OFFSET_FROM_UTC.sub("", text)
     try:
-        first, second = (parser.parse(text, default=default, tzinfos=_known_zone) for default in _DEFAULTS)  # type: ignore[arg-type]
+        first, second = (parser.parse(text, default=default, tzinfos=_known_zone) for default in _DEFAULTS)
     except LookupError as error:
         raise ValueError(f"names the zone {error}; write its offset, such as -08:00") from None
     except (ValueError, OverflowError):

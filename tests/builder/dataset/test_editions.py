@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -8,11 +9,14 @@ import pytest
 
 from colldate_builder import dataset
 from colldate_builder.dataset import loading, store
+from colldate_builder.dataset.card import write_card
 from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.dataset.formats import stored_rows
+from colldate_builder.dataset.prompts import prompt_rows
 from colldate_builder.errors import InputError
 from colldate_builder.fictional import fictional_records
-from colldate_builder.item import DISJOINT, FICTIONAL, PAIRED, SPLITS
+from colldate_builder.item import DISJOINT, FICTIONAL, OPEN_RECORD, PAIRED, SPLITS
+from colldate_builder.records.recipe import read_recipe, shipped_recipes
 from histories import ACQUIRED
 
 
@@ -23,6 +27,7 @@ def _offline(monkeypatch):
 
 def test_a_released_hash_never_changes():
     assert editions()["1.0"].hash == "a77ced322a4d2b0a1ae1cc1bfe5cd9aaaac909d3232b52659f9ddf2507b2f740"
+    assert editions()["2.0"].hash == "656f4744e8ea40386fb17a5e467d58e0a44601923008139470b58b8f6b95f87d"
 
 
 @pytest.mark.parametrize("name", editions())
@@ -64,10 +69,43 @@ def test_the_shipped_cohorts_are_large_and_spread(shipped, split):
     assert max(predicates.values()) <= 0.3 * predicates.total()
 
 
+def test_open_record_is_large_recent_and_spread(shipped):
+    items = shipped.splits[OPEN_RECORD]
+    predicates = Counter(item.predicate for item in items)
+    assert len(items) >= 900
+    assert len(predicates) >= 35
+    assert max(predicates.values()) <= 0.15 * len(items)
+    assert sum(item.newer.timestamp >= "2025" for item in items) >= 500
+    assert sum(item.cue == "none" for item in items) >= 300
+
+
+def test_a_shipped_record_names_its_commit_and_no_contact(shipped):
+    for item in shipped.splits[OPEN_RECORD]:
+        for revision in (item.older, item.newer):
+            assert re.search(r"/blob/[0-9a-f]{40}/", revision.url)
+            assert not re.search(r"@\w+\.|https?:|\d{3}-\d{4}", revision.plain)
+
+
+def test_fictional_record_keeps_its_prompts():
+    first, second = (prompt_rows(dataset.load(name).splits[FICTIONAL]) for name in ("1.0", "2.0"))
+    assert [row["prompt"] for row in first] == [row["prompt"] for row in second]
+
+
+def test_the_shipped_card_is_what_its_template_gives(shipped):
+    credits = [read_recipe(name).credit for name in shipped_recipes()]
+    card = (shipped.folder / store.CARD).read_text(encoding="utf-8")
+    assert card == write_card(shipped.manifest, shipped.splits, credits)
+
+
+def test_the_first_edition_loads_from_its_folder(shipped, tmp_path, monkeypatch):
+    monkeypatch.chdir(shipped.folder.parent)
+    assert tuple(datasets.load_dataset("colldate-swap-1.0", cache_dir=tmp_path)) == SPLITS
+
+
 def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, monkeypatch):
     monkeypatch.chdir(shipped.folder.parent)
     loaded = datasets.load_dataset("colldate-swap", cache_dir=tmp_path)
-    assert tuple(loaded) == SPLITS
+    assert tuple(loaded) == (*SPLITS, OPEN_RECORD)
     for name, items in shipped.splits.items():
         assert loaded[name].to_list() == json.loads(json.dumps(stored_rows(items, shipped.manifest.format)))
 
