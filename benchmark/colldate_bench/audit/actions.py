@@ -30,7 +30,10 @@ def audit(arguments: Namespace) -> int:
         limit=arguments.limit,
         out=out,
         sampling=sampling,
-        **{flag: getattr(arguments, flag, False) for flag in ("probe", "strict", "lean")},
+        # A caller's own Namespace may be older than these flags.
+        probe=getattr(arguments, "probe", False),
+        strict=getattr(arguments, "strict", False),
+        lean=getattr(arguments, "lean", False),
     )
     if arguments.json:
         print_json(findings)

@@ -125,7 +125,11 @@ def audit_log(
         if can_be_probed(record):
             unpaired.offer(record, record)
 
-    cases = scanner.read(read_log(log, options, reading), limit if subject else 0, offer if probe else None)
+    cases = []
+    if subject or own_template:
+        cases = scanner.read(read_log(log, options, reading), limit if subject else 0, offer if probe else None)
+    else:
+        scanner.skim(log, reading)
     to_probe = unpaired.drawn()
     findings = _scanned(scanner.scan, reading, has_model=subject is not None)
     if len(cases) == limit < scanner.scan.with_versions:

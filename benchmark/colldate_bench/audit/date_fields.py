@@ -38,7 +38,7 @@ def stamp_of(value: object, options: LogOptions) -> Stamp:
         raise kind(f"cannot read {str(value)[:60]!r} as a date: {error}") from None
 
 
-def _may_be_a_date(value: object, kind: FieldKind) -> bool:
+def may_be_a_date(value: object, kind: FieldKind) -> bool:
     if not isinstance(value, str | int | float | date):
         return False
     text = str(value)
@@ -62,7 +62,7 @@ def date_fields(document: Document, options: LogOptions, unreadable: Unreadable)
     fields = {}
     for name, value in document.fields.items():
         kind = kind_of_field(str(name), options)
-        if kind.role is None or not (kind.certain or _may_be_a_date(value, kind)):
+        if kind.role is None or not (kind.certain or may_be_a_date(value, kind)):
             continue
         try:
             fields[name] = DateField(kind.role, stamp_of(value, options))

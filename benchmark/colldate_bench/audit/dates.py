@@ -35,8 +35,10 @@ _EITHER_WAY = {
     order: re.compile(rf"\s*(?P<{first}>\d\d?)[-/](?P<{second}>\d\d?)[-/]{_YEAR}{_CLOCK}\s*", re.IGNORECASE)
     for order, first, second in (("dmy", "day", "month"), ("mdy", "month", "day"))
 }
+_ISO = re.compile(r"[12]\d\d\d-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _EPOCH = re.compile(r"\s*(\d{9,19})(?:\.\d+)?\s*")
 _EPOCH_START = datetime(1970, 1, 1, tzinfo=UTC)
+_LOCAL_EPOCH_START = datetime(1970, 1, 1)
 _SPREADSHEET_DAY = re.compile(r"\s*([3-6]\d{4})(?:\.\d+)?\s*")
 _SPREADSHEET_EPOCH = 25_569  # A spreadsheet's number for 1 January 1970.
 # Where a name has several meanings, it has the one of e-mail headers, or else the commonest. Others count as UTC.
@@ -187,6 +189,10 @@ def read_date(value: object, order: DateOrder = None) -> Stamp:
     if isinstance(value, float) and 1e16 <= value < 1e19:  # Nanoseconds, which would print with an exponent.
         value = int(value)
     text = str(value)
+    if _ISO.fullmatch(text):  # The commonest form, read in a fifth of the time.
+        moment = datetime.fromisoformat(text)
+        since_1970 = moment - (_EPOCH_START if moment.tzinfo else _LOCAL_EPOCH_START)
+        return Stamp(value, moment.date(), since_1970.total_seconds(), _FORMS[0])
     if found := next(filter(None, (form.fullmatch(text) for form in _FORMS)), None):
         return _stamp(value, found)
     if found := _EPOCH.fullmatch(text) or _SPREADSHEET_DAY.fullmatch(text):

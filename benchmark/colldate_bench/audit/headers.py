@@ -12,8 +12,11 @@ HEAD, FOOT = 1000, 300
 SOURCE = f"Source{IN_TEXT}"
 
 _FIRST_LINES = 200
-_MAY_HOLD_A_HEADER = re.compile(r"[:=/]|\d\d\d\d|-\d")
-_MAY_HOLD_A_DATE = re.compile(r"\d(?:\d\d\d|[-/]\w+[-/]\d)")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789/=", b"000000000-:")
+_SOURCE_WORDS = (b"source", b"url", b"uri", b"link", b"file", b"path")
+_PART_OF_A_DATE = re.compile(r"[0-9](?:[0-9]{3}|[-/]\w+[-/][0-9])")
+_LONGEST_DATE = 70
+_DATE = re.compile(r"\d(?:\d\d\d|[-/]\w+[-/]\d)")
 _DATE = re.compile(rf"{DATE_IN_TEXT.pattern}|\b1\d{{9}}(?:\d{{3}})?(?:\.\d+)?\b", re.IGNORECASE)
 _LABEL = re.compile(r"""(?P<words>(?:[^\W\d][\w.-]* ){0,3}[^\W\d][\w.-]*)["'*]* *(?P<sign>[:=>])?[ \t*"']*$""")
 _SOURCE = re.compile(
@@ -38,6 +41,17 @@ def _in_header(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     # A little further than the head, so that no match within it is cut short.
     yield from (found for found in pattern.finditer(text, 0, HEAD + FOOT) if found.start() < HEAD)
     yield from pattern.finditer(text, len(text) - FOOT)
+
+
+def _dates_in_header(text: str) -> Iterator[re.Match[str]]:
+    """The slow pattern is tried only around the digits that any date has."""
+    position = 0
+    for part in _in_header(text, _PART_OF_A_DATE):
+        start = max(position, part.start() - _LONGEST_DATE // 2)
+        found = _DATE.search(text, start, part.end() + _LONGEST_DATE) if start <= part.start() else None
+        if found and found.start() <= part.start():
+            position = found.end()
+            yield found
 
 
 def _telling_label(words: list[str], options: LogOptions) -> str | None:
@@ -82,13 +96,14 @@ def header_of(text: str, options: LogOptions) -> dict[str, Written]:
     """The source and the dates at the head or the foot of a text, by field name."""
     header: dict[str, Written] = {}
     edges = text if len(text) <= HEAD + FOOT else text[:HEAD] + text[-FOOT:]
-    if not _MAY_HOLD_A_HEADER.search(edges):
-        return header
-    if source := next(_in_header(text, _SOURCE), None):
+    # Most texts have no header, and searching bytes shows that many times faster than a pattern does.
+    shape = edges.encode(errors="replace").translate(_DIGITS_AS_ZERO)
+    may_name_a_source = b":" in shape and any(map(shape.lower().__contains__, _SOURCE_WORDS))
+    if may_name_a_source and (source := next(_in_header(text, _SOURCE), None)):
         header[SOURCE] = Written(text[source.start() : source.start("value")], source["value"])
-    if not _MAY_HOLD_A_DATE.search(edges):
+    if b"0000" not in shape and b"0-" not in shape:
         return header
-    for found in _in_header(text, _DATE):
+    for found in _dates_in_header(text):
         if labelled := _labelled(text, found, options):
             name, written = labelled
             if header.setdefault(name + IN_TEXT, written) != written:

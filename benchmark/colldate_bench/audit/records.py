@@ -1,7 +1,7 @@
 """Reads a log into records: a question, its date, its documents and their dates."""
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -43,7 +43,7 @@ class Record(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _usual_keys(keys: tuple[str, ...], options: LogOptions) -> dict[str, list[str]]:
+def usual_keys(keys: tuple[str, ...], options: LogOptions) -> dict[str, list[str]]:
     """For each part of a record, the keys that may hold it, the likeliest first."""
     by_name = {fold(str(key)): key for key in keys}
     wanted = {part: names_for(part, options) for part in _PARTS}
@@ -61,7 +61,7 @@ class _RecordReader:
             raise BadRecord(name, lines[0], "a record must be an object with a question and documents")
         self._raw, self._name, self._lines = raw, name, lines
         self._options, self._reading = options, reading
-        self._keys = _usual_keys(tuple(raw), options)
+        self._keys = usual_keys(tuple(raw), options)
         self._at: int | None = None  # The document that is being read.
 
     def _bad(self, field: str, problem: object) -> BadRecord:
@@ -187,10 +187,13 @@ def _given_rows(records: Iterable[Mapping[str, Any]]) -> Rows:
         yield (at,), copy.deepcopy(record) if too_deep(record) else whole_characters(record)
 
 
-def read_log(log: Log, options: LogOptions, reading: Reading | None = None) -> Iterator[Record]:
+def read_log(
+    log: Log, options: LogOptions, reading: Reading | None = None, is_counted: Callable[[Any], bool] | None = None
+) -> Iterator[Record]:
     """One record in memory at a time. Records given from Python are numbered as if they were lines.
 
     `reading` is told what was recognised and skipped. Without one, a bad record raises `InputError`.
+    A row that `is_counted` already is passed over.
     """
     reading = reading or Reading(strict=True)
     if isinstance(log, str | Path):
@@ -199,6 +202,8 @@ def read_log(log: Log, options: LogOptions, reading: Reading | None = None) -> I
         name, rows = "the records", _given_rows(log)
     is_empty_log = True
     for lines, raw in plain_rows(rows, name, options, reading):
+        if is_counted and is_counted(raw):
+            continue
         try:
             record = _RecordReader(raw, name, lines, options, reading).read()
         except BadRecord as problem:

@@ -9,10 +9,11 @@ from colldate_bench.audit.keys import VERSION_NUMBERS, LogOptions, fold, spellin
 from colldate_bench.audit.prompt import PromptTemplate
 from colldate_bench.audit.reach import WORST_FIRST, Exposure
 from colldate_bench.audit.reach import Reach as Reach
-from colldate_bench.audit.readers.rows import NO_QUESTION
-from colldate_bench.audit.records import Record
+from colldate_bench.audit.readers.rows import NO_QUESTION, Reading
+from colldate_bench.audit.records import Log, Record, read_log
 from colldate_bench.audit.replay import Replay, replay_of
 from colldate_bench.audit.sample import Sample
+from colldate_bench.audit.skim import Skimmer
 from colldate_bench.audit.support import support_of
 from colldate_bench.audit.versions import Conflict, conflict_among, conflicts, source_of
 from colldate_builder.errors import InputError
@@ -104,7 +105,7 @@ class Scanner:
             keys.update(key for name in document.metadata if (key := fold(str(name))) in VERSION_NUMBERS)
         return self._exposure.of(record, keys)
 
-    def _note_documents(self, record: Record, reaches: dict[str, Reach]) -> None:
+    def _note_documents(self, record: Record, reaches: dict[str, Reach], times: int) -> None:
         scan = self.scan
         for document, dates in zip(record.documents, record.dates, strict=True):
             if document.framework not in scan.frameworks:
@@ -119,18 +120,18 @@ class Scanner:
                     if len(self._fields) >= _MOST_FIELDS and field.role != "collection":
                         continue
                     report = self._fields[key] = FieldReport(name, field.role)
-                report.documents += 1
+                report.documents += times
                 if field.role == "collection":  # A header's bare date has a role only where it copies a field.
                     report.role = field.role
                 if report.in_prompt != reaches[key]:
                     report.in_prompt = min(report.in_prompt, reaches[key], key=WORST_FIRST.index)
 
-    def _note_risk(self, record: Record, found: list[Conflict], reaches: dict[str, Reach]) -> None:
+    def _note_risk(self, record: Record, found: list[Conflict], reaches: dict[str, Reach], times: int) -> None:
         for conflict in found:
             is_exposed = any(reaches[key] != "hidden" for key in conflict.versions[0].collected)
             if not is_exposed or not conflict.at_risk(record.asked):
                 continue
-            self.scan.at_risk += 1
+            self.scan.at_risk += times
             if len(self.scan.risks) < RISKS_LISTED:
                 *older, newest = (version.day for version in conflict.versions)
                 nearest = min(older, key=lambda day: abs(day - record.asked))
@@ -138,21 +139,21 @@ class Scanner:
                 self.scan.risks.append(Risk(record.line, record.question, str(record.asked), conflict.source, *days))
             return
 
-    def add(self, record: Record) -> Case | None:
+    def add(self, record: Record, times: int = 1) -> Case | None:
         scan = self.scan
-        scan.records += 1
+        scan.records += times
         reaches = self._reaches(record)
-        self._note_documents(record, reaches)
+        self._note_documents(record, reaches, times)
         found = conflicts(record, self._options, lambda key: reaches[key] != "hidden")
         if record.answers and not record.gold and self._answers_examined < _ANSWERS_EXAMINED:
             self._answers_examined += 1
             scan.doubtful_answers += _reads_as_a_reply(record, found)
         if not found:
             return None
-        self._note_risk(record, found, reaches)
+        self._note_risk(record, found, reaches, times)
         case = _case(record if self._has_template else _as_its_prompt_shows(record, reaches), found, reaches)
-        scan.with_versions += 1
-        scan.only_collection_date += not case.gated
+        scan.with_versions += times
+        scan.only_collection_date += 0 if case.gated else times
         return case
 
     def constructed(self, record: Record, source: str, members: list[int]) -> Case | None:
@@ -196,6 +197,19 @@ class Scanner:
                 unpaired(record)
         self.finish()
         return [self._to_ask(case) for case in cases.drawn()]
+
+    def skim(self, log: Log, reading: Reading) -> None:
+        """The same scan as `read` makes, but quicker, where no case is wanted and there is no template."""
+        skimmer = Skimmer(self._options)
+        for record in read_log(log, self._options, reading, skimmer.counts):
+            noted = len(self.scan.risks), self._answers_examined
+            self.add(record)
+            self.scan.without_question += record.question == NO_QUESTION
+            if noted == (len(self.scan.risks), self._answers_examined):  # It changed nothing but counts.
+                skimmer.remember(record)
+        for record, times in skimmer.counted():
+            self.add(record, times)
+        self.finish()
 
     def _to_ask(self, case: Case) -> Case:
         record = case.record._replace(answers=()) if self.scan.doubtful_answers else case.record

@@ -31,7 +31,7 @@ def _shift_table(measured: Measurement, name: str, records: str) -> Table:
     rows = []
     for prefix, group in (("", measured.gated), ("apart: ", measured.apart)):
         for shift in group.staleness.shifts if group.staleness else ():
-            figures = map(_cell, (shift.older_favoured, shift.newer_favoured, shift.effect))
+            figures = [_cell(shift.older_favoured), _cell(shift.newer_favoured), _cell(shift.effect)]
             rows.append([prefix + shift.name, str(shift.effect.pages), *figures, p_value(shift.p_holm)])
     header = ["Dates compared", "Records", "Stale if older favoured, %", "If newer, %", "Stale shift", "p, Holm"]
     title = f"The stale shift of {measured.model} on {records} records, with 95% intervals"
@@ -43,7 +43,7 @@ def _remedy_table(measured: Measurement, name: str, records: str) -> Table:
     rows = []
     for fix in measured.fixes:
         if remedy := fix.remedy:
-            figures = map(_cell, (remedy.stale_shift, remedy.right, remedy.right_gain))
+            figures = [_cell(remedy.stale_shift), _cell(remedy.right), _cell(remedy.right_gain)]
             rows.append([fix.name, *figures, "yes" if remedy.helps else "no"])
     header = ["Fix", "Stale shift left", "Right, %", "Gain", "Helps"]
     note = "A right reply supports the gold answer's version, or without one, the newest. The gain is over no fix."

@@ -60,7 +60,7 @@ def _values_on(line: str) -> list[Any]:
         brackets = line.count("{", 0, end) + line.count("[", 0, end)
         if brackets >= DEEPEST_NESTING and too_deep(value):
             raise ValueError(TOO_DEEP)
-        if _ESCAPED_SURROGATE.search(line, 0, end):
+        if "\\" in line and _ESCAPED_SURROGATE.search(line, 0, end):
             value = whole_characters(value)
         values += value if isinstance(value, list) else [value]
         line = line[end:].lstrip(_BLANK + ",")

@@ -43,8 +43,12 @@ SHAPES = (
 )
 
 
+def _is_plain(row: Any) -> bool:
+    return isinstance(row, dict) and "documents" in row and ("question" in row or "query" in row)
+
+
 def shape_of(row: dict[str, Any]) -> Shape | None:
-    if "documents" in row and "question" in row:
+    if _is_plain(row):
         return None
     for shape in SHAPES:
         if shape.recognises(row):
@@ -87,6 +91,9 @@ def plain_rows(rows: Rows, name: str, options: LogOptions, reading: Reading) -> 
     with closing(Spool()) as spool:
         count = 0
         for lines, outer in rows:
+            if _is_plain(outer):
+                yield lines, outer
+                continue
             for row in _unlisted(outer, options):
                 count += 1
                 for part in _parts(row, name, lines[0], options, reading):
