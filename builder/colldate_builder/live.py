@@ -14,7 +14,7 @@ from colldate_builder.pairs.candidates import Candidate
 from colldate_builder.pairs.screening import Screen
 from colldate_builder.pairs.wiki_aliases import with_wiki_aliases
 from colldate_builder.sources.page import Page, Window
-from colldate_builder.sources.wiki import Sources, listed_pages, read_pages
+from colldate_builder.sources.wiki import Sources, batches, listed_pages, read_pages
 from colldate_builder.sources.wiki_client import WikiClient
 
 # Large rounds fill their shared requests better, but the first shows the yield soon and may be all that a trial needs.
@@ -47,7 +47,7 @@ class _Tally:
     def is_full(self) -> bool:
         return self._kept >= self._wanted
 
-    def begin_round(self, pages: int) -> None:
+    def add_pages(self, pages: int) -> None:
         if not self._looked_at:
             self._calls_to_begin = self._wiki.calls
         self._looked_at += pages
@@ -78,22 +78,32 @@ class LiveBuild(NamedTuple):
     window: Window
     exhaustive: bool = False
 
-    def _pages(self, titles: dict[int, str], funnel: Funnel) -> Iterator[Page]:
-        if self.exhaustive:
-            return read_pages(self.wiki, titles, self.window)
-        return Screen(self.wiki, self.catalogue, self.window, funnel).changed_pages(titles)
+    def _pages_by_round(self, screen: Screen, tally: _Tally, funnel: Funnel) -> Iterator[Iterator[Page]]:
+        for titles in _rounds(listed_pages(self.wiki, self.sources, funnel)):
+            tally.add_pages(len(titles))
+            if self.exhaustive:
+                yield read_pages(self.wiki, titles, self.window)
+            else:
+                yield screen.changed_pages(titles, may_put_off=True)
+        if screen.put_off:
+            logger.info("The sources have no more pages. Reading the %d that were put off.", len(screen.put_off))
+        for page_ids in batches(list(screen.put_off), LATER_ROUNDS):
+            titles = {page_id: screen.put_off.pop(page_id) for page_id in page_ids}
+            yield screen.changed_pages(titles, may_put_off=False)
 
     def _candidates(self, recipe: Recipe, funnel: Funnel) -> Iterator[Candidate]:
+        screen = Screen(self.wiki, self.catalogue, self.window, funnel)
         tally = _Tally(self.wiki, recipe.main_pages + recipe.disjoint_pages)
-        for titles in _rounds(listed_pages(self.wiki, self.sources, funnel)):
-            tally.begin_round(len(titles))
-            found = joined_candidates(self._pages(titles, funnel), self.catalogue, self.window, funnel)
+        for pages in self._pages_by_round(screen, tally, funnel):
+            found = joined_candidates(pages, self.catalogue, self.window, funnel)
             allowed = not_excluded(found, recipe.exclusions, funnel)
             kept = list(with_wiki_aliases(self.wiki, self.wikidata, funnel, allowed))
             yield from kept
             tally.end_round(kept)
             if tally.is_full and not self.exhaustive:
-                return
+                break
+        for title in screen.put_off.values():
+            funnel.drop_page("put_off", title)
 
     def splits(self, recipe: Recipe, funnel: Funnel) -> Splits:
         began = date.fromisoformat(next(self.wiki.query(meta="siteinfo")).acquired)

@@ -101,7 +101,8 @@ def requests_and_pages(api, titles, folder, *flags, builder=None):
     environment = os.environ | ({"PYTHONPATH": builder} if builder else {})
     process = subprocess.run([sys.executable, "-c", BUILD, *arguments], env=environment, capture_output=True, text=True)
     assert process.returncode == 0, process.stderr
-    return int(re.search(r"Sent (\d+) request", process.stderr)[1]), cohort_items(folder / "out")
+    sent = re.search(r"Sent ([\d,]+) request", process.stderr)[1]
+    return int(sent.replace(",", "")), cohort_items(folder / "out")
 
 
 def test_requests_a_kept_page(tmp_path):
@@ -109,7 +110,11 @@ def test_requests_a_kept_page(tmp_path):
     write_export(leads, tmp_path / "leads.xml")
     titles = tmp_path / "titles.txt"
     titles.write_text("\n".join(leads), encoding="utf-8")
-    ways = {"screened": ((), None), "exhaustive": (("--exhaustive",), None)}
+    ways = {
+        "cohorts fill": (("--main-pages", "60", "--disjoint-pages", "60"), None),
+        "screened": ((), None),
+        "exhaustive": (("--exhaustive",), None),
+    }
     if baseline := os.environ.get("COLLDATE_BASELINE"):
         ways["baseline"] = ((), baseline)
 

@@ -116,4 +116,4 @@ def wiki(arguments: Namespace) -> None:
     sent = client.requests
     if wikidata:
         sent += wikidata.requests
-    logger.info("Sent %d requests; the rest came from the cache.", sent)
+    logger.info("Sent %s requests; the rest came from the cache.", f"{sent:,}")

@@ -58,6 +58,13 @@ class _Leads:
     def may_differ(self, older: Edit, newer: Edit) -> bool:
         return self.facts(older) is None or self.facts(older) != self.facts(newer)
 
+    def names_no_year_of(self, edit: Edit, window: Window) -> bool:
+        lead = self._texts.get(edit.revision_id)
+        if not lead or not window.since:
+            return False
+        years = range(window.since.year, window.until.year + 1)
+        return not any(str(year) in lead.text for year in years)
+
     def texts(self, edits: Iterable[Edit]) -> list[SavedText]:
         return [self._texts[edit.revision_id] for edit in edits if edit.revision_id in self._texts]
 
@@ -84,6 +91,7 @@ class Screen:
         self._window = window
         self._funnel = funnel
         self._article_base = wiki_article_base(wiki)
+        self.put_off: dict[int, str] = {}
 
     def _edited(self, titles: dict[int, str]) -> Iterator[Edit]:
         latest = latest_edits(self._wiki, titles)
@@ -103,6 +111,14 @@ class Screen:
             else:
                 yield edit
 
+    def _promising(self, titles: dict[int, str], latest: list[Edit], leads: _Leads) -> Iterator[Edit]:
+        """A change nearly always leaves its year in the lead, if only in a reference."""
+        for edit in latest:
+            if leads.names_no_year_of(edit, self._window):
+                self.put_off[edit.page_id] = titles[edit.page_id]
+            else:
+                yield edit
+
     def _changed(self, titles: dict[int, str], latest: list[Edit], leads: _Leads) -> Iterator[list[Edit]]:
         edited = []
         for page_id, history in edits_in_window(self._wiki, latest, self._window).items():
@@ -117,11 +133,16 @@ class Screen:
             else:
                 self._funnel.drop_page("same_at_both_ends", titles[history[0].page_id])
 
-    def changed_pages(self, titles: dict[int, str]) -> Iterator[Page]:
-        """Of these pages, by id, those whose facts differ between the window's two ends. The rest are counted."""
+    def changed_pages(self, titles: dict[int, str], may_put_off: bool) -> Iterator[Page]:
+        """Of these pages, by id, those whose facts differ between the window's two ends.
+
+        The rest are counted in the funnel, or wait in `put_off` where a change is only unlikely.
+        """
         leads = _Leads(self._wiki, self._catalogue)
         latest = list(self._edited(titles))
         latest = list(self._with_facts(titles, latest, leads))
+        if may_put_off:
+            latest = list(self._promising(titles, latest, leads))
         histories = list(self._changed(titles, latest, leads))
         leads.fetch(history[place] for history in histories for place in _checkpoints(history))
         leads.fetch(edit for history in histories for edit in _around_changes(history, leads))

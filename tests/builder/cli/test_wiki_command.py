@@ -17,7 +17,10 @@ from msgspec.structs import replace
 
 from colldate_builder import live
 from colldate_builder.dataset import store
+from colldate_builder.funnel import Funnel
 from colldate_builder.item import PAIRED
+from colldate_builder.sources.wiki import Sources, listed_pages
+from colldate_builder.sources.wiki_client import WikiClient
 from histories import ACQUIRED, CATALOGUE, EXPORT, cohort_items, funnel_of
 from local_wiki import MEDIAWIKI, local_wiki
 
@@ -208,11 +211,18 @@ def test_it_stops_when_the_cohorts_are_full_and_says_how_far_it_is(api, from_wik
     assert funnel_of(tmp_path / "wiki")["page"]["seen"] == 4
 
 
-def test_sources_give_pages_in_turn(api, from_wiki, tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "FIRST_ROUND", 2)
-    sources = ("--category", "Invented teams", "--category", "Invented clubs")
-    from_wiki(api, *sources, "--main-pages", 1, "--disjoint-pages", 1)
-    assert set(cohort_items(tmp_path / "wiki")) == {"Broken chain", "Harbor Gulls"}
+@pytest.mark.parametrize(("wanted", "titles"), [(1, {"Changed"}), (2, {"Changed", "Harbor Gulls"})])
+def test_a_page_that_names_no_year_of_the_window_is_read_only_if_needed(api, from_wiki, tmp_path, wanted, titles):
+    pages = ("--title", "Harbor Gulls", "--title", "Changed", "--main-pages", wanted, "--disjoint-pages", 0)
+    from_wiki(api, *pages, "--since", "2020-01-14", "--until", "2021-12-31")
+    assert set(cohort_items(tmp_path / "wiki")) == titles
+    assert funnel_of(tmp_path / "wiki")["page"].get("put_off", 0) == 2 - wanted
+
+
+def test_sources_give_pages_in_turn(api):
+    sources = Sources(titles=["Changed"], categories=["Invented teams", "Invented clubs"], pages_per_source=3)
+    titles = [title for _, title in listed_pages(WikiClient(api, CONTACT, rate=60_000), sources, Funnel())]
+    assert titles == ["Changed", "Broken chain", "Harbor Gulls", "Ridge Wolves", "Changed too late"]
 
 
 def test_a_search_chooses_pages(api, from_wiki, tmp_path):
