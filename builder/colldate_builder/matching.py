@@ -65,6 +65,8 @@ def cached_for_short_text(size: int) -> Callable[[_OfText], _OfText]:
 
 
 def _fold(text: str) -> str:
+    if text.isascii():
+        return text.replace(_POSSESSIVE_MARK, "").lower()
     folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
     return unicodedata.normalize("NFKC", folded).replace("−", "-")
 
@@ -75,8 +77,15 @@ def _in_place_of(punctuation: regex.Match[str]) -> str:
     return "" if punctuation["dropped"] else " "
 
 
+def _is_plain(text: str) -> bool:
+    """Whether it holds ASCII letters, digits and spaces alone. Most answers do, and then need no slow pattern."""
+    return text.isascii() and text.replace(" ", "").isalnum()
+
+
 def _without_punctuation(text: str) -> str:
-    return " ".join(_PUNCTUATION.sub(_in_place_of, text).split())
+    if not _is_plain(text):
+        text = _PUNCTUATION.sub(_in_place_of, text)
+    return " ".join(text.split())
 
 
 @cached_for_short_text(1 << 16)
@@ -85,6 +94,8 @@ def normalise(text: str) -> str:
 
 
 def _words(normalised: str) -> list[str]:
+    if _is_plain(normalised):
+        return normalised.split()
     # The sign joins its number, so that "$2.6 billion" is not found inside "-US$2.6 billion".
     return _TOKEN.findall(_SIGN_BEFORE_CURRENCY.sub(r"\1-", normalised))
 
@@ -120,6 +131,8 @@ def _spans(readings: _Readings, aliases: Iterable[str]) -> list[range]:
 
 def _any_survives(spans: list[range], rivals: list[range], readings: _Readings) -> bool:
     """Whether some span is overlapped by no longer rival."""
+    if not spans or not rivals:
+        return bool(spans)
 
     def length(span: range) -> int:
         return sum(len(readings[place][0]) + 1 for place in span)

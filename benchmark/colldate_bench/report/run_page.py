@@ -11,7 +11,7 @@ from colldate_bench.report.settings import settings_table
 from colldate_bench.runs.folder import REPORT, RESULTS, Run
 from colldate_bench.scoring.flips import Flip, flips, near_misses
 from colldate_bench.scoring.results import Results, summarise
-from colldate_bench.scoring.scores import score_run
+from colldate_bench.scoring.scores import ScoreTable, score_run
 from colldate_builder.support.files import pretty_json, write_atomically
 
 FLIPS_SHOWN = 200
@@ -26,8 +26,8 @@ def one_flip_a_page(found: list[Flip]) -> list[Flip]:
     return list(by_page.values())
 
 
-def _report_page(run: Run, results: Results) -> str:
-    flipped = one_flip_a_page(flips(run))
+def _report_page(run: Run, scored: list[ScoreTable], results: Results) -> str:
+    flipped = one_flip_a_page(flips(run, scored))
     swaps = {results.model: results.swap_penalty}
     swap_charts = [
         penalties.penalty_by_model(swaps),
@@ -49,13 +49,14 @@ def _report_page(run: Run, results: Results) -> str:
         by_distance=studies.distance_chart(results),
         flips=[(flip, arms_of(flip, run)) for flip in flipped[:FLIPS_SHOWN]],
         flip_count=len(flipped),
-        near_misses=list(islice(near_misses(run), _NEAR_MISSES_SHOWN)),
+        near_misses=list(islice(near_misses(run, scored), _NEAR_MISSES_SHOWN)),
         settings=settings_table(run.spec),
     )
 
 
 def write_report(folder: Path, run: Run) -> Results:
-    results = summarise(run, list(score_run(run)))
+    scored = list(score_run(run))
+    results = summarise(run, scored)
     write_atomically(folder / RESULTS, pretty_json(results))
-    write_atomically(folder / REPORT, _report_page(run, results))
+    write_atomically(folder / REPORT, _report_page(run, scored, results))
     return results

@@ -8,7 +8,7 @@ from colldate_bench.report import run_tables
 from colldate_bench.report.table import Table, interval
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.compare import Change, SwapChange
-from colldate_bench.scoring.flips import Flip, flips
+from colldate_bench.scoring.flips import Flip, example_flip
 from colldate_bench.scoring.results import ContrastResult, Results
 from colldate_bench.studies.builtin import NEWER, OLDER
 from colldate_builder.item import Item
@@ -78,8 +78,7 @@ def _show_swap(run: Run, results: Results, full: bool) -> None:
         say(f"{split}. {swap.verdict}")
         print()
     _show_short_table(results)
-    flipped = flips(run)
-    if example := max(flipped, key=lambda flip: flip.is_redirected, default=None):
+    if example := example_flip(run):
         _show_flip(example)
     if full:
         splits = list(results.swap_penalty)

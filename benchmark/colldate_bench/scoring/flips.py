@@ -1,7 +1,8 @@
 """Replies worth reading: those that the swap flipped, and those that only just missed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -10,12 +11,14 @@ from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Entry
 from colldate_bench.runs.reply_log import finished
+from colldate_bench.scoring.scores import ScoreTable
 from colldate_bench.scoring.selection import Selected, select
 from colldate_bench.studies.builtin import NEWER, OLDER
 from colldate_builder.item import Item
 from colldate_builder.matching import normalise
 
 _NEAR = 85  # rapidfuzz ratio
+_REDIRECTED = ("later", "earlier")
 
 
 def _selected(answer: str, item: Item) -> Selected:
@@ -37,50 +40,87 @@ class Flip(NamedTuple):
     @property
     def is_redirected(self) -> bool:
         """Whether the swap turned the right answer into the outdated one."""
-        return self.selections == ("later", "earlier")
+        return self.selections == _REDIRECTED
 
 
-def _swap_answers(run: Run) -> Iterator[tuple[Entry, str]]:
-    for entry in run.entries:
-        if entry.study != "swap" or entry.condition not in (NEWER, OLDER) or entry.repeat_of:
+class _SwapReplies:
+    """The finished replies to the swap's two arms. What `tables` have scored is not scored again."""
+
+    def __init__(self, run: Run, tables: Sequence[ScoreTable]) -> None:
+        self._run = run
+        self._scored = {table.split: table.selections for table in tables if table.study.name == "swap"}
+
+    def __iter__(self) -> Iterator[Entry]:
+        for entry in self._run.entries:
+            is_an_arm = entry.study == "swap" and entry.condition in (NEWER, OLDER) and not entry.repeat_of
+            if is_an_arm and finished(self._run.replies.get(entry.key)):
+                yield entry
+
+    def item(self, entry: Entry) -> Item:
+        return self._run.items[entry.split, entry.item]
+
+    def answer(self, entry: Entry) -> str:
+        return final_answer(self._run.replies[entry.key], self._run.spec.setup.decoding.thinking)
+
+    def selected(self, entry: Entry) -> Selected:
+        scored = self._scored.get(entry.split, {})
+        return scored.get(entry.key) or _selected(self.answer(entry), self.item(entry))
+
+
+def _flip_of_page(replies: _SwapReplies, entries: list[Entry]) -> Flip | None:
+    arms = {(entry.seed, entry.newer_first, entry.condition): entry for entry in entries}
+    changed = []
+    for seed, newer_first, condition in sorted(arms):
+        older = arms.get((seed, newer_first, OLDER))
+        if condition != NEWER or older is None:
             continue
-        reply = run.replies.get(entry.key)
-        if reply and finished(reply):
-            yield entry, final_answer(reply, run.spec.setup.decoding.thinking)
+        newer = arms[seed, newer_first, NEWER]
+        selections = (replies.selected(newer), replies.selected(older))
+        if selections[0] != selections[1]:
+            changed.append((selections == _REDIRECTED, newer, older))
+    if not changed:
+        return None
+    _, newer, older = max(changed, key=itemgetter(0))
+    return Flip(newer.split, replies.item(newer), newer.newer_first, replies.answer(newer), replies.answer(older))
 
 
-def _changed_pairs(run: Run) -> Iterator[Flip]:
-    pairs: dict[tuple[str, str, int, bool], dict[str, str]] = defaultdict(dict)
-    for entry, answer in _swap_answers(run):
-        pairs[entry.split, entry.item, entry.seed, entry.newer_first][entry.condition] = answer
-    for (split, page, _, newer_first), answers in sorted(pairs.items()):
-        if len(set(answers.values())) < 2:
-            continue
-        flip = Flip(split, run.items[split, page], newer_first, answers[NEWER], answers[OLDER])
-        if len(set(flip.selections)) == 2:
+def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:
+    replies = _SwapReplies(run, tables)
+    pages: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in replies:
+        pages[entry.split, entry.item].append(entry)
+    for page in sorted(pages):
+        if flip := _flip_of_page(replies, pages[page]):
             yield flip
 
 
-def flips(run: Run) -> list[Flip]:
+def flips(run: Run, tables: Sequence[ScoreTable] = ()) -> list[Flip]:
     """For each page, a pair of prompts whose replies select differently: a redirected pair, if it has one."""
-    found: dict[tuple[str, str], Flip] = {}
-    for flip in _changed_pairs(run):
-        first = found.setdefault((flip.split, flip.item.id), flip)
-        if flip.is_redirected and not first.is_redirected:
-            found[flip.split, flip.item.id] = flip
-    return list(found.values())
+    return list(_each_flip(run, tables))
 
 
-def near_misses(run: Run) -> Iterator[tuple[Item, str]]:
+def example_flip(run: Run) -> Flip | None:
+    """The first flip that is redirected, or else the first of all."""
+    first = None
+    for flip in _each_flip(run, ()):
+        if flip.is_redirected:
+            return flip
+        first = first or flip
+    return first
+
+
+def near_misses(run: Run, tables: Sequence[ScoreTable] = ()) -> Iterator[tuple[Item, str]]:
     """Replies that select nothing, yet look like the right answer. They may show a missing alias; they never score."""
+    replies = _SwapReplies(run, tables)
     seen = set()
-    for entry, answer in _swap_answers(run):
-        item = run.items[entry.split, entry.item]
-        if item.value_type != "entity" or (item.title, answer) in seen:
+    for entry in replies:
+        item = replies.item(entry)
+        if item.value_type != "entity" or replies.selected(entry) != "neither":
+            continue
+        answer = replies.answer(entry)
+        if (item.title, answer) in seen:
             continue
         seen.add((item.title, answer))
-        if _selected(answer, item) != "neither":
-            continue
         likeness = max(fuzz.ratio(normalise(answer), normalise(alias)) for alias in item.later_aliases)
         if likeness >= _NEAR:
             yield item, answer

@@ -65,6 +65,7 @@ class ScoreTable:
     """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x metrics.
 
     `blanks` counts the replies that were not refused and still say nothing: "empty", or for a choice "unread".
+    `selections` has each scored reply, by its request's key.
     """
 
     study: Study
@@ -75,6 +76,7 @@ class ScoreTable:
     pages_dropped: int
     borrowed_hits: dict[str, bool] | None
     blanks: Counter[str] = field(default_factory=Counter)
+    selections: dict[str, Selected] = field(default_factory=dict)
 
     def metric(self, condition: str, metric: Metric) -> Floats:
         """Pages x seeds x orders."""
@@ -156,6 +158,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
     scores = {name: _unscored(len(ids), len(seed_columns), each) for name, each in study.conditions.items()}
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
     blanks: Counter[str] = Counter()
+    selections = {}
     for entry in entries:
         reply = run.replies.get(entry.key)
         outcomes[entry.condition][reply.outcome if reply else "not_asked"] += 1
@@ -169,6 +172,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         answer = final_answer(reply, run.spec.setup.decoding.thinking)
         score = score_answer(answer, run.items[split, entry.item], condition, entry.labeling)
         scores[entry.condition][place] = _answer_row(score, condition.question)
+        selections[entry.key] = score.selected
         if reply.outcome != "refused" and (kind := _blank_kind(answer, condition)):
             blanks[kind] += 1
 
@@ -184,6 +188,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         pages_dropped=len(ids) - len(kept_rows),
         borrowed_hits=run.spec.closed_book_hits.get(split),
         blanks=blanks,
+        selections=selections,
     )
 
 

@@ -30,6 +30,7 @@ _SOURCE_LABEL = regex.compile(
     rf"|\b(?:source|document) ?{_LABEL_NUMBER}",
     regex.IGNORECASE,
 )
+_DIGIT = regex.compile(r"\d")
 _DISAMBIGUATOR = regex.compile(r"\s*\([^()]*\)$")
 _GAP = " ¦ "  # A symbol is a word of its own, so the words around a gap do not join up into an alias.
 
@@ -52,6 +53,15 @@ def _without(pattern: regex.Pattern[str], text: str, aliases: Sequence[str]) -> 
     return pattern.sub(replacement, text)
 
 
+def _without_labels_and_dates(answer: str, later: tuple[str, ...], earlier: tuple[str, ...], title: str) -> str:
+    aliases = later + earlier
+    text = _without(_SOURCE_LABEL, answer, aliases)
+    if not _DIGIT.search(text):  # Every form of date has one.
+        return text
+    answers_are_dates = any(_DATE.fullmatch(first) for first in later[:1] + earlier[:1])
+    return text if answers_are_dates else _without(_DATE, text, (*aliases, title))
+
+
 @cached_for_short_text(1 << 14)
 def _select(answer: str, later: tuple[str, ...], earlier: tuple[str, ...], title: str) -> Selected:
     found = match(answer, later, earlier)
@@ -59,11 +69,7 @@ def _select(answer: str, later: tuple[str, ...], earlier: tuple[str, ...], title
         return selection_of(found.later_em, found.earlier_em)
     if not found.later_mention and not found.earlier_mention:
         return "neither"
-    aliases = later + earlier
-    text = _without(_SOURCE_LABEL, answer, aliases)
-    answers_are_dates = any(_DATE.fullmatch(first) for first in later[:1] + earlier[:1])
-    if not answers_are_dates:
-        text = _without(_DATE, text, (*aliases, title))
+    text = _without_labels_and_dates(answer, later, earlier, title)
     titles = (title, _DISAMBIGUATOR.sub("", title))
     return selection_of(*mentions(text, later, earlier, other_names=titles))
 
