@@ -87,6 +87,8 @@ def _show_swap(run: Run, results: Results, full: bool) -> None:
 
 
 def _likelihood_sentence(shift: ContrastResult) -> str:
+    if shift.pages == 1:
+        return f"One page shows no more than itself: its shift is {shift.estimate:+z.2f} nats. Raise --limit."
     low, high = (100 * math.expm1(min(end, 20)) for end in shift.ci)
     change = 100 * math.expm1(min(shift.estimate, 20))
     figures = f"95% interval {low:+z.0f}% to {high:+z.0f}%; {shift.estimate:+z.2f} nats; {shift.pages:,} pages"

@@ -48,7 +48,7 @@ def test_a_likelihood_run_says_what_it_did_and_did_not_show(bench, tmp_path):
     colldate_bench.run(Scorer(), "likelihood", split="fictional_record", limit=8, out=tmp_path, name="scorer")
     out = flowing(bench("report", tmp_path).out)
     assert out.startswith("fictional_record. Moved: ")
-    assert "by 63% (" in out  # The margin falls by one nat.
+    assert "by -63% (" in out  # The margin falls by one nat.
     assert "older the next: 62.2%" in out
     assert "swapped: 37.8%" in out
     assert "Not measured: whether the answers that it writes change" in out
