@@ -55,7 +55,7 @@ def test_each_model_is_there_once_with_all_its_splits(index):
 
 
 def test_the_projects_own_board_reads_the_same_with_and_without_the_script(page, phone, tmp_path):
-    """Its two entries of edition 1.0 tie, and the one with the lower score has a further split."""
+    """On edition 1.0 two entries tie, and the one with the lower score has a further split."""
     own = Path(__file__).parents[2] / "leaderboard"
     write_site([listing_of(verify_entry(folder), None) for folder in entry_folders(own)], tmp_path)
     for path in tmp_path.glob("*.html"):
@@ -128,7 +128,7 @@ def test_a_models_page(index):
     assert index.inner_text("h1") == "test/follower"
     assert "paired_revision: affected" in index.inner_text(".finding")
     figures = index.locator("figcaption").all_inner_texts()
-    assert "The swap by the year of the change" in figures
+    assert figures == ["The swap by split", "The swap by cue", "The swap by the year of the change"]
     assert index.locator("details[open] mark").count() == 4
     assert "--split paired_revision" in index.inner_text("#command")
 
