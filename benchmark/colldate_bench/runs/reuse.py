@@ -26,6 +26,9 @@ class Reused(NamedTuple):
 def _check_same_model(path: Path, source: RunSpec, setup: Setup, observed: Observed) -> None:
     # A request's key holds its seed and its clock, so those may differ.
     comparable = replace(source.setup, seeds=setup.seeds, clock=setup.clock)
+    if setup.options.get("dtype") == source.observed.notes.get("dtype", "unknown"):
+        # The source ran in the precision that is now named, whether or not it named it.
+        comparable = replace(comparable, options={**comparable.options, "dtype": setup.options["dtype"]})
     conflicts = [*differences(comparable, setup), *changed_notes(source.observed, observed)]
     if conflicts:
         raise InputError(f"--reuse needs the same model and settings, but {path} has {'; '.join(conflicts)}.")

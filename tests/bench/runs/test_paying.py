@@ -2,10 +2,15 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from colldate_bench.runs import folder as run_folder
+from colldate_bench.runs.folder import read_run
+from colldate_bench.runs.reuse import reusable
+from colldate_builder.errors import InputError
 from histories import DATA
 
 ONE = ("--split", "fictional_record", "--limit", 1)
@@ -94,6 +99,19 @@ def test_another_models_replies_are_never_reused(ask, server, tmp_path, change):
     result = ask(*ONE, "--reuse", tmp_path / "first", *change)
     assert "--reuse needs the same model and settings" in result.err
     assert len(server.bodies) == 9
+
+
+@pytest.mark.parametrize(("dtype", "is_reused"), [("float32", True), ("bfloat16", False)])
+def test_naming_the_precision_that_a_run_had_by_default(dtype, is_reused):
+    sample = Path(__file__).parents[3] / "examples/granite-sample"
+    spec = read_run(sample).spec
+    named = replace(spec, setup=replace(spec.setup, options={"dtype": dtype}))
+    keys = list(read_run(sample).replies)
+    if is_reused:
+        assert len(reusable([sample], named, keys, {}).replies) == len(keys)
+    else:
+        with pytest.raises(InputError, match="dtype"):
+            reusable([sample], named, keys, {})
 
 
 def test_a_folder_goes_on_with_its_own_edition(ask, server, tmp_path):
