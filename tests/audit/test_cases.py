@@ -182,3 +182,20 @@ def test_a_models_reply_is_not_taken_for_gold():
     findings = audit_log(CASES / "answer-is-model-output.jsonl", Scripted(lambda prompt: "14 vans"))
     assert findings.measured.accuracy_as_logged is None
     assert "--answer-key answer" in findings.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (gzip.compress(LOG.read_bytes())[:-40], "damaged gzip"),
+        (b"PAR1 and no more", "damaged Parquet"),
+        (b"PK\x03\x04 and no more", "no xlsx workbook"),
+        (b"BZh91AY", "bzip2"),
+    ],
+    ids=["gzip", "Parquet", "xlsx", "bzip2"],
+)
+def test_a_file_that_cannot_be_opened_is_named_for_what_it_is(audit, tmp_path, content, words):
+    (tmp_path / "log").write_bytes(content)
+    result = audit(tmp_path / "log")
+    assert result.status == 2
+    assert words in result.err

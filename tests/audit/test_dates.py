@@ -51,3 +51,23 @@ def test_a_swap_keeps_each_fields_form():
     iso, epoch = read_date("2025-08-03"), read_date(1752660000)
     assert (iso.in_place_of(epoch), epoch.in_place_of(iso)) == (1754215200, "2025-07-16")
     assert read_date("2025-08-03T09:00Z").in_place_of(read_date("2025-08-03T17:00Z")) == "2025-08-03T09:00Z"
+
+
+@pytest.mark.parametrize(
+    ("written", "moved"),
+    [
+        ("12-MAY-25", "3-SEP-25"),
+        ("May 12, 2025 20:00 PST", "September 3, 2025 20:00 PST"),
+        ("2025-05-12T23:30:00-05:00", "2025-09-03T23:30:00-05:00"),
+    ],
+)
+def test_another_day_keeps_the_form_and_the_zone(written, moved):
+    assert read_date(written).on(date(2025, 9, 3)) == moved
+
+
+def test_a_zones_name_counts():
+    assert read_date("2025-05-12 20:00 PST").moment - read_date("2025-05-12 20:00 UTC").moment == 8 * 3600
+
+
+def test_nanoseconds_that_a_table_turned_into_a_float():
+    assert read_date(1.7418564e18).day == date(2025, 3, 13)

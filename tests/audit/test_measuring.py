@@ -97,6 +97,16 @@ def test_a_users_own_function_gets_documents_in_their_own_shape(log):
     assert colldate_bench.audit_log(log, answer).excess_flip_rate == 100
 
 
+def test_a_functions_report_marks_the_dates_and_leaves_out_the_plumbing(tmp_path):
+    def answer(question, hits):
+        return max(hits, key=lambda hit: hit["node"]["metadata"].get("fetched_at", ""))["node"]["text"]
+
+    colldate_bench.audit_log(DATA / "frameworks/llamaindex-scored.jsonl", answer, out=tmp_path, name="mine")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "fetched_at: <mark>2025-03-31</mark>" in page
+    assert "metadata_template" not in page
+
+
 def test_a_template_decides_what_is_shown(measure, server, audit, tmp_path):
     server.model = lambda prompt: "x"
     measure(LOG, "--template", EXAMPLES / "prompt.j2", "--limit", 1)

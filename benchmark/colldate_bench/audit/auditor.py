@@ -19,8 +19,9 @@ from colldate_bench.audit.records import Log, Record, read_log
 from colldate_bench.audit.report import write_findings
 from colldate_bench.audit.rounds import Rounds
 from colldate_bench.audit.sample import Sample
-from colldate_bench.audit.scan import Scan, Scanner
+from colldate_bench.audit.scan import Case, Scan, Scanner
 from colldate_bench.audit.shift import Finding
+from colldate_bench.audit.trial import Trial
 from colldate_bench.audit.verdict import measured_verdict, probe_verdict, scan_verdict
 from colldate_bench.engines.setup import Sampling
 from colldate_bench.runs.reply_log import locked
@@ -64,6 +65,55 @@ def _concluded(findings: Findings, subject: Subject) -> Findings:
         template = subject.template if subject.template.path else None
         changes += advice.change_to_make(findings.scan, deciding.best_fix, template, subject.is_pipeline)
     return replace(findings, finding=deciding.finding, advice=advice.fix_verdict(deciding)[0], changes=changes)
+
+
+class _Audit:
+    def __init__(self, log: Log, options: LogOptions, template: PromptTemplate | None, strict: bool) -> None:
+        self._log = log
+        self._options = options
+        self._has_template = template is not None
+        self._scanner = Scanner(options, template)
+        self._reading = Reading(strict=bool(strict))
+        self._cases: list[Case] = []
+        self._to_probe: list[Record] = []
+        self.trials: list[Trial] = []
+
+    @property
+    def has_records_to_ask(self) -> bool:
+        return bool(self._cases or self._to_probe)
+
+    def scan(self, sample: int, probe: bool) -> Findings:
+        """Also draws `sample` records to ask about, and as many for the probe."""
+        unpaired = Sample[Record](sample)
+
+        def offer(record: Record) -> None:
+            if probe and can_be_probed(record):
+                unpaired.offer(record, record)
+
+        if sample or self._has_template:
+            self._cases = self._scanner.read(read_log(self._log, self._options, self._reading), sample, offer)
+            self._to_probe = unpaired.drawn()
+        else:
+            self._scanner.skim(self._log, self._reading)
+        scan = self._scanner.scan
+        findings = _scanned(scan, self._reading, has_model=sample > 0)
+        if 0 < sample == len(self._cases) < scan.with_versions:
+            share = f"{sample:,} of the {scan.with_versions:,}"
+            findings.warnings.append(f"Measured on a fixed sample of {share} records with versions (--limit).")
+        return findings
+
+    def measure(self, findings: Findings, subject: Subject, folder: Path, lean: bool) -> Findings:
+        asker = Asker(subject, folder)
+        rounds = Rounds(asker, subject.model.setup.model, may_be_shown=bool(advice.exposed_fields(findings.scan)))
+        if self._cases:
+            findings = replace(findings, measured=rounds.measure(self._cases, lean))
+        if self._to_probe:
+            prober = Prober(self._scanner, self._options, self._to_probe)
+            findings = replace(findings, probe=rounds.probe(prober, read_log(self._log, self._options, Reading())))
+        findings.warnings.extend(cautions.about_the_replies(asker.replies, rounds.left_out))
+        findings.warnings.extend(_about_the_subject(subject))
+        self.trials = rounds.trials
+        return replace(_concluded(findings, subject), requests=len(asker.replies), complete=not rounds.left_out)
 
 
 def audit_log(
@@ -117,43 +167,14 @@ def audit_log(
     if probe and isinstance(log, Iterator):
         log = list(log)  # The probe reads it twice.
 
-    reading = Reading(strict=bool(strict))
-    scanner = Scanner(options, own_template)
-    unpaired = Sample[Record](limit if probe else 0)
-
-    def offer(record: Record) -> None:
-        if can_be_probed(record):
-            unpaired.offer(record, record)
-
-    cases = []
-    if subject or own_template:
-        cases = scanner.read(read_log(log, options, reading), limit if subject else 0, offer if probe else None)
-    else:
-        scanner.skim(log, reading)
-    to_probe = unpaired.drawn()
-    findings = _scanned(scanner.scan, reading, has_model=subject is not None)
-    if len(cases) == limit < scanner.scan.with_versions:
-        total = scanner.scan.with_versions
-        findings.warnings.append(
-            f"Measured on a fixed sample of {limit:,} of the {total:,} records with versions (--limit)."
-        )
-
+    audit = _Audit(log, options, own_template, strict)
+    findings = audit.scan(limit if subject else 0, probe)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as place, locked(Path(place), AUDIT):
-        folder, trials = Path(place), []
-        if subject and (cases or to_probe):
-            asker = Asker(subject, folder)
-            rounds = Rounds(asker, subject.model.setup.model, bool(advice.exposed_fields(scanner.scan)))
-            if cases:
-                findings = replace(findings, measured=rounds.measure(cases, lean))
-            if to_probe:
-                prober = Prober(scanner, options, to_probe)
-                findings = replace(findings, probe=rounds.probe(prober, read_log(log, options, Reading())))
-            findings.warnings.extend(cautions.about_the_replies(asker.replies, rounds.left_out))
-            findings.warnings.extend(_about_the_subject(subject))
-            findings = replace(_concluded(findings, subject), requests=len(asker.replies), complete=not rounds.left_out)
-            trials = rounds.trials
+        folder = Path(place)
+        if subject and audit.has_records_to_ask:
+            findings = audit.measure(findings, subject, folder, lean)
         else:
             write_spec(folder, read_spec(folder))
         if out is not None:
-            write_findings(folder, findings, trials)
+            write_findings(folder, findings, audit.trials, bool(subject and subject.is_pipeline))
         return findings

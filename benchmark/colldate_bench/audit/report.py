@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from colldate_bench.audit.arms import Variant, variants
 from colldate_bench.audit.cautions import counted
 from colldate_bench.audit.findings import Findings
 from colldate_bench.audit.shift import CONTRASTS, pair_of
@@ -25,25 +26,42 @@ _RISKS_SHOWN = 5
 _SUPPORT = {"older": "stale", "newer": "current", "both": "names both", "neither": "supports neither"}
 
 
+def _in_brief(variant: Variant) -> str:
+    """A function's arguments, without the plumbing of its framework's documents."""
+    blocks = []
+    for document in variant.documents:
+        lines = [f"{name}: {value}" for name, value in document.metadata.items()]
+        blocks.append("\n".join([*lines, document.text]))
+    return "\n\n".join([*blocks, variant.question])
+
+
 class _Flip(NamedTuple):
     trial: Trial
     arms: tuple[str, str]
     is_harm: bool
+    is_pipeline: bool
 
     @property
     def sides(self) -> Iterator[Arm]:
         trial = self.trial
+        shown = trial.prompts
+        if self.is_pipeline:
+            shown = {arm: _in_brief(variant) for arm, variant in variants(trial.case).items()}
         for arm, other in (self.arms, self.arms[::-1]):
             label = f"{arm} ({_SUPPORT[trial.supports(arm)]})"
-            yield Arm(label, marked(trial.prompts[arm], trial.prompts[other]), trial.answers[arm])
+            yield Arm(label, marked(shown[arm], shown[other]), trial.answers[arm])
 
 
-def _flips(trials: Sequence[Trial]) -> list[_Flip]:
+def _flips(trials: Sequence[Trial], is_pipeline: bool) -> list[_Flip]:
     """Records whose reply is stale under one assignment of the dates and not under the other. Harm comes first."""
     flips = []
     for trial in trials:
         pairs = {arms: pair_of(trial, contrast) for contrast, arms in CONTRASTS.items()}
-        found = [_Flip(trial, arms, pair[0]) for arms, pair in pairs.items() if pair and pair[0] != pair[1]]
+        found = [
+            _Flip(trial, arms, pair.older_favoured, is_pipeline)
+            for arms, pair in pairs.items()
+            if pair and sum(pair) == 1
+        ]
         if found:
             flips.append(max(found, key=lambda flip: flip.is_harm))
     return sorted(flips, key=lambda flip: (not flip.is_harm, not flip.trial.case.gated))
@@ -84,13 +102,13 @@ def report_path(folder: Path, findings: Findings) -> Path:
     return folder / (SCAN_REPORT if is_scan and _holds_a_measurement(folder) else REPORT)
 
 
-def write_findings(folder: Path, findings: Findings, trials: Sequence[Trial]) -> None:
+def write_findings(folder: Path, findings: Findings, trials: Sequence[Trial], is_pipeline: bool = False) -> None:
     template = environment().get_template("audit.html.j2")
     page = template.render(
         findings=findings,
         summary=summary_of(findings),
         tables=tables_of(findings, len(findings.scan.risks)),
-        flips=_flips(trials),
+        flips=_flips(trials, is_pipeline),
         shown=FLIPS_SHOWN,
     )
     report = report_path(folder, findings)

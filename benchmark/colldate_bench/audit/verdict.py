@@ -8,6 +8,8 @@ from colldate_bench.audit.scan import Scan
 from colldate_bench.audit.shift import FEWEST_RECORDS, NEGLIGIBLE, Staleness
 from colldate_bench.report.table import p_value
 
+_RERANKER = "If your retrieval ranks by one, audit that from Python."
+
 
 def scan_verdict(scan: Scan) -> str:
     unclear = unclear_fields(scan)
@@ -16,7 +18,7 @@ def scan_verdict(scan: Scan) -> str:
         return f"No collection date was found, which is no all-clear. If {candidates}, name it with --collection-field."
     if not exposed_fields(scan):
         caveat = f" If one of {unclear} is a collection date too, name it with --collection-field." if unclear else ""
-        return f"No collection date reaches the prompt, so none can redirect the model.{caveat}"
+        return f"No collection date reaches the prompt, so none can redirect the model. {_RERANKER}{caveat}"
     if not scan.with_versions:
         hint = "" if scan.paired_by else " No URL or source id was found; name one with --group-by."
         return (
@@ -41,20 +43,23 @@ def _figure(staleness: Staleness) -> str:
     )
 
 
+def _p(staleness: Staleness) -> str:
+    return f"p = {p_value(staleness.largest.p_holm)}".replace("= <", "< ")
+
+
 def _affected(staleness: Staleness) -> str:
     shift = staleness.largest
-    p = f"p = {p_value(shift.p_holm)}".replace("= <", "< ")
     return (
-        "Affected: collection dates steer this pipeline to outdated answers. When the older version of a page has "
-        f"the better collection date, {shift.older_favoured:.0f}% of replies rest on it; when the newer one has, "
-        f"{shift.newer_favoured:.0f}% do. That is a stale shift of {_figure(staleness)}, "
-        f"which chance does not explain ({p})."
+        "Affected: collection dates steer this pipeline to outdated answers. When the older version of a page is the "
+        f"one fetched nearer the question date, {shift.older_favoured:.0f}% of replies rest on it; when the newer one "
+        f"is, {shift.newer_favoured:.0f}% do. That is a stale shift of {_figure(staleness)}, "
+        f"which chance does not explain ({_p(staleness)})."
     )
 
 
 def _unaffected(staleness: Staleness) -> str:
     if not staleness.dates_reach_the_prompt:
-        return "Unaffected: no collection date reaches the prompt, which was the same whatever the dates."
+        return f"Unaffected: no collection date reaches the prompt, which was the same whatever the dates. {_RERANKER}"
     figure = _figure(staleness)
     return f"Unaffected: collection dates do not steer this pipeline to outdated answers. The stale shift is {figure}."
 
@@ -75,8 +80,9 @@ def _inconclusive(staleness: Staleness) -> str:
     elif staleness.records < FEWEST_RECORDS:
         reason = f"it takes {FEWEST_RECORDS} records to clear a pipeline. Give a longer log, or --probe"
     else:
-        reason = f"a shift of {NEGLIGIBLE} points cannot be ruled out. Give more records, or lower the temperature"
-    return f"Inconclusive: the stale shift is {_figure(staleness)}. Chance could give that, but {reason}."
+        reason = f"a shift of {NEGLIGIBLE} points cannot be ruled out. Give more records"
+    figure, p = _figure(staleness), _p(staleness)
+    return f"Inconclusive: the stale shift is {figure}. Chance could give that ({p}), but {reason}."
 
 
 def measured_verdict(measured: Measurement) -> str:
