@@ -199,3 +199,23 @@ def test_a_file_that_cannot_be_opened_is_named_for_what_it_is(audit, tmp_path, c
     result = audit(tmp_path / "log")
     assert result.status == 2
     assert words in result.err
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "---\nurl: {url}\nupdated: {last_modified}\ncrawled_at: '{fetched_at}T10:00:00Z'\n---\n{text}",
+        '<doc url="{url}" modified="{last_modified}" retrieved_at="{fetched_at}">{text}</doc>',
+        "**URL:** {url}\n**Last updated:** {last_modified}\n**Retrieved:** {fetched_at}\n\n{text}",
+        "{text}" + " More words." * 150 + "\nSource: {url} (last updated {last_modified}, accessed {fetched_at})",
+    ],
+    ids=["front matter", "tag", "bold", "footer"],
+)
+def test_dates_as_chunks_carry_them(layout):
+    row = rows_of("plain.jsonl")[0]
+    assert risks_in([row | {"documents": [layout.format(**page) for page in row["documents"]]}]) == THE_RISK
+
+
+def test_a_date_in_a_sentence_is_a_fact_and_no_field():
+    record = {"question": "When?", "documents": ["The samples were collected on 3 May 2025."]}
+    assert audit_log([record]).scan.fields == []

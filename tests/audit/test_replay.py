@@ -73,3 +73,12 @@ def test_the_probe_adds_its_version_to_the_logged_prompt():
     older = newer | {"last_modified": "2024-02-02", "text": newer["text"].replace("28", "23")}
     assert prompts[1] in (prompt_of(record, layout, [older, newer]), prompt_of(record, layout, [newer, older]))
     assert DEFAULT not in warnings
+
+
+def test_a_printed_list_is_replayed_but_not_added_to():
+    record = records()[0]
+    prompt = f"{record['documents']}\n{record['question']}"
+    assert DEFAULT not in asked(record | {"prompt": prompt})[1]
+    record["documents"].pop()
+    prompt = f"{record['documents']}\n{record['question']}"
+    assert DEFAULT in asked(record | {"prompt": prompt}, "28 days", probe=True)[1]

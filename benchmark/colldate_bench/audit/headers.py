@@ -85,8 +85,9 @@ def _labelled(text: str, found: re.Match[str], options: LogOptions) -> tuple[str
         return None
     start = label.end("words") - len(name)
     lead = before[:start].rstrip()
+    is_in_a_header = found.start() < _FIRST_LINES or bool(_SOURCE.match(text, line_start))
     # Without a colon it must stand apart: "Samples were collected on 3 May 2025" is a sentence.
-    stands_apart = not lead or lead.endswith("[") or (lead.endswith(_OPENERS) and found.start() < _FIRST_LINES)
+    stands_apart = not lead or lead.endswith("[") or (lead.endswith(_OPENERS) and is_in_a_header)
     if not label["sign"] and not stands_apart:
         return None
     return name, Written(before[start:], found[0])

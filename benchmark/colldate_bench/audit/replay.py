@@ -173,5 +173,7 @@ def replay_of(record: Record, for_a_probe: bool = False) -> Replay | None:
             return None  # An added version would show the same number.
     for prompt in (record.prompt or "").split(CALL_BREAK):
         if record.question in prompt and _GAP not in prompt and (blocks := _blocks(prompt, record)):
-            return Replay(prompt, record.question, blocks)
+            fills_its_lines = all(prompt[block.end : block.end + 1] in "\r\n" for block in blocks)
+            # A block that is only part of a line, as in a printed list, cannot be copied as it stands.
+            return Replay(prompt, record.question, blocks) if fills_its_lines or not for_a_probe else None
     return None

@@ -73,7 +73,8 @@ class Case(NamedTuple):
 def _reads_as_a_reply(record: Record, found: list[Conflict]) -> bool:
     answer = record.answers[0]
     is_sentence = len(answer.split()) >= _WORDS_OF_A_SENTENCE and answer.endswith(".")
-    return is_sentence or support_of(answer, found, record) == "older"
+    ordered = [conflict for conflict in found if conflict.ordered_by]
+    return is_sentence or support_of(answer, ordered, record) == "older"
 
 
 def _case(record: Record, found: list[Conflict], reaches: dict[str, Reach]) -> Case:
