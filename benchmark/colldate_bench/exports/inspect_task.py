@@ -10,7 +10,7 @@ from inspect_ai.solver import TaskState, generate
 from inspect_ai.util import registry_info
 
 from colldate_bench.engines.protocol import Reply
-from colldate_bench.exports.swap_task import DECODING, SwapTask, figures_of, is_right, new_task, prompts_of
+from colldate_bench.exports.swap_task import DECODING, Figures, SwapTask, figures_of, is_right, new_task, prompts_of
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_builder.item import PAIRED
 
@@ -22,6 +22,8 @@ def paired_penalty() -> Metric:
     """Pairs each page's replies, which no mean over samples can do."""
 
     def compute(scores: list[SampleScore]) -> dict[str, float]:
+        if not scores:  # Inspect asks once before any sample is done.
+            return Figures()._asdict()
         replies = [Reply(str(each.sample_id), each.score.answer or "") for each in scores]
         metadata = scores[0].sample_metadata or {}
         return figures_of(SwapTask(*metadata["task"]), replies)._asdict()

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from colldate_bench.engines.mode import mode_of
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.entry import read_run_or_entry
@@ -26,6 +27,7 @@ class Row(msgspec.Struct, kw_only=True):
     """Scores are 0 or 1, and None where there is no reply or the task is a likelihood."""
 
     model: str
+    mode: str
     edition: str
     study: str
     split: str
@@ -95,6 +97,8 @@ def rows_of(run: Run) -> Iterator[Row]:
     spec = run.spec
     studies = {(task.study, task.split): for_split(spec.studies[task.study], task.split) for task in spec.tasks}
     unfinished = _unfinished_pages(run)
+    planned = filter(None, (run.replies.get(entry.key) for entry in run.entries))
+    mode = mode_of(spec.setup, spec.observed, planned)
     for entry in run.entries:
         item = run.items[entry.split, entry.item]
         condition = studies[entry.study, entry.split].conditions[entry.condition]
@@ -102,6 +106,7 @@ def rows_of(run: Run) -> Iterator[Row]:
         page_is_whole = (entry.study, entry.split, entry.item) not in unfinished
         row = Row(
             model=spec.setup.model,
+            mode=mode,
             edition=spec.dataset.edition,
             study=REPEAT if entry.repeat_of else entry.study,
             split=entry.split,

@@ -25,7 +25,11 @@ def python_module(folder, *arguments, **variables):
 
 def take_requests(server):
     bodies, server.bodies = server.bodies, []
-    return sorted((json.dumps(body["messages"], sort_keys=True), body["temperature"]) for body in bodies)
+    requests = []
+    for body in bodies:
+        cap = body.get("max_tokens") or body["max_completion_tokens"]
+        requests.append((json.dumps(body["messages"], sort_keys=True), body["temperature"], cap))
+    return sorted(requests)
 
 
 def completion(text):

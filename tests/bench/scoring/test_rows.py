@@ -51,6 +51,12 @@ def test_the_mean_of_each_score_is_its_level_in_every_study(tmp_path):
     assert rows[rows.study == "repeat"].repeat_of.isin(rows.key).sum() == 5
 
 
+def test_the_rows_of_a_fix_can_be_told_from_the_plain_ones(ask, tmp_path):
+    ask("--split", "fictional_record", "--limit", 1, "--system", "Ignore collection dates.")
+    (mode,) = {row["mode"] for row in colldate_bench.read_rows(tmp_path / "run")}
+    assert mode.startswith("greedy, system prompt ")
+
+
 def test_an_unfinished_page_is_not_counted(bench, tmp_path):
     run = small_run(follows_collection_date, tmp_path / "run")
     replies = (run / "responses.jsonl").read_bytes().splitlines(keepends=True)

@@ -18,6 +18,7 @@ from colldate_bench.report.paper.typeset import document, sheet_latex, sheet_mar
 from colldate_bench.report.paper.values import holm_families
 from colldate_bench.runs.reply_log import locked
 from colldate_bench.studies.builtin import STUDIES
+from colldate_builder.dataset.editions import UNOFFICIAL, latest_edition
 from colldate_builder.support.files import pretty_json, read_stored, write_atomically
 
 FORMAT = 1
@@ -49,7 +50,15 @@ class Paper(NamedTuple):
     warnings: list[str]
 
 
-def _gaps(sheets: Sequence[Sheet]) -> Iterator[Gap]:
+def _on_the_runs_edition(flags: str, sources: Sequence[Source]) -> str:
+    """Runs of one earlier edition are completed on that edition, and not on the default."""
+    edition, *others = {source.run.spec.dataset.edition for source in sources}
+    if others or edition in (latest_edition(), UNOFFICIAL) or "--dataset" in flags:
+        return flags
+    return f"{flags} --dataset {edition}"
+
+
+def _gaps(sheets: Sequence[Sheet], sources: Sequence[Source]) -> Iterator[Gap]:
     written = {sheet.number: sheet for sheet in sheets}
     numbers: dict[tuple[str, ...], list[str]] = {}
     for table in TABLES:
@@ -62,7 +71,7 @@ def _gaps(sheets: Sequence[Sheet]) -> Iterator[Gap]:
         what = ("Table " if len(found) == 1 else "Tables ") + ", ".join(found)
         if flags == ("--study grid",):
             what += " and Figure 2"
-        yield Gap(what, flags)
+        yield Gap(what, tuple(_on_the_runs_edition(each, sources) for each in flags))
 
 
 def _warnings(sources: Sequence[Source]) -> Iterator[str]:
@@ -88,7 +97,7 @@ def assemble(sources: Sequence[Source], with_published: bool = False) -> Paper:
     found += [sheet_of(table, sources, families, with_published) for table in (*OWN_TABLES, *TABLES)]
     sheets = sorted(filter(None, found), key=lambda sheet: sheet.number or 0)
     charts = charts_of(sources, with_published)
-    return Paper(sources, sheets, charts, list(_gaps(sheets)), list(_warnings(sources)))
+    return Paper(sources, sheets, charts, list(_gaps(sheets, sources)), list(_warnings(sources)))
 
 
 def _files(paper: Paper, command: str) -> dict[str, str | bytes]:

@@ -146,6 +146,12 @@ class TestTheCommand:
         assert "cannot fill" not in bench("paper", *tmp_path.glob("runs/*"), "--out", tmp_path / "paper").out
         assert [table.number for table in TABLES if figures_in(tmp_path / "paper", table.number).empty] == []
 
+    def test_the_printed_commands_keep_to_the_runs_edition(self, bench, tmp_path):
+        old, new = tmp_path / "old", swap_run(tmp_path / "new")
+        colldate_bench.run(str.upper, split="paired_revision", dataset="1.0", limit=1, out=old, name="m")
+        assert "--study grid --dataset 1.0\n" in bench("paper", old, "--out", tmp_path / "paper").out
+        assert "--study grid\n" in bench("paper", new, "--out", tmp_path / "paper").out
+
     def test_runs_on_other_pages_get_panels_of_their_own(self, bench, tmp_path):
         runs = [swap_run(tmp_path / "a", 2, "a"), swap_run(tmp_path / "b", 3, "b")]
         outcome = bench("paper", *runs, "--out", tmp_path / "paper")
