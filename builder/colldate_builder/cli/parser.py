@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from colldate_builder.cli import wiki_flags
-from colldate_builder.item import ENGLISH, FICTIONAL, OPEN_RECORD
 from colldate_builder.support.command import iso_day, lazy_action, new_parser, run_command, whole_number
 
 _COMMANDS = "colldate_builder.cli.commands"
 _RECORD_COMMANDS = "colldate_builder.cli.record_commands"
 _SPLIT_NAME = re.compile(r"\w{1,64}", re.ASCII)
-_TAKEN_NAMES = ("all", "fixed_subset", ENGLISH, FICTIONAL)
+# Spelt out, since importing `item` would slow `--help` down.
+_OPEN_RECORD = "open_record"
+_TAKEN_NAMES = ("all", "fixed_subset", "english_date", "fictional_record")
 
 
 def _split_name(text: str) -> str:
@@ -41,7 +42,7 @@ def _add_git_arguments(parser: ArgumentParser) -> None:
     add("clone", type=Path, metavar="CLONE", help="a whole clone, or a bare repository")
     add("--recipe", required=True, metavar="NAME|FILE", help="endoflife, factbook, openstates, peps, or a TOML file")
     _add_destination(parser)
-    add("--split", type=_split_name, default=OPEN_RECORD, metavar="NAME", help=f"the split to write ({OPEN_RECORD})")
+    add("--split", type=_split_name, default=_OPEN_RECORD, metavar="NAME", help="the split to write (%(default)s)")
     add("--commit", default="HEAD", help="read the history up to this commit (HEAD)")
     add("--since", type=iso_day, metavar="DAY", help="keep changes made from this day")
     add("--until", type=iso_day, metavar="DAY", help="the last day that the clone knows of (the acquisition day)")

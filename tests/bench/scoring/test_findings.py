@@ -115,7 +115,8 @@ def test_the_penalty_by_year_and_by_cue():
         return (follows_collection_date if is_recent else reads_the_dates)(prompt)
 
     found = swap(misled_by_recent_pages, PAIRED)
-    assert {year: effect.estimate for year, effect in found.by_year.items() if effect.estimate} == {"2024": 100}
+    misled = {year: effect.estimate for year, effect in found.by_year.items() if effect.estimate}
+    assert misled == {"2024": 100, "2025": 100}
     assert sum(effect.pages for effect in found.by_year.values()) == len(items)
     cues = [item.cue for item in items if item.cue]
     assert {cue: effect.pages for cue, effect in found.by_cue.items()} == {cue: cues.count(cue) for cue in cues}
