@@ -16,6 +16,7 @@ sys.path.insert(0, "installed")
 import colldate_bench, colldate_builder.cli as build, colldate_leaderboard.cli as board
 from colldate_builder import dataset
 assert "installed" in dataset.load().folder.parts
+assert "installed" in dataset.load_edition("1.0").folder.parts
 assert colldate_bench.run(str.upper, limit=1).complete
 sys.exit(build.main(["fictional", "--out", "set"]) or board.main(["build"]))
 """
