@@ -195,5 +195,6 @@ def note_short_context(jobs: Sequence[Job], context: int | None) -> None:
         logger.info("the context of %s tokens ends replies before their cap.", f"{context:,}")
 
 
-def scored_reply(job: Job, logprob: float) -> Reply:
-    return Reply(job.request.key, job.request.continuation or "", logprob=logprob, prompt_tokens=len(job.ids))
+def scored_reply(job: Job, logprob: float, cached_tokens: int | None = None) -> Reply:
+    text = job.request.continuation or ""
+    return Reply(job.request.key, text, logprob=logprob, prompt_tokens=len(job.ids), cached_tokens=cached_tokens)

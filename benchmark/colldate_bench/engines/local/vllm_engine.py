@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from colldate_bench.engines.local.adapter import fetch_adapter
+from colldate_bench.engines.local.adapter import Adapter, fetch_adapter
 from colldate_bench.engines.local.chat_template import Job, is_short_of_room, note_short_context, scored_reply
 from colldate_bench.engines.local.checkpoint import Checkpoint
 from colldate_bench.engines.protocol import Notes, Replies, Reply, Request
@@ -17,6 +17,7 @@ _QUEUED = 4096  # Enough to keep any GPU's scheduler full.
 # A hybrid model needs a block of state for each sequence, and will not start without. vLLM asks for up to 1,024.
 _HYBRID_SEQUENCES = 128
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)  # The only limits that vLLM accepts.
+_PROBE_TOKENS = 16
 
 
 def _scoring(job: Job, from_cache: bool) -> dict[str, Any]:
@@ -105,6 +106,27 @@ class VllmEngine:
             arguments["max_lora_rank"] = next((limit for limit in _LORA_RANKS if limit >= rank), rank)
         return arguments | self._settings.engine_args
 
+    def _working_lora(self, adapter: Adapter, job: Job) -> Any:
+        """vLLM skips in silence the layers that it cannot place, and the run would then measure the plain model."""
+        from vllm import SamplingParams
+        from vllm.lora.request import LoRARequest
+
+        def scores(lora: Any) -> Any:
+            prompt = {"prompt_token_ids": job.ids[-_PROBE_TOKENS:]}
+            sampling = SamplingParams(max_tokens=1, temperature=0, prompt_logprobs=0, detokenize=False)
+            (output,) = self._llm.generate([prompt], sampling, lora_request=lora, use_tqdm=False)
+            return output.prompt_logprobs
+
+        name, lora = self._settings.adapter, LoRARequest("adapter", 1, str(adapter.folder))
+        try:
+            has_effect = scores(lora) != scores(None)
+        except Exception as error:
+            cause = self._checkpoint.cause(error)
+            raise InputError(f"Cannot load the adapter {name}. Is it for this model? ({cause})") from error
+        if not has_effect:
+            raise InputError(f"In vLLM, the adapter {name} changes nothing. Merge it, or use --engine transformers.")
+        return lora
+
     def _start(self, jobs: Sequence[Job]) -> None:
         import vllm
 
@@ -118,9 +140,7 @@ class VllmEngine:
                 f"vLLM could not start: {cause} Adjust it with --engine-arg, or use --engine transformers."
             ) from error
         if self._adapter:
-            from vllm.lora.request import LoRARequest
-
-            self._lora = LoRARequest("adapter", 1, str(self._adapter.folder))
+            self._lora = self._working_lora(self._adapter, jobs[0])
         config = self._llm.llm_engine.vllm_config
         self._context = config.model_config.max_model_len
         # Only vLLM's newer model runner can score the end of a prompt alone.
@@ -159,7 +179,7 @@ class VllmEngine:
             return Reply(job.request.key, "", "failed", error=f"vLLM ended the request with {result.finish_reason!r}")
         if job.continuation_ids:
             logprob = _logprob(job, output)
-            return None if logprob is None else scored_reply(job, logprob)
+            return None if logprob is None else scored_reply(job, logprob, output.num_cached_tokens)
         stopped = result.finish_reason == "stop"
         return self._checkpoint.template.reply(job, result.token_ids, stopped, output.num_cached_tokens)
 
