@@ -4,6 +4,7 @@ The weights say nothing, and the chat templates are ours: they keep only the tra
 """
 
 import base64
+import copy
 import json
 from collections.abc import Callable
 from typing import NamedTuple
@@ -152,7 +153,7 @@ _SMALL_EYE = {"hidden_size": 64, "intermediate_size": 64}
 LAYOUTS = {
     "qwen2.5-7b": _QWEN,
     "qwen2.5-72b": _QWEN,
-    "phi-4": Layout("phi3", DENSE | {"pad_token_id": 0}, _byte_pairs("GPT2Tokenizer", _CHAT_ML)),
+    "phi-4": Layout("phi3", DENSE | {"pad_token_id": 0, "eos_token_id": 2}, _byte_pairs("GPT2Tokenizer", _CHAT_ML)),
     "mistral-24b": Layout("mistral", DENSE | {"sliding_window": None}, _tekken("v7")),
     "qwen3.5-35b": Layout(
         "qwen3_5_moe",
@@ -232,11 +233,11 @@ def _write_mistrals_format(model, folder):
     (folder / "params.json").write_text(json.dumps(_mistrals_params(model.config)))
 
 
-def write_checkpoint(preset, folder):
+def write_checkpoint(preset, folder, **changes):
     layout = LAYOUTS[preset]
     folder.mkdir(parents=True)
     layout.write_tokenizer(folder)
-    config = transformers.AutoConfig.for_model(layout.model_type, **json.loads(json.dumps(layout.config)))
+    config = transformers.AutoConfig.for_model(layout.model_type, **copy.deepcopy(layout.config) | changes)
     config.get_text_config().update({"bos_token_id": 1, "eos_token_id": 2})
     is_multimodal = "vision_config" in layout.config
     auto_class = transformers.AutoModelForImageTextToText if is_multimodal else transformers.AutoModelForCausalLM

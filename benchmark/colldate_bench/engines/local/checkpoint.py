@@ -44,8 +44,10 @@ class Checkpoint:
 
     def cause(self, error: BaseException) -> str:
         """A library's error in one line, without any secret that it repeats."""
-        first = str(error).strip().partition("\n")[0]
-        return Scrubber(self._settings).message(first or type(error).__name__)
+        first, *rest = str(error).strip().splitlines() or [type(error).__name__]
+        is_heading = first.endswith(":") or "validation error" in first  # pydantic gives the reason on the next line.
+        cause = " ".join([first, *rest[:1]]) if is_heading else first
+        return Scrubber(self._settings).message(cause.partition(" [type=")[0]).removesuffix(".")
 
     def load(self, auto_class: Any, **options: Any) -> Any:
         model, trusted = self._settings.model, self._settings.trust_remote_code
@@ -53,7 +55,7 @@ class Checkpoint:
             return auto_class.from_pretrained(model, revision=self.commit, trust_remote_code=trusted, **options)
         except (OSError, ValueError, ImportError) as error:
             hint = " If you trust its code, add --trust-remote-code." if "trust_remote_code" in str(error) else ""
-            raise InputError(f"Cannot load {model}: {self.cause(error)}{hint}") from error
+            raise InputError(f"Cannot load {model}: {self.cause(error)}.{hint}") from error
 
     @cached_property
     def template(self) -> ChatTemplate:

@@ -137,7 +137,7 @@ class VllmEngine:
         except Exception as error:  # vLLM's errors share no base class.
             cause = self._checkpoint.cause(error)
             raise InputError(
-                f"vLLM could not start: {cause} Adjust it with --engine-arg, or use --engine transformers."
+                f"vLLM could not start: {cause}. Adjust it with --engine-arg, or use --engine transformers."
             ) from error
         if self._adapter:
             self._lora = self._working_lora(self._adapter, jobs[0])
@@ -203,7 +203,7 @@ class VllmEngine:
         except Exception as error:
             cause = self._checkpoint.cause(error)
             raise ColldateError(
-                f"vLLM stopped: {cause} The replies so far are saved; the same command resumes."
+                f"vLLM stopped: {cause}. The replies so far are saved; the same command resumes."
             ) from error
 
     def answer(self, requests: Sequence[Request]) -> Replies:

@@ -13,12 +13,14 @@ from tiny_checkpoints import write_checkpoint
 pytestmark = pytest.mark.vllm
 
 ONE_PAGE = ("--split", "fictional_record", "--limit", 1)
+# vLLM runs Nemotron's kind of experts on GPUs alone, so dense layers stand in for them.
+ON_A_CPU = {"nemotron-3-nano": {"hybrid_override_pattern": "M-*-"}}
 EAGER = ("--engine-arg", "enforce_eager=true")
 
 
 @pytest.mark.parametrize("preset", [name for name in PRESETS if name != "qwen2.5-72b"])  # It is the 7B's layout.
 def test_a_preset_starts_and_gives_the_likelihoods_of_transformers(run_bench, bench, tmp_path, preset):
-    folder = write_checkpoint(preset, tmp_path / "model")
+    folder = write_checkpoint(preset, tmp_path / "model", **ON_A_CPU.get(preset, {}))
     flags = ("--preset", preset, "--model", folder, *ONE_PAGE, "--study", "swap", "--study", "likelihood")
     flags += ("--thinking", "off", "--max-tokens", 4)
     assert bench(*flags, "--engine", "transformers", "--out", tmp_path / "reference").status == 0
