@@ -1,6 +1,7 @@
 """vLLM in this process. It gets token ids, so its prompts are exactly those of the transformers engine."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -56,6 +57,19 @@ def _logprob(job: Job, output: Any) -> float | None:
         return None
     steps = output.prompt_logprobs[len(job.prompt_ids) :]
     return float(sum(step[token].logprob for step, token in zip(steps, job.continuation_ids, strict=True)))
+
+
+def _fail_when_killed(client: Any) -> None:
+    """If the system kills vLLM's engine process, as for lack of memory, its `step` would wait for ever."""
+    reader, outputs = getattr(client, "output_queue_thread", None), getattr(client, "outputs_queue", None)
+    if reader is None or outputs is None:  # The engine runs in this process.
+        return
+
+    def watch() -> None:
+        reader.join()
+        outputs.put(RuntimeError("its engine process has ended"))  # `step` raises what it finds in this queue.
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class VllmEngine:
@@ -139,6 +153,7 @@ class VllmEngine:
             raise InputError(
                 f"vLLM could not start: {cause}. Adjust it with --engine-arg, or use --engine transformers."
             ) from error
+        _fail_when_killed(self._llm.llm_engine.engine_core)
         if self._adapter:
             self._lora = self._working_lora(self._adapter, jobs[0])
         config = self._llm.llm_engine.vllm_config

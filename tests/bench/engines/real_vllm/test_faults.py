@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def command(tmp_path):
     model = write_checkpoint("qwen2.5-7b", tmp_path / "model")
     program = Path(sys.executable).parent / "colldate-bench"
     flags = ["--split", "fictional_record", "--engine-arg", "enforce_eager=true", "--engine-arg", "max_num_seqs=2"]
+    flags += ["--engine-arg", "distributed_executor_backend=uni"]
     return [program, "--model", model, "--out", tmp_path / "run", *flags]
 
 
@@ -36,6 +38,9 @@ def test_an_engine_that_dies_gives_one_line_and_keeps_its_replies(command, tmp_p
         for child in psutil.Process(process.pid).children(recursive=True):
             if "VLLM::" in child.name():
                 child.kill()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(120)
+        process.kill()
     assert process.returncode == 1
     assert "error: vLLM stopped" in errors.read_text()
     assert "Traceback" not in errors.read_text()
