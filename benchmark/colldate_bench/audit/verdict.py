@@ -78,7 +78,7 @@ def _inconclusive(staleness: Staleness) -> str:
     if staleness.one_version < 50:
         reason = f"only {staleness.one_version:.0f}% of replies support just one version. Ask for a single answer"
     elif staleness.records < FEWEST_RECORDS:
-        reason = f"it takes {FEWEST_RECORDS} records to clear a pipeline. Give a longer log, or --probe"
+        reason = f"it takes {FEWEST_RECORDS} records to clear a pipeline. Give more records, or --probe"
     else:
         reason = f"a shift of {NEGLIGIBLE} points cannot be ruled out. Give more records"
     figure, p = _figure(staleness), _p(staleness)
