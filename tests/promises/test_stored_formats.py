@@ -42,9 +42,10 @@ def test_a_stored_run_gives_its_figures_again(bench, stored, name):
     assert lost(json.loads(bench("report", folder, "--json").out), figures) == []
 
 
-def test_a_stored_run_resumes(ask, server, stored):
+@pytest.mark.parametrize("flags", [(), ("--dataset", "1.0")])
+def test_a_stored_run_resumes(ask, server, stored, flags):
     figures = results_in(stored("run"))
-    assert lost(json.loads(ask("--limit", 1, "--dataset", "1.0", "--json").out), figures) == []
+    assert lost(json.loads(ask("--limit", 1, *flags, "--json").out), figures) == []
     assert server.bodies == []
 
 
