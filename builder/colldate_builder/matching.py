@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, wraps
 from itertools import chain
+from operator import contains
 from typing import Any, NamedTuple, TypeVar, cast
 
 import regex
@@ -83,9 +84,10 @@ def _is_plain(text: str) -> bool:
 
 
 def _without_punctuation(text: str) -> str:
-    if not _is_plain(text):
-        text = _PUNCTUATION.sub(_in_place_of, text)
-    return " ".join(text.split())
+    bare = text.replace(", ", " ").replace(". ", " ").removesuffix(".")
+    if not _is_plain(bare):
+        bare = _PUNCTUATION.sub(_in_place_of, text)
+    return " ".join(bare.split())
 
 
 @cached_for_short_text(1 << 16)
@@ -116,15 +118,13 @@ def _readings(text: str) -> _Readings:
     return [(word.replace(_POSSESSIVE_MARK, "s"), word.replace(_POSSESSIVE_MARK, "")) for word in words]
 
 
-def _spans(readings: _Readings, aliases: Iterable[str]) -> list[range]:
-    """The places of the words of each occurrence of an alias."""
-    present = set(chain.from_iterable(readings))
+def _spans(readings: _Readings, present: set[str], aliases: Iterable[str]) -> list[range]:
+    """The places of the words of each occurrence of an alias. `present` has every word of the readings."""
     spans = []
     for words in filter(present.issuperset, _alias_words(tuple(aliases))):
+        first = words[0]
         for start in range(len(readings) - len(words) + 1):
-            if words[0] not in readings[start]:
-                continue
-            if all(word in readings[start + offset] for offset, word in enumerate(words)):
+            if first in readings[start] and all(map(contains, readings[start : start + len(words)], words)):
                 spans.append(range(start, start + len(words)))
     return spans
 
@@ -152,9 +152,10 @@ def mentions(
     `other_names` are no answer, and win in the same way over an answer that is only a part of them.
     """
     readings = _readings(text)
-    ours = _spans(readings, aliases)
-    theirs = _spans(readings, rivals)
-    others = _spans(readings, other_names) if other_names else []
+    present = set(chain.from_iterable(readings))
+    ours = _spans(readings, present, aliases)
+    theirs = _spans(readings, present, rivals)
+    others = _spans(readings, present, other_names) if other_names else []
     return _any_survives(ours, theirs + others, readings), _any_survives(theirs, ours + others, readings)
 
 

@@ -52,8 +52,8 @@ def test_scoring_250000_replies(benchmark, tmp_path):
     small = cost_of("colldate-bench", "report", folders[25_000])
     large = once(benchmark, "colldate-bench", "report", folders[250_000])
     print(f"\n25,000 replies: {small}; 250,000: {large}")
-    assert large.seconds <= min(20, 12 * small.seconds)
-    assert large.megabytes <= 1000
+    assert large.seconds <= min(15, 12 * small.seconds)
+    assert large.megabytes <= 500
 
 
 @pytest.mark.parametrize("program", ["colldate-bench", "colldate-build", "colldate-audit", "colldate-board"])

@@ -62,9 +62,9 @@ class Figures(NamedTuple):
     empty_replies: float = math.nan
 
 
-def new_task(split: object, dataset: object = None, pages: object = None) -> SwapTask:
+def new_task(split: str, dataset: str | float | None = None, pages: int | None = None) -> SwapTask:
     """Checks what a harness's user typed."""
-    if isinstance(dataset, float):  # Both harnesses read the edition 1.0 as a number.
+    if isinstance(dataset, float | int):  # Both harnesses read the edition 1.0 as a number.
         dataset = str(dataset)
     return SwapTask(
         checked(split, str, "split"),

@@ -75,7 +75,7 @@ def as_csv(table: Table) -> str:
         written += _csv_columns(name.strip(), cells)
     if table.warning:
         records = len(written[0]) - 1
-        written.append(["Warning"] + [table.warning] * records)
+        written.append(["Warning", *[table.warning] * records])
     return csv_text(zip(*written, strict=True))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from colldate_bench.report import run_tables
 from colldate_bench.report.diff import arms_of
-from colldate_bench.report.figures import penalties, studies
+from colldate_bench.report.figures import Chart, penalties, studies
 from colldate_bench.report.html import environment
 from colldate_bench.report.settings import settings_table
 from colldate_bench.runs.folder import REPORT, RESULTS, Run
@@ -34,7 +34,7 @@ def _report_page(run: Run, scored: list[ScoreTable], results: Results) -> str:
         penalties.penalty_by_cue(swaps),
         penalties.penalty_by_year(swaps),
     ]
-    study_charts = []
+    study_charts: list[Chart] = []
     for study in run.spec.studies.values():
         if study.name != "swap":  # Its charts lead the page.
             study_charts += studies.study_charts(results, study)

@@ -159,6 +159,8 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
     blanks: Counter[str] = Counter()
     selections = {}
+    page = ""
+    page_scores: dict[tuple[str, str, int], Score] = {}  # A page's prompts come together, and get few distinct answers.
     for entry in entries:
         reply = run.replies.get(entry.key)
         outcomes[entry.condition][reply.outcome if reply else "not_asked"] += 1
@@ -170,7 +172,12 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
             scores[entry.condition][place] = _row(margin=reply.logprob or 0.0)
             continue
         answer = final_answer(reply, run.spec.setup.decoding.thinking)
-        score = score_answer(answer, run.items[split, entry.item], condition, entry.labeling)
+        if entry.item != page:
+            page, page_scores = entry.item, {}
+        said = (answer, condition.task, entry.labeling)
+        if said not in page_scores:
+            page_scores[said] = score_answer(answer, run.items[split, page], condition, entry.labeling)
+        score = page_scores[said]
         scores[entry.condition][place] = _answer_row(score, condition.question)
         selections[entry.key] = score.selected
         if reply.outcome != "refused" and (kind := _blank_kind(answer, condition)):

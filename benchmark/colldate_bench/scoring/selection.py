@@ -6,7 +6,7 @@ from typing import Literal
 import regex
 
 from colldate_builder.english import MONTHS
-from colldate_builder.matching import cached_for_short_text, match, mentions
+from colldate_builder.matching import cached_for_short_text, match, mentions, normalise
 
 Selected = Literal["later", "earlier", "both", "neither"]
 
@@ -45,9 +45,11 @@ def selection_of(later: bool, earlier: bool) -> Selected:
 
 def _without(pattern: regex.Pattern[str], text: str, aliases: Sequence[str]) -> str:
     """Takes out the pattern's matches, but for those that an answer itself holds, as "4th of July Park" does."""
+    # Every label and date has a digit, so only an answer with one can hold it.
+    with_digits = [alias for alias in aliases if _DIGIT.search(normalise(alias))]
 
     def replacement(found: regex.Match[str]) -> str:
-        is_part_of_answer = any(mentions(alias, [found[0]], ())[0] for alias in aliases)
+        is_part_of_answer = any(mentions(alias, [found[0]], ())[0] for alias in with_digits)
         return found[0] if is_part_of_answer else _GAP
 
     return pattern.sub(replacement, text)

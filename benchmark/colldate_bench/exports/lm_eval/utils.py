@@ -13,7 +13,7 @@ from colldate_bench.exports.swap_task import Figures, SwapTask, figures_of, new_
 Answered = tuple[str, str | None, int | None, str, str]
 
 
-def load(split: str, dataset: object = None, pages: object = None, **_: object) -> datasets.DatasetDict:
+def load(split: str, dataset: str | float | None = None, pages: int | None = None, **_: object) -> datasets.DatasetDict:
     """One document a prompt. lm-eval passes `--metadata` here, along with the model's arguments."""
     task = new_task(split, dataset, pages)
     documents = [prompt._asdict() | task._asdict() for prompt in prompts_of(task).values()]

@@ -79,7 +79,7 @@ def _warnings(sources: Sequence[Source]) -> Iterator[str]:
         if not source.results.complete:
             yield f"{source.place} is incomplete, so only its finished pages are counted."
         else:
-            yield from (f"{source.label}: {warning}" for warning in source.results.warnings)
+            yield from (f"{source.place}: {warning}" for warning in source.results.warnings)
         for study in source.run.spec.studies:
             if study not in STUDIES:
                 yield f"{source.place}: the study {study} is your own, so only its report shows it."
