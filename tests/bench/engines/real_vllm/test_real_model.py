@@ -75,7 +75,8 @@ def test_an_adapter_and_a_system_message_give_what_transformers_gives(run_bench,
     flags = ("--model", TINY_MODEL, "--split", "fictional_record", "--limit", 1, *BOTH_STUDIES, "--max-tokens", 8)
     flags += ("--system", "Be brief.", "--adapter", tmp_path)
     merged = run_bench(*flags, "--engine", "transformers")
-    run = run_bench(*flags, *IN_PROCESS)
+    # On a CPU, vLLM's wrapper for a LoRA on the output layer fails to score a prompt, even where it has no weights.
+    run = run_bench(*flags, *IN_PROCESS, "--engine-arg", 'lora_target_modules=["q_proj", "v_proj", "down_proj"]')
     assert run.spec.setup.mitigation == merged.spec.setup.mitigation
     assert agreement(run, merged, "vLLM with an adapter") >= 0.85
     assert likelihoods(run) == pytest.approx(likelihoods(merged), abs=5e-3)
