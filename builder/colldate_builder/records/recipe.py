@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
@@ -86,15 +86,25 @@ class _RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
     tables: dict[str, dict[str, str]] = {}
 
 
+def _choices(problem: str) -> str:
+    """msgspec names a bad value, but not the good ones."""
+    for key, choices in (("format", FileFormat), ("proof", Proof), ("type", ValueType)):
+        if problem.endswith(f"`$.{key}`"):
+            return f". Choose from: {', '.join(get_args(choices))}"
+    return ""
+
+
 @contextmanager
 def _blaming(path: Path, place: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {place}: {error}") from None
+        raise InputError(f"{path}: {place}: {error}{_choices(str(error))}") from None
 
 
 def _check_template(template: str, names: Collection[str]) -> None:
+    if not template.strip():
+        raise ValueError("a title, question or line is empty")
     for hole in holes(template):
         if hole not in names:
             raise ValueError(f"{template!r} uses {{{hole}}}. Choose from: {', '.join(names) or 'no fields yet'}")

@@ -30,6 +30,7 @@ LARGEST_FILE = 200 << 20
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # Rows; a title or notes may stand above the header.
+_JSON_START = re.compile(r"\s*(?:(?:#|//|```).*\n\s*)*(?:\{|\[\s*[{\]])")  # After any comments or a code fence.
 _ALIKE = 85  # rapidfuzz ratio at which an unknown column looks like a misspelt one.
 
 
@@ -192,7 +193,7 @@ def _parse_json(text: str) -> object:
 
 def _from_json(path: Path, text: str) -> PairFile:
     whole = _parse_json(text)
-    if isinstance(whole, Exception) and text.lstrip().startswith("{"):
+    if isinstance(whole, Exception) and not text.lstrip().startswith("["):
         lines = enumerate(text.split("\n"), 1)
         return _from_objects(path, ((f"line {number}", _parse_json(line)) for number, line in lines if line.strip()))
     return _from_objects(path, _numbered(whole if isinstance(whole, list) else [whole]))
@@ -222,6 +223,6 @@ def read_pair_file(path: Path) -> PairFile:
     text = read_text(path)
     if not text.strip():
         raise InputError(f"{path} is empty.")
-    if re.match(r"\s*(\{|\[\s*[{\]])", text):
+    if _JSON_START.match(text):
         return _from_json(path, text)
     return _from_csv(path, text)

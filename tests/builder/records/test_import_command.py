@@ -69,6 +69,12 @@ def items(bring, tmp_path):
     return run
 
 
+@pytest.mark.parametrize("first_line", ["# Pairs for March", "// Pairs", "```json"])
+def test_json_lines_are_read_below_a_comment(items, first_line):
+    [item] = items(f"{first_line}\n{json.dumps(ROW)}\n")
+    assert item.title == ROW["title"]
+
+
 def test_a_row_becomes_an_item(items, build, tmp_path):
     [item] = items(as_csv(ROW | {"predicate": "approver", "url": "https://example.org/leave"}))
     assert item.older.plain == ROW["older_text"]
