@@ -6,6 +6,7 @@ python scripts/dev.py lint            ruff, mypy and import-linter
 python scripts/dev.py test-vllm       the tests that need vLLM, on a CPU build in an environment of its own
 python scripts/dev.py test-harnesses  the tests that need Inspect and lm-eval, likewise
 python scripts/dev.py run PROGRAM     any program of the environment, such as colldate-bench
+python scripts/dev.py vllm PROGRAM    likewise, in the environment of test-vllm
 """
 
 import hashlib
@@ -73,6 +74,8 @@ def main(job: str = "", *arguments: str) -> None:
     if job == "test-vllm":
         programs = prepare(ROOT / ".venv-vllm", *VLLM_STEPS)
         call(programs, ["pytest", "-m", "vllm", "-s", "tests/bench/engines/real_vllm", *arguments], VLLM_ON_A_CPU)
+    elif job == "vllm":
+        call(prepare(ROOT / ".venv-vllm", *VLLM_STEPS), list(arguments or ["python"]), VLLM_ON_A_CPU)
     elif job == "test-harnesses":
         programs = prepare(ROOT / ".venv-harnesses", HARNESS_STEP)
         call(programs, ["pytest", "-m", "harness", "tests/bench/exports", *arguments], {"COLLDATE_TEST_NO_SKIP": "1"})

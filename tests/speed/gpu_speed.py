@@ -17,6 +17,7 @@ from transformers import AutoModelForCausalLM, Qwen2Config
 from colldate_bench.engines.local.chat_template import Job
 from colldate_bench.engines.local.transformers_engine import GPU_BATCH_TOKENS, batch_for, batch_size
 from colldate_bench.engines.protocol import Decoding, new_request
+from floor import best_rate, operations
 
 QWEN_7B = {"hidden_size": 3584, "intermediate_size": 18944, "num_hidden_layers": 28, "num_attention_heads": 28}
 TOY = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 8}
@@ -66,7 +67,9 @@ def main():
         way(model, prompts)
         seconds[way] = time.perf_counter() - began
         print(f"{way.__name__}: {len(prompts)} prompts in {seconds[way]:.1f} s")
-    print(f"{seconds[stock] / seconds[shared]:.2f} times stock generate; the aim is 1.5")
+    print(f"{seconds[stock] / seconds[shared]:.2f} times stock generate; the aim is 2")
+    floor = operations(config, prompts, [NEW_TOKENS] * len(prompts)) / best_rate(model.device, model.dtype)
+    print(f"{seconds[shared] / floor:.2f} times the floor of {floor:.1f} s; the aim is 1.5")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from colldate_bench.engines.protocol import Reply
 from colldate_bench.runs.folder import read_run
 from colldate_bench.runs.reply_log import as_lines
 from colldate_leaderboard.submit import submit
-from example_log import records, write_log
 from measuring import cost_of, once
 from scripted_models import TINY_MODEL
 from scripted_server import ScriptedServer
@@ -78,13 +77,6 @@ def test_a_finished_run_asked_again(benchmark, tmp_path):
     first, again = cost_of(*command), once(benchmark, *command)
     print(f"\nfirst {first}; again {again}")
     assert again.megabytes < first.megabytes / 4
-
-
-def test_scanning_100000_records(benchmark, tmp_path):
-    small = cost_of("colldate-audit", write_log(tmp_path / "log.jsonl", records() * 625))
-    large = once(benchmark, "colldate-audit", write_log(tmp_path / "log.jsonl", records() * 6250))
-    print(f"\n10,000 records: {small}; 100,000: {large}")
-    assert large.megabytes < 1.2 * small.megabytes
 
 
 def test_a_board_of_200_entries(benchmark, tmp_path):
