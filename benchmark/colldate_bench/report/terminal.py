@@ -199,6 +199,7 @@ def show_changes(changes: Mapping[str, SwapChange], subject: str) -> None:
     if changes:
         say(
             "The penalty is the points of right answers lost when the outdated source has the better collection date. "
-            "The earlier question is one to which the older revision is the right answer. Brackets hold 95% intervals."
+            "The earlier question is one to which the older revision is the right answer. Brackets hold 95% intervals, "
+            "and a change is clear when its exact test gives p under 0.05."
         )
         print()
