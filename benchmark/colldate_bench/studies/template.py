@@ -44,10 +44,10 @@ def _refuse(node: nodes.Node, problem: str) -> InputError:
 
 
 def _check_field(node: nodes.Getattr, source_name: str | None) -> None:
-    owner = node.node.name if isinstance(node.node, nodes.Name) else None
+    owner = node.node.name if isinstance(node.node, nodes.Name) else ""
     fields = {source_name: _SOURCE_FIELDS, "loop": _LOOP_FIELDS} if source_name else {}
     if node.attr not in fields.get(owner, ()):
-        raise _refuse(node, f"there is no {owner or ''}.{node.attr} here")
+        raise _refuse(node, f"there is no {owner}.{node.attr} here")
 
 
 def _check_loop(node: nodes.For, source_name: str | None) -> None:
