@@ -166,6 +166,13 @@ def test_no_page_is_wider_than_a_phone(site, phone, name):
     assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
+@pytest.mark.parametrize("name", ["index", "models/cured"])
+def test_the_table_and_its_sorting_marks_fit_a_small_phone(site, page, name):
+    page.set_viewport_size(PHONE | {"width": 360})
+    page.goto((site / f"{name}.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
 def test_a_phones_first_screen_holds_a_model_with_its_rank_and_penalty(site, phone):
     phone.goto((site / "index.html").as_uri())
     row = phone.locator("#plain .result").first.bounding_box()
