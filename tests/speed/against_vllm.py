@@ -51,9 +51,11 @@ def main():
     print(f"colldate: {our_time:.1f} s, {our_time / floor:.2f} times the floor", flush=True)
 
     peer = VllmEngine(EngineSettings(model=arguments.model, engine="vllm", dtype="float32"), setup.weights)
+    peer.prepare(requests, {})  # vLLM's context is sized once, so it must see the real prompts before the warm-up.
     their_time, theirs = timed(peer, requests)
     same = sum(our.text.strip() == their.text.strip() for our, their in zip(ours, theirs, strict=True))
-    print(f"vLLM: {their_time:.1f} s; we take {our_time / their_time:.2f} of that; {same} replies agree")
+    print(f"vLLM, {torch.get_num_threads()} threads: {their_time:.1f} s; we take {our_time / their_time:.2f} of that")
+    print(f"{same} replies agree")
 
 
 if __name__ == "__main__":
