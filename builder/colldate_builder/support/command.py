@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 from colldate_builder import __version__
-from colldate_builder.errors import ColldateError
+from colldate_builder.errors import ColldateError, naming_flags
 from colldate_builder.support.diagnostics import notify as notify
 from colldate_builder.support.diagnostics import showing_diagnostics
 
@@ -35,7 +35,7 @@ def run_command(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> 
     arguments = parser.parse_args(argv)
     gc.set_threshold(50_000)  # Our many small records hold no cycles, so frequent collections only cost time.
     try:
-        with showing_diagnostics():
+        with showing_diagnostics(), naming_flags():
             return int(arguments.action(arguments) or 0)
     except ColldateError as error:
         notify(f"error: {error}")
