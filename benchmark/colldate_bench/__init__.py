@@ -13,11 +13,6 @@ The names of `colldate_bench.api` load on first use, so that the commands start 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from colldate_bench import _moved
-from colldate_builder.support import old_paths
-
-old_paths.keep_working(__name__, _moved.MOVED)
-
 __all__ = [
     "Condition",
     "Contrast",
