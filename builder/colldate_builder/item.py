@@ -36,6 +36,7 @@ class Item(msgspec.Struct, frozen=True):
     """One page and one fact. Dates are ISO strings; each alias list starts with its answer.
 
     `cue` says whether the excerpts tell by themselves which is newer. It is None in a dataset of format 1.
+    `language` is a tag such as `de` or `de-LI`. Numbers and words in a reply are read as that language writes them.
     """
 
     id: str
@@ -57,6 +58,7 @@ class Item(msgspec.Struct, frozen=True):
     date_style: Literal["iso", "english"] = "iso"
     fixed_subset: bool = False
     cue: Cue | None = None
+    language: str = "en"
 
     @property
     def fictional(self) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
+from msgspec.structs import fields
+
 from colldate_builder.item import Item
 
 Kind = Literal["text", "texts", "integer", "flag"]
@@ -36,9 +38,11 @@ _ITEM_1: Columns = {
     "date_style": "text",
     "fixed_subset": "flag",
 }
+_ITEM_2: Columns = {**_ITEM_1, "cue": "text"}
+_ITEM_3: Columns = {**_ITEM_2, "language": "text"}
 
 # A released format never changes. To store a new field, add a format.
-COLUMNS: dict[int, Columns] = {1: _ITEM_1, 2: {**_ITEM_1, "cue": "text"}}
+COLUMNS: dict[int, Columns] = {1: _ITEM_1, 2: _ITEM_2, 3: _ITEM_3}
 FORMAT = max(COLUMNS)
 
 
@@ -58,8 +62,12 @@ def stored_rows(items: Iterable[Item], format: int) -> list[dict[str, Any]]:
 
 
 def oldest_format(items: Iterable[Item]) -> int:
-    """The first format that has a column for every value, so that rows read from an old dataset keep their hash."""
-    filled: set[str] = set()
+    """The first format that loses no value, so that rows read from an old dataset keep their hash.
+
+    A field that a format lacks is read as its default, so only another value needs the column.
+    """
+    defaults = {field.name: field.default for field in fields(Item) if field.name in COLUMNS[FORMAT]}
+    needed: set[str] = set()
     for item in items:
-        filled.update(name for name in COLUMNS[FORMAT] if getattr(item, name) is not None)
-    return min(format for format, columns in COLUMNS.items() if filled.issubset(columns))
+        needed.update(name for name, default in defaults.items() if getattr(item, name) != default)
+    return min(format for format, columns in COLUMNS.items() if needed.issubset(columns))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 
 import colldate_builder
 from colldate_builder import dataset
@@ -52,6 +53,16 @@ def test_an_edition_written_again_keeps_its_format_and_hash(name, tmp_path):
     assert manifest.format == edition.manifest.format
     assert manifest.hash == edition.manifest.hash
     assert manifest.edition == name
+
+
+def test_a_language_is_stored_and_hashed_in_format_3(tmp_path):
+    english = dataset.load_edition("2.0").splits[PAIRED][:2]
+    mixed = [english[0], replace(english[1], language="cs")]
+    before = store.write_dataset(tmp_path / "english", {"pairs": english}, "2026-01-01")
+    after = store.write_dataset(tmp_path / "mixed", {"pairs": mixed}, "2026-01-01")
+    assert (before.format, after.format) == (2, 3)
+    assert [item.language for item in dataset.load(tmp_path / "mixed").splits["pairs"]] == ["en", "cs"]
+    assert [item.language for item in dataset.load(tmp_path / "english").splits["pairs"]] == ["en", "en"]
 
 
 def test_a_column_outside_the_format_is_not_read(tmp_path):
