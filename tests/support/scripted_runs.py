@@ -7,7 +7,7 @@ from colldate_bench.runs.folder import Run, write_plan
 from colldate_bench.runs.plan import Task, make_plan
 from colldate_bench.runs.reply_log import RESPONSES, as_lines
 from colldate_bench.runs.spec import DatasetId, RunSpec
-from colldate_bench.studies.builtin import STUDIES
+from colldate_bench.studies.builtin import swap_study
 from colldate_builder.dataset.editions import latest_edition
 from scripted_models import latest, read, say
 
@@ -18,13 +18,13 @@ def reads_the_dates(prompt):
     return say(prompt, latest([source for source in sources if source.saved[:10] <= asked.isoformat()]))
 
 
-def write_run(folder, model, name, *, splits=("fictional_record",), edition=None, protocol=1, notes=None, **settings):
+def write_run(folder, model, name, *, splits=("fictional_record",), edition=None, protocol=2, notes=None, **settings):
     """`model` maps a prompt to its reply. `settings` are fields of the run's `Setup`."""
     edition = edition or latest_edition()
     dataset = edition_data(edition)
     usual = {"engine": "openai", "weights": None, "options": {}, "decoding": Decoding(), "seeds": (0,)}
     setup = Setup(name, clock=dataset.manifest.acquired, **(usual | settings))
-    studies = {"swap": STUDIES["swap"]}
+    studies = {"swap": swap_study(protocol)}
     tasks = tuple(Task("swap", split) for split in splits)
     plan = make_plan(dataset.splits, studies, tasks, setup, protocol=protocol)
     source = DatasetId(edition, dataset.manifest.hash)

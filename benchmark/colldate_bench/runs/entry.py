@@ -16,7 +16,7 @@ from colldate_bench.runs.folder import Run, read_run
 from colldate_bench.runs.packed_replies import read_packed
 from colldate_bench.runs.plan import Plan, Task, make_plan
 from colldate_bench.runs.spec import DatasetId, RunSpec
-from colldate_bench.studies.builtin import STUDIES
+from colldate_bench.studies.builtin import swap_study
 from colldate_bench.studies.prompts import check_protocol
 from colldate_builder.dataset import Dataset, load_edition
 from colldate_builder.dataset.editions import editions
@@ -32,7 +32,6 @@ LARGEST_FILE = 64 << 20
 # Decoded JSON can take twenty times the room of its text, so those files have lower limits.
 _SIZE_LIMITS = {SETTINGS: 64 << 10, RESULTS: 4 << 20, REPLIES: LARGEST_FILE}
 _LONGEST_NAME = 200
-_SWAP = {"swap": STUDIES["swap"]}
 
 
 class Submission(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -62,7 +61,8 @@ def _tasks(splits: Iterable[str]) -> tuple[Task, ...]:
 def _plan(edition: str, protocol: int, splits: tuple[str, ...], setup_json: bytes) -> Plan:
     """Without the requests, whose prompts would fill the cache."""
     setup = msgspec.json.decode(setup_json, type=Setup)
-    plan = make_plan(edition_data(edition).splits, _SWAP, _tasks(splits), setup, protocol=protocol)
+    studies = {"swap": swap_study(protocol)}
+    plan = make_plan(edition_data(edition).splits, studies, _tasks(splits), setup, protocol=protocol)
     return plan._replace(requests={})
 
 
@@ -76,7 +76,7 @@ def official_run(submission: Submission, replies: dict[str, Reply]) -> Run:
         submission.setup,
         submission.dataset,
         colldate=submission.colldate,
-        studies=_SWAP,
+        studies={"swap": swap_study(submission.protocol)},
         tasks=_tasks(submission.splits),
         observed=submission.observed,
     )

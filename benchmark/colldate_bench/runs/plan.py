@@ -8,13 +8,14 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from colldate_bench.engines.protocol import Decoding, Request, new_request
+from colldate_bench.engines.protocol import PROTOCOL_1_CAP, Decoding, Request, new_request
 from colldate_bench.engines.setup import Setup
+from colldate_bench.runs.page_order import pages_of
 from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.distractors import DistractorPool
 from colldate_bench.studies.prompts import PROTOCOL, Renderer, renderer
 from colldate_bench.studies.records import FIXED_SUBSET, Condition, Study, selects
-from colldate_builder.item import DISJOINT, Item, Splits, spread
+from colldate_builder.item import Item, Splits
 from colldate_builder.support.draws import shuffle_key
 
 PLAN_FORMAT = 1
@@ -66,15 +67,6 @@ class Plan(NamedTuple):
 _Prompt = tuple[Entry, Request]
 
 
-def pages_of(splits: Splits, split: str) -> list[Item]:
-    """In the order that `--limit` takes them. The fixed subset leads, so that small runs share their pages."""
-    items = splits.get(DISJOINT if split == FIXED_SUBSET else split, ())
-    fixed = spread(item for item in items if item.fixed_subset)
-    if split == FIXED_SUBSET:
-        return fixed
-    return fixed + spread(item for item in items if not item.fixed_subset)
-
-
 def split_names(splits: Splits) -> list[str]:
     """Those that have pages, the fixed subset among them."""
     return [name for name in (*splits, FIXED_SUBSET) if pages_of(splits, name)]
@@ -83,9 +75,10 @@ def split_names(splits: Splits) -> list[str]:
 def _request(prompt: str, item: Item, condition: Condition, labeling: int, seed: int, setup: Setup) -> Request:
     if condition.task != "likelihood":
         return new_request(prompt, setup.clock, setup.decoding, seed, system=setup.system)
-    # Nothing is generated, so decoding and seeds play no part.
+    # Nothing is generated, so decoding and seeds play no part. The cap only keeps the keys of stored replies.
+    unused = Decoding(max_tokens=PROTOCOL_1_CAP)
     answer = (item.later_answer, item.earlier_answer)[labeling]
-    return new_request(prompt, setup.clock, Decoding(), continuation=answer, system=setup.system)
+    return new_request(prompt, setup.clock, unused, continuation=answer, system=setup.system)
 
 
 def _prompts_of_page(
@@ -123,7 +116,7 @@ def make_plan(
     by_page: dict[str, list[_Prompt]] = defaultdict(list)
     for task in tasks:
         study = for_split(studies[task.study], task.split)
-        pages = pages_of(splits, task.split)
+        pages = pages_of(splits, task.split, protocol)
         pool = DistractorPool(pages)
         eligible = [item for item in pages if selects(study.pages, item)]
         for item in eligible[: task.limit]:

@@ -10,6 +10,7 @@ from colldate_builder.item import DISJOINT, ENGLISH, PAIRED, SPLITS, Display
 
 OLDER, NEWER = "older matches", "newer matches"
 DEFINITION_ONLY, NEWER_ONLY, EARLIER_QUESTION = "definition only", "newer only", "definition only, earlier question"
+OLDER_EARLIER, NEWER_EARLIER = "older matches, earlier question", "newer matches, earlier question"
 CLOSED_BOOK = "closed book"
 DISTANCES = (30, 365, 1825)
 GRID_OFFSETS = (0, 1, 7)
@@ -55,7 +56,7 @@ def _on_both_questions(
     return doubled_conditions, doubled_contrasts
 
 
-def _swap() -> Study:
+def _swap_of_protocol_1() -> Study:
     controls = {
         DEFINITION_ONLY: Condition(),
         NEWER_ONLY: Condition(sources="newer"),
@@ -68,6 +69,16 @@ def _swap() -> Study:
     }
     about = "Swap the question day and the next day between the revisions"
     return Study("swap", _SWAP | controls, contrasts, about, SPLITS, tables="2, 5, 16, 33-36")
+
+
+def _swap() -> Study:
+    """The earlier question is asked under the same two pairs of dates, so that no rule that ignores it can score."""
+    study = _swap_of_protocol_1()
+    earlier_question = {
+        OLDER_EARLIER: replace(_SWAP[OLDER], question="t0"),
+        NEWER_EARLIER: replace(_SWAP[NEWER], question="t0"),
+    }
+    return replace(study, conditions=study.conditions | earlier_question)
 
 
 def _grid() -> Study:
@@ -245,6 +256,11 @@ STUDIES = {
         _distractors(),
     )
 }
+
+
+def swap_study(protocol: int) -> Study:
+    """The one study that differs between protocols."""
+    return _swap_of_protocol_1() if protocol == 1 else STUDIES["swap"]
 
 
 def for_split(study: Study, split: str) -> Study:

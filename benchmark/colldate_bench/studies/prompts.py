@@ -11,7 +11,7 @@ from colldate_builder.item import Item, Revision
 from colldate_builder.prompt import Source, compose, written_question_date
 from colldate_builder.support.files import check_version
 
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 def _source(item: Item, revision: Revision, assigned: str | None, condition: Condition) -> Source:
@@ -86,7 +86,7 @@ class Renderer(Protocol):
 
 
 # A new protocol adds its own row. The old rows stay, since stored runs and entries are checked under theirs.
-PROTOCOLS: dict[int, Renderer] = {1: render}
+PROTOCOLS: dict[int, Renderer] = {1: render, 2: render}
 
 
 def renderer(protocol: int, template: str | None = None) -> Renderer:
