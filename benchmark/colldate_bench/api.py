@@ -17,7 +17,8 @@ from colldate_bench.engines.setup import Sampling
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.experiment import Selection, dataset_to_resume, new_spec, results_of, run_experiment
 from colldate_bench.runs.entry import read_run_or_entry
-from colldate_bench.runs.plan import pages_of, split_names
+from colldate_bench.runs.page_order import pages_of
+from colldate_bench.runs.plan import split_names
 from colldate_bench.scoring.compare import Comparison, compare_runs
 from colldate_bench.scoring.results import Results
 from colldate_bench.scoring.rows import read_rows
@@ -143,9 +144,11 @@ def run(
         raise InputError("Give name= with out= or reuse=, so that stored replies are taken only for the same model.")
     spec = new_spec(data, selection, opened.setup)
     if folder:
-        return run_experiment(spec, data, folder, opened.open, reuse=reused)
+        return run_experiment(spec, data, folder, opened.open, reuse=reused, same_model=opened.has_moved)
     with tempfile.TemporaryDirectory() as scratch:
-        return run_experiment(spec, data, Path(scratch), opened.open, report=False, reuse=reused)
+        return run_experiment(
+            spec, data, Path(scratch), opened.open, report=False, reuse=reused, same_model=opened.has_moved
+        )
 
 
 def score(reply: str, item: Item | Mapping[str, Any]) -> Score:

@@ -167,14 +167,15 @@ def run_experiment(
     *,
     report: bool = True,
     reuse: Sequence[Path] = (),
+    same_model: bool = False,
 ) -> Results:
     """Without `report`, the folder gets neither results.json nor report.html."""
     with locked(folder, RUN):
         log = ReplyLog(folder)
         # A start that got no reply, say under a mistyped model, must not claim the folder.
-        spec = joined_with_stored(asked, folder, dataset, log.replies) if log.replies else asked
+        spec = joined_with_stored(asked, folder, dataset, log.replies, same_model) if log.replies else asked
         plan = plan_of(spec, dataset)
-        reused = reusable(reuse, spec, plan.requests, log.replies)
+        reused = reusable(reuse, spec, plan.requests, log.replies, same_model)
         spec = replace(spec, observed=reused.observed)
         run = Run(spec, plan.items, plan.entries, log.replies)
         write_plan(folder, run)
@@ -191,8 +192,8 @@ def run_experiment(
         return write_report(folder, run) if report else results_of(run)
 
 
-def merge_shards(folders: Sequence[Path], out: Path) -> Results:
-    merged = join_shards(folders)
+def merge_shards(folders: Sequence[Path], out: Path, same_model: bool) -> Results:
+    merged = join_shards(folders, same_model)
     with locked(out, RUN):
         write_merged(out, merged)
         return write_report(out, merged)

@@ -89,6 +89,7 @@ def _public_setup(setup: Setup, model: str | None, adapter: str | None) -> Setup
         model=model or setup.model,
         adapter=adapter or setup.adapter,
         options=public_options(setup.options),
+        server=None,
     )
 
 

@@ -13,6 +13,7 @@ from colldate_bench.audit.arms import DROP, Variant
 from colldate_bench.audit.measure import Trial
 from colldate_bench.audit.prompt import PromptTemplate
 from colldate_bench.audit.scan import Case
+from colldate_bench.engines.address import check_same_server
 from colldate_bench.engines.custom import is_engine
 from colldate_bench.engines.protocol import Engine, PromptTooLong, Reply, Request, new_request
 from colldate_bench.engines.registry import open_model
@@ -102,8 +103,12 @@ class Asker:
         self._log = ReplyLog(folder)
         self._keys: dict[str, None] = {}
         stored = read_spec(folder) if self._log.replies else AuditSpec()
-        if stored.setup and (conflicts := list(differences(stored.setup, self._setup))):
-            raise InputError(f"{folder} holds an audit with {'; '.join(conflicts)}. Give another --out.")
+        if stored.setup:
+            at_this_address = msgspec.structs.replace(stored.setup, server=self._setup.server)
+            if conflicts := list(differences(at_this_address, self._setup)):
+                raise InputError(f"{folder} holds an audit with {'; '.join(conflicts)}. Give another --out.")
+            moved = subject.model.has_moved
+            check_same_server(folder, stored.setup, stored.observed, self._setup, same_model=moved, is_resumed=True)
         self._spec = AuditSpec(setup=self._setup, observed=stored.observed)
         self._save()
 

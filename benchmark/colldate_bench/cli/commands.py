@@ -91,7 +91,7 @@ def run(arguments: Namespace) -> int:
     if is_dry:
         show_dry_run(arguments, spec, data, folder, settings)
         return 0
-    results = run_experiment(spec, data, folder, model.open, reuse=arguments.reuse)
+    results = run_experiment(spec, data, folder, model.open, reuse=arguments.reuse, same_model=model.has_moved)
     return _finish(arguments, folder, read_run(folder), results)
 
 
@@ -171,5 +171,5 @@ def _subject_of_change(first: Run, second: Run, changed: Path) -> str:
 
 
 def merge(arguments: Namespace) -> int:
-    results = merge_shards(arguments.folders, arguments.out)
+    results = merge_shards(arguments.folders, arguments.out, arguments.same_model)
     return _finish(arguments, arguments.out, read_run(arguments.out), results)

@@ -62,13 +62,13 @@ def prompts_of_page(plan: Plan, page: str) -> Iterator[str]:
 def show_dry_run(arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings) -> None:
     saved = read_replies(folder)
     if saved:
-        spec = joined_with_stored(spec, folder, data, saved)
+        spec = joined_with_stored(spec, folder, data, saved, settings.same_model)
     plan = plan_of(spec, data)
     if arguments.show:
         print(printable("\n".join(prompts_of_page(plan, arguments.show))))
         return
     show(plan_table(plan))
-    saved |= reusable(arguments.reuse, spec, plan.requests, saved).replies
+    saved |= reusable(arguments.reuse, spec, plan.requests, saved, settings.same_model).replies
     waiting = [request for key, request in plan.requests.items() if not finished(saved.get(key))]
     try:
         size = estimate.size_of(waiting, settings, spec.setup)

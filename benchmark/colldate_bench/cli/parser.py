@@ -59,7 +59,7 @@ def _run_parser() -> argparse.ArgumentParser:
     )
     add("--prompt", type=Path, metavar="FILE", help="a template of your own, in place of our wording")
     add("--dataset", metavar="DIR|HUB_ID", help="a dataset folder, Hub id or edition (the shipped one)")
-    add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, spread over predicates")
+    add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, in the split's own mix")
     add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL)")
     add("--shard", type=_shard, metavar="I/N", help="only the Ith of N shares of the pages, from 1")
     add("--repeat", type=whole_number(0), nargs="?", const=64, default=0, metavar="N", help="ask N prompts twice (64)")
@@ -105,6 +105,7 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         )
     if name == "merge":
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        parser.add_argument("--same-model", action="store_true", help="the shards asked one model at several addresses")
     return parser
 
 

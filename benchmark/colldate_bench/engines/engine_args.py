@@ -8,7 +8,7 @@ import msgspec
 from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import InputError
 
-# These say where and how fast a model runs, so a run may resume on other hardware.
+# These say where and how fast a local model runs, so a run may resume on other hardware.
 _PLACEMENT = re.compile(
     r"parallel|executor|memory|max_num_|max_model_len|enforce_eager|device_map|nnodes|node_rank|master_|offload"
     r"|block_size|download_dir|log_stats"
@@ -64,9 +64,11 @@ def check_engine_args(settings: EngineSettings, is_local: bool, thinking: bool) 
     _check_thinking(engine_args, thinking)
 
 
-def recorded_options(settings: EngineSettings) -> dict[str, Any]:
-    """The settings that can change a reply."""
-    options = {name: value for name, value in settings.engine_args.items() if not _PLACEMENT.search(name)}
+def recorded_options(settings: EngineSettings, is_local: bool) -> dict[str, Any]:
+    """The settings that can change a reply. Only a server knows what its fields do, so all of those count."""
+    options = dict(settings.engine_args)
+    if is_local:
+        options = {name: value for name, value in options.items() if not _PLACEMENT.search(name)}
     try:
         msgspec.json.encode(options)
     except (TypeError, UnicodeError) as error:

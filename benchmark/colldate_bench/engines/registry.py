@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.address import address_of, check_address, recorded_address
 from colldate_bench.engines.backends import BACKENDS
 from colldate_bench.engines.backends import ENGINES as ENGINES
 from colldate_bench.engines.backends import LOCAL_ENGINES as LOCAL_ENGINES
@@ -19,9 +20,9 @@ from colldate_bench.engines.function import FunctionEngine
 from colldate_bench.engines.local.adapter import resolve_adapter
 from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.protocol import Engine
-from colldate_bench.engines.settings import EngineSettings, check_base_url, checked_settings
+from colldate_bench.engines.settings import EngineSettings, checked_settings
 from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for
-from colldate_builder.errors import InputError, unknown
+from colldate_builder.errors import InputError, option, unknown
 from colldate_builder.support.text import mend
 
 logger = logging.getLogger(__name__)
@@ -41,6 +42,11 @@ class Model(NamedTuple):
         """Whether it is the caller's own function or engine, which only its name tells from another."""
         return self.settings is None
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether the caller says that replies from another address are this model's too."""
+        return self.settings is not None and self.settings.same_model
+
 
 def installed(package: str) -> bool:
     """A mere folder of that name on the path, such as a checkout, has no origin."""
@@ -52,7 +58,7 @@ def choose_engine(settings: EngineSettings) -> str:
     if settings.engine != "auto" and settings.engine not in BACKENDS:
         raise unknown("engine", settings.engine, ENGINES)
     if settings.base_url is not None:
-        check_base_url(settings.base_url)
+        check_address(settings.base_url, option("base_url"))
         if settings.engine in LOCAL_ENGINES:
             raise InputError(f"--engine {settings.engine} runs in this process. For a server, give --base-url alone.")
     if settings.engine != "auto":
@@ -88,7 +94,9 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
         raise InputError("--adapter needs a local engine. On a server, give the adapter's name as --model.")
     decoding, seeds = decoding_for(sampling, {})
     check_engine_args(settings, is_local, decoding.thinking)
-    options = recorded_options(settings)
+    options = recorded_options(settings, is_local)
+    address = address_of(engine, settings.base_url)
+    server = recorded_address(address) if address else None
 
     weights = adapter_weights = None
     if is_local:
@@ -102,7 +110,7 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     if weights and (decoding.thinking or sampling.sampled):
         decoding, seeds = decoding_for(sampling, recommended_sampling(settings, weights))
     plain = Setup(settings.model, engine, weights, options, decoding, seeds, clock)
-    return replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights)
+    return replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights, server=server)
 
 
 def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> Model:

@@ -1,7 +1,6 @@
 """How to reach a model."""
 
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta
@@ -31,6 +30,7 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     timeout: Annotated[float, Meta(gt=0)] = 600.0
     retries: NonNegative = 6
     adapter: Name | None = None
+    same_model: bool = False
 
 
 def checked_settings(settings: EngineSettings) -> EngineSettings:
@@ -42,18 +42,3 @@ def checked_settings(settings: EngineSettings) -> EngineSettings:
         if field.name not in values:
             values[field.name] = checked(getattr(settings, field.name), field.type, field.name)
     return msgspec.structs.replace(settings, **values)
-
-
-def check_base_url(base_url: str) -> None:
-    """The messages never repeat the address, which may hold a password."""
-    if not base_url.lower().startswith(("http://", "https://")):
-        raise InputError("--base-url must start with http:// or https://, as in http://localhost:8000/v1.")
-    if not base_url.isprintable() or " " in base_url:
-        raise InputError("--base-url holds a space or an invisible character. Type it again.")
-    try:
-        address = urlsplit(base_url)
-        is_whole = bool(address.hostname) and address.port != 0
-    except ValueError:
-        is_whole = False
-    if not is_whole:
-        raise InputError("--base-url needs a host, and any port must be 1 to 65535, as in http://localhost:8000/v1.")

@@ -41,7 +41,10 @@ def _mark(text: str) -> str:
 
 
 class Setup(msgspec.Struct, frozen=True):
-    """`weights` and `adapter_weights` are Hub commits or fingerprints. `prompt` is the text of a user's template."""
+    """`weights` and `adapter_weights` are Hub commits or fingerprints. `prompt` is the text of a user's template.
+
+    `server` is an API's address, without credentials. It stays in the user's folder: an entry leaves it out.
+    """
 
     model: str
     engine: str
@@ -54,6 +57,7 @@ class Setup(msgspec.Struct, frozen=True):
     adapter: str | None = None
     prompt: str | None = None
     adapter_weights: str | None = None
+    server: str | None = None
 
     def __post_init__(self) -> None:
         # This runs on reading too, so a stored run that holds a key still resumes, and is submitted without it.

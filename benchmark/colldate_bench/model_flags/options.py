@@ -59,7 +59,7 @@ def _add_fixes(parser: argparse.ArgumentParser, system: bool) -> None:
 
 
 def _add_decoding(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("decoding (default: greedy, thinking off, 32 tokens)").add_argument
+    add = parser.add_argument_group("decoding (default: greedy, thinking off, 256 tokens)").add_argument
     add("--thinking", choices=("on", "off"), help="on samples with seeds 0 and 1, under a cap of 32,768 tokens")
     add("--sampled", action="store_true", help="the sampling of a thinking run, with thinking off")
     add("--effort", metavar="LEVEL", help="reasoning effort, such as low or high; any but none turns thinking on")
@@ -87,6 +87,7 @@ def _add_apis(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("APIs").add_argument
     add("--base-url", metavar="URL", help="a server of your own; OpenAI-compatible unless --engine says otherwise")
     add("--api-key-env", metavar="NAME", help="the variable that holds the key (OPENAI_API_KEY, ANTHROPIC_API_KEY)")
+    add("--same-model", action="store_true", help="resume or reuse although the server's address has changed")
     add("--concurrency", type=whole_number(1), default=16, metavar="N", help="requests in flight (16)")
     add("--timeout", type=whole_number(1), default=600, metavar="SECONDS", help="for one whole request (600)")
     add("--retries", type=whole_number(0), default=6, metavar="N", help="after a passing fault (6)")

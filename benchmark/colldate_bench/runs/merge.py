@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.address import check_same_server
 from colldate_bench.engines.setup import Observed, differences
 from colldate_bench.runs.asking import MUST_NOT_CHANGE
 from colldate_bench.runs.damage import plan_problems
@@ -17,7 +18,7 @@ from colldate_builder.support.files import write_atomically
 
 
 def _common_part(spec: RunSpec) -> RunSpec:
-    return replace(spec, shard=None, observed=Observed(), colldate="")
+    return replace(spec, shard=None, observed=Observed(), colldate="", setup=replace(spec.setup, server=None))
 
 
 def changed_notes(ours: Observed, theirs: Observed) -> list[str]:
@@ -51,7 +52,7 @@ def _check_none_is_missing(shards: Sequence[Shard]) -> None:
         raise ColldateError(f"Missing shard {', '.join(gaps)}.")
 
 
-def join_shards(folders: Sequence[Path]) -> Run:
+def join_shards(folders: Sequence[Path], same_model: bool) -> Run:
     runs = [read_run(folder) for folder in folders]
     first = runs[0].spec
     merged = Run(first, {}, [], {})
@@ -63,6 +64,7 @@ def join_shards(folders: Sequence[Path]) -> Run:
         conflicts += changed_notes(run.spec.observed, observed)
         if conflicts:
             raise InputError(f"{folder} is not the same run as {folders[0]}: it has {'; '.join(conflicts[:3])}.")
+        check_same_server(folder, run.spec.setup, run.spec.observed, first.setup, same_model=same_model)
         observed = joined_observations(observed, run.spec.observed)
         merged.items.update(run.items)
         merged.entries.extend(run.entries)

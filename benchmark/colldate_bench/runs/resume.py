@@ -6,11 +6,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.address import check_same_server
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.setup import differences
-from colldate_bench.runs.folder import RUN, read_run, read_spec
+from colldate_bench.runs.folder import RUN, read_spec
 from colldate_bench.runs.plan import Entry, Plan, make_plan
-from colldate_bench.runs.reply_log import finished, read_replies
+from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import RunSpec
 from colldate_builder.dataset import Dataset
 from colldate_builder.errors import InputError
@@ -22,13 +23,14 @@ def plan_of(spec: RunSpec, dataset: Dataset) -> Plan:
     return make_plan(dataset.splits, spec.studies, spec.tasks, spec.setup, spec.repeat, spec.shard, spec.protocol)
 
 
-def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path) -> None:
-    # The protocol is not the user's choice: a folder goes on under the one that it began with.
-    identity = replace(asked.identity, protocol=stored.protocol)
+def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path, same_model: bool) -> None:
+    setup = replace(asked.setup, server=stored.setup.server)
+    identity = replace(asked.identity, setup=setup)
     conflicts = [conflict.removeprefix("setup ") for conflict in differences(stored.identity, identity)]
     if stored.shard != asked.shard:
         conflicts.append(f"shard {stored.shard}, not {asked.shard}")
     if not conflicts:
+        check_same_server(folder, stored.setup, stored.observed, asked.setup, same_model=same_model, is_resumed=True)
         return
     listed = "; ".join(conflicts)
     advice = "Give another --out"
@@ -37,9 +39,9 @@ def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path) -> None:
     raise InputError(f"{folder} holds a run with {listed}. {advice}.")
 
 
-def _unanswered(spec: RunSpec, folder: Path, dataset: Dataset | None, replies: Mapping[str, Reply]) -> list[Entry]:
-    # The stored plan may be older than the settings, or damaged, so it serves only where there is no dataset.
-    entries = plan_of(spec, dataset).entries if dataset else read_run(folder).entries
+def _unanswered(spec: RunSpec, dataset: Dataset, replies: Mapping[str, Reply]) -> list[Entry]:
+    # The stored plan may be older than the settings, or damaged, so it is made again.
+    entries = plan_of(spec, dataset).entries
     return [entry for entry in entries if not finished(replies.get(entry.key))]
 
 
@@ -51,18 +53,19 @@ def _without_tasks(spec: RunSpec, places: set[tuple[str, str]]) -> RunSpec:
 
 
 def joined_with_stored(
-    asked: RunSpec, folder: Path, dataset: Dataset | None = None, replies: Mapping[str, Reply] | None = None
+    asked: RunSpec, folder: Path, dataset: Dataset, replies: Mapping[str, Reply], same_model: bool
 ) -> RunSpec:
     """A folder keeps the studies and splits that it finished, and gains the new ones. A new limit replaces the old."""
     if not (folder / RUN).exists():
         return asked
     stored = read_spec(folder)
-    _check_same_run(stored, asked, folder)
-    if replies is None:
-        replies = read_replies(folder)
+    # The protocol is not the user's choice: a folder goes on under the one that it began with.
+    asked = asked.under_protocol(stored.protocol)
+    _check_same_run(stored, asked, folder, same_model)
     tasks = {(task.study, task.split): task for task in stored.tasks + asked.tasks}
     spec = replace(
         stored,
+        setup=replace(stored.setup, server=asked.setup.server),
         studies=stored.studies | asked.studies,
         tasks=tuple(tasks.values()),
         repeat=asked.repeat or stored.repeat,
@@ -71,11 +74,11 @@ def joined_with_stored(
     # Finishing what this command does not name could cost hours or money.
     unnamed = tasks.keys() - {(task.study, task.split) for task in asked.tasks}
     if unnamed:
-        unanswered = _unanswered(spec, folder, dataset, replies)
+        unanswered = _unanswered(spec, dataset, replies)
         unfinished = {(entry.study, entry.split) for entry in unanswered if not entry.repeat_of}
         spec = _without_tasks(spec, unnamed & unfinished)
     if spec.repeat and not asked.repeat:
-        unanswered = _unanswered(spec, folder, dataset, replies)
+        unanswered = _unanswered(spec, dataset, replies)
         if any(entry.repeat_of for entry in unanswered):
             _logger.info("leaving out the earlier --repeat, which would need new requests. Give it again to keep it.")
             spec = replace(spec, repeat=0)
