@@ -27,6 +27,7 @@ from colldate_builder.errors import ColldateError, InputError, unknown
 from colldate_builder.support.files import clear_leftovers, pretty_json, read_stored, write_atomically
 from colldate_leaderboard.labels import Label, label_of
 from colldate_leaderboard.public import is_public_name, public_notes, public_options
+from colldate_leaderboard.training import statement
 from colldate_leaderboard.verify import NAME, verify_entry
 
 _LONGEST_NAME = 100
@@ -93,16 +94,19 @@ def _public_setup(setup: Setup, model: str | None, adapter: str | None) -> Setup
     )
 
 
-def _submission_of(spec: RunSpec, splits: tuple[str, ...], setup: Setup) -> Submission:
+def _submission_of(spec: RunSpec, splits: tuple[str, ...], setup: Setup, trained_on: Sequence[str]) -> Submission:
+    edition = edition_of(spec.dataset.hash)
+    has_own_weights = bool(setup.adapter) or (setup.weights or "").startswith("files-")
     return Submission(
         format=ENTRY_FORMAT,
         colldate=__version__,
         protocol=spec.protocol,
-        dataset=replace(spec.dataset, edition=edition_of(spec.dataset.hash)),
+        dataset=replace(spec.dataset, edition=edition),
         splits=splits,
         setup=setup,
         observed=Observed(notes=public_notes(spec.observed.notes, setup.model)),
         files={},
+        trained_on=statement(trained_on, edition, has_own_weights),
     )
 
 
@@ -173,6 +177,7 @@ def draft_entry(
     model: str | None = None,
     splits: Sequence[str] = (),
     adapter: str | None = None,
+    trained_on: Sequence[str] = (),
 ) -> Draft:
     """Makes a run's entry and verifies it, without writing to the board.
 
@@ -180,7 +185,8 @@ def draft_entry(
     """
     spec = read_spec(folder)
     _check_official(spec)
-    submission = _submission_of(spec, _whole_splits(spec, splits), _public_setup(spec.setup, model, adapter))
+    whole_splits = _whole_splits(spec, splits)
+    submission = _submission_of(spec, whole_splits, _public_setup(spec.setup, model, adapter), trained_on)
     name = name or _usual_name(submission, board)
     if not re.fullmatch(NAME, name):
         raise InputError(

@@ -35,7 +35,11 @@ _LONGEST_NAME = 200
 
 
 class Submission(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """submission.json. `files` holds the SHA-256 of other files, by name."""
+    """submission.json. `files` holds the SHA-256 of other files, by name.
+
+    `trained_on` names the parts of our dataset on which the submitter says that the model trained.
+    It is empty for none of them, and None where that is not known.
+    """
 
     format: int
     colldate: str
@@ -45,6 +49,7 @@ class Submission(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     setup: Setup
     observed: Observed
     files: dict[str, str]
+    trained_on: tuple[str, ...] | None = None
 
 
 @cache
