@@ -17,7 +17,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install --constraint constraints.txt .
-      - run: colldate-board build --out site
+      - run: colldate-board build --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

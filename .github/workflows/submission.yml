@@ -1,8 +1,10 @@
-# Scores a pull request's entries with the base branch's code and workflow. Of the pull request, only
-# the entries are checked out, as data. Nothing from it is installed or run, and the token cannot write.
+# Scores a pull request's entries with the base branch's code. Of the pull request, only the entries
+# are checked out, as data. The job is given no secret, and its token cannot write.
+#
+# GitHub takes this file from the pull request, so the check means nothing if that changes .github/.
 name: Verify a submission
 on:
-  pull_request_target:
+  pull_request:
     paths: ["leaderboard/submissions/**", "leaderboard/reproduced.toml"]
 permissions:
   contents: read
@@ -11,19 +13,20 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v7
+      - name: Fetch the base branch's code
+        uses: actions/checkout@v7
         with:
+          ref: ${{ github.event.pull_request.base.sha }}
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: pip install --constraint constraints.txt .
+      # No later step may run anything under submitted/.
       - name: Fetch the submitted data
         uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.head.sha }}
-          # Without this, checkout refuses a fork's commit here. No later step may run anything under submitted/.
-          allow-unsafe-pr-checkout: true
           path: submitted
           fetch-depth: 0 # The next step looks for the commit from which the fork started.
           sparse-checkout: |
@@ -31,15 +34,16 @@ jobs:
             /leaderboard/reproduced.toml
           sparse-checkout-cone-mode: false
           persist-credentials: false
-      - name: Only maintainers mark an entry as reproduced
+      - name: A submission changes nothing but entries
         if: ${{ !contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.pull_request.author_association) }}
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
         # Three dots: only the pull request's own changes count, so a fork that is behind still passes.
         run: |
-          changed=$(git -C submitted diff --name-only --no-renames "$BASE...HEAD" -- leaderboard/reproduced.toml)
-          if [ -n "$changed" ]; then
-            echo "::error::Only maintainers change $changed. Take it out of this pull request."
+          others=$(git -C submitted diff --name-only --no-renames "$BASE...HEAD" -- . ':!leaderboard/submissions')
+          if [ -n "$others" ]; then
+            echo "::error::A submission may change only leaderboard/submissions. Take the files below out of it."
+            while read -r path; do echo "- $path"; done <<< "$others"
             exit 1
           fi
       - name: Recompute every entry

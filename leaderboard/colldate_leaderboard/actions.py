@@ -12,8 +12,10 @@ from colldate_builder.support.terminal import progress
 from colldate_builder.support.text import printable
 from colldate_leaderboard import site
 from colldate_leaderboard.labels import TRACK_NAMES, unseen_options
+from colldate_leaderboard.repository import repository_address
 from colldate_leaderboard.standings import listing_of
 from colldate_leaderboard.submit import Draft, draft_entry, write_entry
+from colldate_leaderboard.training import training_words
 from colldate_leaderboard.verify import entry_folders, reproduction_of, reproductions, verify_entry
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ def _show_draft(draft: Draft) -> None:
     print(printable(draft.files[SETTINGS].decode()))
     print(f"It also publishes the results, and {draft.replies:,} replies with long thoughts abridged ({size}).")
     print(f"Label: {printable(str(draft.label))}. Track: {TRACK_NAMES[draft.label.track].lower()}.")
+    print(f"It states that the model is {training_words(submission.trained_on)}. --trained-on changes that.")
     if unseen := unseen_options(submission.setup):
         log.warning(
             "the text of %s is withheld and could hold a prompt, so this entry is listed with the mitigations. "
@@ -34,32 +37,38 @@ def _show_draft(draft: Draft) -> None:
         )
 
 
-def _show_next_steps(entry: Path, message: str) -> None:
+def _show_next_steps(entry: Path, message: str, repository: str | None) -> None:
+    if repository is None:
+        print(
+            "This copy of colldate names no public repository, so there is no address for a pull request. "
+            "If you know one, give --repository. `colldate-board build` shows the entry on your own board."
+        )
+        return
+    branch = f"submit-{entry.name}"
     print(
-        "To publish it, in your fork of colldate:\n",
-        f"  git switch -c submit-{entry.name}",
+        f"To publish it, in a clone of your fork of {repository}:\n",
+        f"  git switch -c {branch}",
         f"  git add {shlex.quote(str(entry))}",
         f'  git commit -m "{message}"',
-        f"  git push -u origin submit-{entry.name}",
-        "\nThen open a pull request that changes nothing else.",
+        f"  git push -u origin {branch}",
+        f"\nThen open a pull request that changes nothing else, at {repository}/pulls",
         sep="\n",
     )
 
 
 def submit(arguments: Namespace) -> None:
-    # A program may build its own arguments, without the flags that later releases added.
-    adapter = getattr(arguments, "adapter_name", None)
-    dry_run = getattr(arguments, "dry_run", False)
+    repository = repository_address(arguments.repository)
     draft = draft_entry(
         arguments.run,
         arguments.board,
         name=arguments.name,
         model=arguments.model_name,
         splits=arguments.split,
-        adapter=adapter,
+        adapter=arguments.adapter_name,
+        trained_on=arguments.trained_on,
     )
     _show_draft(draft)
-    if dry_run:
+    if arguments.dry_run:
         print("Nothing was written.")
         return
     entry = write_entry(draft, arguments.board, arguments.replace)
@@ -69,7 +78,7 @@ def submit(arguments: Namespace) -> None:
         place = f"leaderboard/submissions/{entry.name}"
         print(f"Pull request: {hub.upload(entry, FILES, arguments.hub, message, pull_request_at=place)}")
     else:
-        _show_next_steps(entry, message)
+        _show_next_steps(entry, message, repository)
 
 
 def verify(arguments: Namespace) -> int:
@@ -90,6 +99,7 @@ def verify(arguments: Namespace) -> int:
 
 
 def build(arguments: Namespace) -> None:
+    repository = repository_address(arguments.repository)
     site.check_destination(arguments.out)
     folders = entry_folders(arguments.board)
     marks = reproductions(arguments.board)
@@ -99,6 +109,6 @@ def build(arguments: Namespace) -> None:
             entry = verify_entry(folder)
             listings.append(listing_of(entry, reproduction_of(entry, marks)))
             advance(1)
-    site.write_site(listings, arguments.out)
+    site.write_site(listings, arguments.out, repository)
     noun = "entry" if len(listings) == 1 else "entries"
     print(f"Wrote {len(listings)} {noun}. Open {arguments.out / 'index.html'}.")

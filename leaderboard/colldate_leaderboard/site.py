@@ -121,7 +121,7 @@ def _model_page(listing: Listing, view: EditionView, listings: Sequence[Listing]
     )
 
 
-def _files(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
+def _files(listings: Sequence[Listing], repository: str | None) -> Iterator[tuple[str, str | bytes]]:
     views = {edition: edition_view(listings, edition) for edition in _addresses()}
     records = [row.record() for view in views.values() for row in view.standings]
     # The data file goes first, since it marks the folder as ours.
@@ -131,6 +131,7 @@ def _files(listings: Sequence[Listing]) -> Iterator[tuple[str, str | bytes]]:
     for edition, address in _addresses().items():
         yield address, _edition_page(views[edition], list(views.values()))
     yield "method.html", _method_page()
+    yield "submit.html", _render("submit.html.j2", repository=repository)
     for listing in listings:
         yield f"models/{listing.name}.json", pretty_json(listing.results)
         yield f"models/{listing.name}.html", _model_page(listing, views[listing.edition], listings)
@@ -144,8 +145,8 @@ def check_destination(out: Path) -> None:
         raise InputError(f"{out} holds other files. Give --out a new or empty folder.")
 
 
-def write_site(listings: Sequence[Listing], out: Path) -> None:
-    files = dict(_files(listings))
+def write_site(listings: Sequence[Listing], out: Path, repository: str | None = None) -> None:
+    files = dict(_files(listings, repository))
     clear_leftovers(out)
     for name, content in files.items():
         write_atomically(out / name, content)

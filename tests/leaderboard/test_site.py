@@ -37,6 +37,14 @@ def test_a_rebuild_drops_the_pages_of_a_removed_entry(entry, board, tmp_path):
     assert "No model has been entered" in (tmp_path / "site/index.html").read_text()
 
 
+def test_the_steps_to_submit_run_from_the_install_to_the_pull_request(board, tmp_path):
+    (tmp_path / "board/submissions").mkdir(parents=True)
+    board("build", "--out", tmp_path / "site", "--repository", "https://example.org/our/colldate")
+    steps = (tmp_path / "site/submit.html").read_text()
+    wanted = ["git clone", "pip install", "colldate-bench", "colldate-board submit", "example.org/our/colldate/pulls"]
+    assert sorted(wanted, key=steps.index) == wanted
+
+
 def test_a_folder_with_other_files_is_refused(entry, board, tmp_path):
     result = board("build", "--out", tmp_path / "board")
     assert "holds other files" in result.err

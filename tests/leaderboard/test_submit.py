@@ -1,11 +1,14 @@
 import json
 import shutil
+from email.message import Message
+from types import SimpleNamespace
 
 import pytest
 
 import colldate_bench
 from board_entries import edit_json, published_text, read_json
 from colldate_bench.engines.protocol import Decoding
+from colldate_leaderboard import repository
 from fake_hub import run_against_hub
 from scripted_models import takes_latest_revision
 from scripted_runs import write_run
@@ -48,7 +51,7 @@ def test_only_what_is_allowed_is_published_and_it_is_shown_first(ask, board, ser
 def test_a_dry_run_shows_the_entry_and_writes_nothing(runs, board, tmp_path):
     result = board("submit", runs / "steady", "--dry-run")
     assert '"model": "test/steady"' in result.out
-    assert "1,152 replies" in result.out
+    assert "1,664 replies" in result.out
     assert not (tmp_path / "board").exists()
 
 
@@ -56,10 +59,47 @@ def test_a_local_adapter_needs_a_public_name(board, refusal, tmp_path):
     adapter = {"adapter": "ana/lora", "adapter_weights": "files-0123"}
     run = write_run(tmp_path / "run", takes_latest_revision, "test/steady", **adapter)
     assert "--adapter-name" in refusal(run, status=2)
-    board("submit", run, "--name", "mine", "--adapter-name", "public/adapter")
+    assert "--trained-on" in refusal(run, "--adapter-name", "public/adapter", status=2)
+    board("submit", run, "--name", "mine", "--adapter-name", "public/adapter", "--trained-on", "none")
     published = published_text(tmp_path / "board/submissions/mine")
     assert "public/adapter" in published
     assert "ana/lora" not in published
+
+
+@pytest.mark.parametrize(
+    ("words", "stored"),
+    [
+        ([], None),
+        (["unknown"], None),
+        (["none"], []),
+        (["paired_revision", "training", "training"], ["training", "paired_revision"]),
+    ],
+)
+def test_an_entry_states_what_its_model_trained_on(runs, board, tmp_path, words, stored):
+    board("submit", runs / "steady", *(f"--trained-on={word}" for word in words))
+    assert read_json(tmp_path / "board/submissions/test-steady/submission.json")["trained_on"] == stored
+
+
+def test_an_unclear_statement_of_training_is_refused(runs, refusal):
+    assert "only alone" in refusal(runs / "steady", "--trained-on=none", "--trained-on=training", status=2)
+    assert "Choose from: none, unknown, training" in refusal(runs / "steady", "--trained-on=tests", status=2)
+
+
+def test_the_next_steps_give_the_address_or_say_that_there_is_none(runs, board, monkeypatch):
+    declared = Message()
+    monkeypatch.setattr(repository, "metadata", SimpleNamespace(metadata=lambda name: declared))
+    assert "names no public repository" in board("submit", runs / "steady").out
+    declared["Project-URL"] = "Repository, https://example.org/ours/colldate"
+    assert "at https://example.org/ours/colldate/pulls" in board("submit", runs / "steady").out
+    given = board("submit", runs / "steady", "--repository", "https://example.org/my/board.git")
+    assert "at https://example.org/my/board/pulls" in given.out
+
+
+@pytest.mark.parametrize("address", ["my/board", "https://me:secret@example.org/my/board", "javascript:alert(1)"])
+def test_an_address_that_is_no_plain_link_is_refused(runs, refusal, address):
+    message = refusal(runs / "steady", "--repository", address, status=2)
+    assert "https://HOST/OWNER/NAME" in message
+    assert "secret" not in message
 
 
 def test_a_mitigation_does_not_take_its_plain_entrys_name(entry, board, tmp_path):
@@ -113,7 +153,7 @@ def test_a_limited_run_is_refused(ask, refusal, tmp_path):
 def test_an_incomplete_run_is_refused(runs, refusal, tmp_path):
     log = shutil.copytree(runs / "steady", tmp_path / "torn") / "responses.jsonl"
     log.write_bytes(log.read_bytes()[:-50])
-    assert "incomplete: 1 of 1,152" in refusal(tmp_path / "torn")
+    assert "incomplete: 1 of 1,664" in refusal(tmp_path / "torn")
 
 
 def test_a_run_on_another_dataset_is_refused(ask, build, refusal, tmp_path):

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-WORKFLOW = yaml.safe_load((Path(__file__).parents[2] / ".github/workflows/submission.yml").read_text())
+TEXT = (Path(__file__).parents[2] / ".github/workflows/submission.yml").read_text()
+WORKFLOW = yaml.safe_load(TEXT)
 JOB = WORKFLOW["jobs"]["verify"]
 MARKS = "leaderboard/reproduced.toml"
+ONLY_ENTRIES = "A submission changes nothing but entries"
 
 
 def step(name):
@@ -54,29 +56,33 @@ def run_step(name, fork):
 
 
 def test_a_fork_that_is_behind_passes(fork):
-    assert run_step("Only maintainers mark an entry as reproduced", fork).returncode == 0
+    assert run_step(ONLY_ENTRIES, fork).returncode == 0
     assert "1 of 1 entries verified" in run_step("Recompute every entry", fork).stdout
 
 
-def test_a_fork_that_marks_its_own_entry_fails(fork):
-    (fork / MARKS).write_text('[scripted]\nhash = "0"\nnote = "mine"\n')
+@pytest.mark.parametrize("path", [MARKS, "pyproject.toml"])
+def test_a_fork_that_changes_more_than_entries_fails(fork, path):
+    (fork / path).write_text("# Mine\n")
     commit(fork)
-    result = run_step("Only maintainers mark an entry as reproduced", fork)
-    assert "Only maintainers change leaderboard/reproduced.toml" in result.stdout
+    result = run_step(ONLY_ENTRIES, fork)
+    assert f"\n- {path}\n" in result.stdout
     assert result.returncode == 1
 
 
-def test_the_token_cannot_write():
+def test_a_fork_gets_no_secret_and_no_token_that_writes():
+    triggers = WORKFLOW[True]  # YAML reads the key `on` as true.
+    assert list(triggers) == ["pull_request"]
     assert WORKFLOW["permissions"] == {"contents": "read"}
     assert "permissions" not in JOB
+    assert "secrets." not in TEXT
 
 
 def test_the_fork_is_fetched_as_data_after_our_code_is_installed():
     fetch = step("Fetch the submitted data")
-    assert fetch["with"]["allow-unsafe-pr-checkout"] is True
+    assert JOB["steps"][0]["with"]["ref"] == "${{ github.event.pull_request.base.sha }}"
     assert fetch["with"]["sparse-checkout"].split() == ["/leaderboard/submissions/", f"/{MARKS}"]
     later_steps = JOB["steps"][JOB["steps"].index(fetch) + 1 :]
     assert [later["name"] for later in later_steps] == [
-        "Only maintainers mark an entry as reproduced",
+        ONLY_ENTRIES,
         "Recompute every entry",
     ]
