@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from colldate_builder.matching import normalise
+from colldate_builder.support.date_forms import MONTHS as MONTHS
+from colldate_builder.support.text import ordinal as ordinal
 
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 INDIAN_SCALES = {"lakh crore": 12, "lakh": 5, "crore": 7}
 SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "tn": 12}
@@ -50,15 +48,7 @@ _IRREGULAR = {
     "one": "first", "two": "second", "three": "third", "five": "fifth",
     "eight": "eighth", "nine": "ninth", "twelve": "twelfth",
 }  # fmt: skip
-_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 _STROKED = str.maketrans("øØłŁđĐðı", "oOlLdDdi") | {ord("ß"): "ss", ord("æ"): "ae"}
-
-
-def ordinal(number: int) -> str:
-    if 10 <= number % 100 <= 20:
-        return f"{number}th"
-    ending = _ORDINAL_ENDINGS.get(number % 10, "th")
-    return f"{number}{ending}"
 
 
 def _in_words(number: int) -> str:

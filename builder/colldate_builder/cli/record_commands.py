@@ -15,6 +15,7 @@ from colldate_builder.records.own_pairs import Refusal, import_rows
 from colldate_builder.records.recipe import read_recipe
 from colldate_builder.sources.page import Window
 from colldate_builder.sources.pair_file import read_pair_file
+from colldate_builder.support.dates import DateOrder
 from colldate_builder.support.text import printable
 
 _log = logging.getLogger(__name__)
@@ -67,10 +68,8 @@ def import_pairs(arguments: Namespace) -> None:
     rows, unused_columns = read_pair_file(arguments.file)
     if unused_columns:
         _log.info("these columns are not used: %s", ", ".join(unused_columns))
-    day_first = None
-    if arguments.date_order:
-        day_first = arguments.date_order == "day-first"
-    items, refusals = import_rows(rows, arguments.acquired or today(), day_first)
+    orders: dict[str, DateOrder] = {"day-first": "dmy", "month-first": "mdy"}
+    items, refusals = import_rows(rows, arguments.acquired or today(), orders.get(arguments.date_order))
     _list_refusals(refusals)
     summary = f"{len(refusals)} of {len(rows)} rows break the protocol"
     if not items or (refusals and arguments.strict):

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from typing import NamedTuple, cast, get_args
 
 from colldate_builder.english import distinct
@@ -12,8 +12,8 @@ from colldate_builder.item import Cue, Item, Revision, question_date
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
-from colldate_builder.records.typed_times import day_comes_first, timestamp_of
 from colldate_builder.sources.pair_file import REQUIRED, Row, is_blank
+from colldate_builder.support.dates import DateOrder, order_shown, read_date
 from colldate_builder.support.draws import shuffle_key
 from colldate_builder.support.text import mend
 
@@ -75,8 +75,6 @@ def _check_cells(row: Row) -> None:
     if missing := [column for column in REQUIRED if column not in row.cells]:
         raise Dropped("empty_cell", f"it has no {', '.join(missing)}")
     for column, cell in row.cells.items():
-        if isinstance(cell, list | dict | bytes) and not column.endswith("_aliases"):
-            raise Dropped("not_text", f"{column} must be one text")
         length = len(str(cell))
         if length > _LONGEST_CELL and not column.endswith("_text"):
             raise Dropped("cell_too_long", f"{column} has {length:,} characters, and the most is {_LONGEST_CELL:,}")
@@ -111,16 +109,24 @@ def _cue(row: Row, older: Revision, newer: Revision, answers: tuple[str, str]) -
     return cast(Cue, cue)
 
 
+def _timestamp(cell: object, order: DateOrder) -> str:
+    """In the protocol's form, which is UTC."""
+    stamp = read_date(_line(cell), order)
+    if stamp.unclear_zone:
+        raise ValueError(f"it names the zone {stamp.unclear_zone}; write its offset, such as -08:00")
+    return f"{datetime.fromtimestamp(stamp.moment, UTC):%Y-%m-%dT%H:%M:%S}Z"
+
+
 class _Importer(NamedTuple):
     acquired: date
-    day_first: bool | None
+    date_order: DateOrder
 
     def _revision(self, row: Row, side: str, own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
         cell = row.cells[f"{side}_timestamp"]
         try:
-            timestamp = timestamp_of(cell, self.day_first)
+            timestamp = _timestamp(cell, self.date_order)
         except ValueError as error:
-            raise Dropped("bad_timestamp", f"{side}_timestamp {_line(cell)!r} {error}") from None
+            raise Dropped("bad_timestamp", f"{side}_timestamp {_line(cell)!r}: {error}") from None
         text = _text(row.cells[f"{side}_text"])
         try:
             check_excerpt(Excerpt(text, text), own, other)
@@ -158,12 +164,10 @@ class _Importer(NamedTuple):
         )
 
 
-def import_rows(rows: Sequence[Row], acquired: date, day_first: bool | None = None) -> tuple[list[Item], list[Refusal]]:
-    """`day_first` reads dates such as 03/04/2024; by default the table's other dates must show it."""
-    if day_first is None:
-        times = [row.cells.get(column) for row in rows for column in ("older_timestamp", "newer_timestamp")]
-        day_first = day_comes_first(times)
-    importer = _Importer(acquired, day_first)
+def import_rows(rows: Sequence[Row], acquired: date, date_order: DateOrder = None) -> tuple[list[Item], list[Refusal]]:
+    """`date_order` reads dates such as 03/04/2024; by default the table's other dates must show it."""
+    times = (row.cells.get(column) for row in rows for column in ("older_timestamp", "newer_timestamp"))
+    importer = _Importer(acquired, date_order or order_shown(times))
     items = []
     refusals = []
     places: dict[str, str] = {}

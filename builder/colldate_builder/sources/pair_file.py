@@ -1,19 +1,18 @@
 """Reads a user's table of pairs: CSV, JSON Lines, JSON, Parquet or an Excel workbook, as people really save them."""
 
-import csv
 import io
 import json
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from rapidfuzz import process
 
 from colldate_builder.errors import InputError, first_line
 from colldate_builder.support.files import read_text
+from colldate_builder.support.tables import IsHeader, NoHeader, TableRow, csv_rows, workbook_rows
 
 REQUIRED = (
     "title",
@@ -28,10 +27,11 @@ REQUIRED = (
 OPTIONAL = ("predicate", "url", "older_url", "newer_url", "earlier_aliases", "later_aliases", "cue")
 LARGEST_FILE = 200 << 20
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50  # Rows; a title or notes may stand above the header.
 _JSON_START = re.compile(r"\s*(?:(?:#|//|```).*\n\s*)*(?:\{|\[\s*[{\]])")  # After any comments or a code fence.
 _ALIKE = 85  # rapidfuzz ratio at which an unknown column looks like a misspelt one.
+
+
+_File = TypeVar("_File")
 
 
 class Row(NamedTuple):
@@ -54,6 +54,7 @@ def _letters(name: object) -> str:
 _COLUMNS = {_letters(column): column for column in REQUIRED + OPTIONAL}
 
 
+@lru_cache(maxsize=1024)
 def _column(name: object) -> str | None:
     """Our name for a column in any case and spacing."""
     return _COLUMNS.get(_letters(name))
@@ -85,79 +86,47 @@ def _repeated_column(names: Iterable[object]) -> str | None:
     return next((column for column in known if known.count(column) > 1), None)
 
 
-def _row(place: str, named_cells: Iterable[tuple[object, object]]) -> Row:
+def _row(place: str, named_cells: Mapping[Any, object], problem: str = "") -> Row:
     cells = {}
-    for name, cell in named_cells:
+    for name, cell in named_cells.items():
         column = _column(name)
-        if column and not is_blank(cell):
-            cells[column] = cell
-    return Row(place, cells)
-
-
-Grid = Iterator[tuple[str, Sequence[object]]]  # Each row's place and cells.
-
-
-def _header_score(cells: Sequence[object]) -> int:
-    return len({_column(cell) for cell in cells}.intersection(REQUIRED))
-
-
-def _best_score(grid: Grid) -> int:
-    return max((_header_score(cells) for _, cells in islice(grid, _HEADER_WITHIN)), default=0)
-
-
-def _from_grid(path: Path, grid: Grid) -> PairFile:
-    lines = list(grid)
-    scores = [_header_score(cells) for _, cells in lines[:_HEADER_WITHIN]]
-    start = scores.index(max(scores)) if scores else 0
-    header = lines[start][1] if lines else ()
-    unused = _check_names(path, header)
-    if repeated := _repeated_column(header):
-        raise InputError(f"{path} has two columns for {repeated}. Remove or rename one.")
-    rows = []
-    for place, cells in lines[start + 1 :]:
-        is_header_again = _header_score(cells) == len(REQUIRED)
-        if is_header_again or all(map(is_blank, cells)):
+        if not column:
             continue
-        row = _row(place, zip(header, cells, strict=False))
-        if not all(map(is_blank, cells[len(header) :])):
-            row = row._replace(
-                problem="it has more cells than the header; put quotes around text that holds the separator"
-            )
-        rows.append(row)
-    return PairFile(rows, unused)
+        may_be_list = column.endswith("_aliases") and isinstance(cell, list)
+        parts = cast(list[object], cell) if may_be_list else [cell]
+        if any(isinstance(part, list | dict | bytes) for part in parts):
+            problem = f"{column} must be {'a list of texts' if may_be_list else 'one text'}"
+        elif not is_blank(cell):
+            cells[column] = cell
+    return Row(place, cells, problem)
 
 
-def _csv_grid(path: Path, text: str, delimiter: str) -> Grid:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+def _required_among(names: Sequence[str]) -> int:
+    return len({_column(name) for name in names}.intersection(REQUIRED))
+
+
+def _from_table(path: Path, file: _File, read: Callable[[_File, str, IsHeader], Iterator[TableRow]]) -> PairFile:
+    likeliest_header: Sequence[str] = ()
+    unused: dict[str, None] = {}
+
+    def is_header(cells: Sequence[str], place: str) -> bool:
+        nonlocal likeliest_header
+        likeliest_header = max(likeliest_header, cells, key=_required_among)
+        if _required_among(cells) < len(REQUIRED):
+            return False
+        if repeated := _repeated_column(cells):
+            raise InputError(f"{place} has two columns for {repeated}. Remove or rename one.")
+        unused.update(dict.fromkeys(_check_names(path, cells)))
+        return True
+
+    rows = []
     try:
-        for cells in reader:
-            yield f"line {line}", cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
-
-
-def _from_csv(path: Path, text: str) -> PairFile:
-    head = text[: csv.field_size_limit()]
-    delimiter = max(_DELIMITERS, key=lambda delimiter: _best_score(_csv_grid(path, head, delimiter)))
-    return _from_grid(path, _csv_grid(path, text, delimiter))
-
-
-def _from_workbook(path: Path) -> PairFile:
-    import openpyxl
-
-    def grid(rows: Iterable[Sequence[object]]) -> Grid:
-        return ((f"row {number}", cells) for number, cells in enumerate(rows, 1))
-
-    try:
-        workbook = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
-        raise InputError(f"{path} is no Excel workbook ({first_line(error)}). Save it as .xlsx or CSV.") from None
-    sheets = sorted(workbook.worksheets, key=lambda sheet: -_best_score(grid(sheet.values)))
-    if len(sheets) > 1 and _best_score(grid(sheets[1].values)) == len(REQUIRED):
-        raise InputError(f"{path} has pairs on sheets {sheets[0].title!r} and {sheets[1].title!r}. Keep them on one.")
-    return _from_grid(path, grid(sheets[0].values))
+        for row in read(file, str(path), is_header):
+            place = f"row {row.line} of {row.sheet}" if row.sheet else f"line {row.line}"
+            rows.append(_row(place, row.cells, row.problem))
+    except NoHeader:
+        _check_names(path, likeliest_header)  # It says which columns are missing.
+    return PairFile(rows, list(unused))
 
 
 def _from_objects(path: Path, objects: Iterable[tuple[str, object]]) -> PairFile:
@@ -173,7 +142,7 @@ def _from_objects(path: Path, objects: Iterable[tuple[str, object]]) -> PairFile
             rows.append(Row(place, {}, f"it has two keys for {repeated}"))
         else:
             names |= dict.fromkeys(found)
-            rows.append(_row(place, found.items()))
+            rows.append(_row(place, found))
     if rows and not names:
         raise InputError(f"{path}, {rows[0].place}: {rows[0].problem or 'it is empty'}. Write one object a line.")
     return PairFile(rows, _check_names(path, list(names)))
@@ -187,8 +156,10 @@ def _parse_json(text: str) -> object:
     try:
         # Numbers stay as they were typed, so that the version 3.10 is not 3.1.
         return json.loads(text, parse_float=str, parse_int=str)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         return error
+    except RecursionError:
+        return ValueError("it is nested too deeply")
 
 
 def _from_json(path: Path, text: str) -> PairFile:
@@ -219,10 +190,11 @@ def read_pair_file(path: Path) -> PairFile:
     if start == b"PAR1":
         return _from_parquet(path)
     if start == b"PK\x03\x04":
-        return _from_workbook(path)
+        with path.open("rb") as workbook:
+            return _from_table(path, workbook, workbook_rows)
     text = read_text(path)
     if not text.strip():
         raise InputError(f"{path} is empty.")
     if _JSON_START.match(text):
         return _from_json(path, text)
-    return _from_csv(path, text)
+    return _from_table(path, io.StringIO(text), csv_rows)

@@ -91,6 +91,16 @@ def iso_day(text: str) -> date:
         raise argparse.ArgumentTypeError(f"{text!r} is not a day such as 2025-07-16") from None
 
 
+def add_date_order(add_argument: Callable[..., object]) -> None:
+    """`--date-order`, for every command that reads a user's dates. Two of its values may also be spelt out."""
+    add_argument(
+        "--date-order",
+        type=lambda text: {"day-first": "dmy", "month-first": "mdy"}.get(text, text),
+        choices=("dmy", "mdy", "ymd"),
+        help="whether a date such as 03/04/25 starts with its day, month or year",
+    )
+
+
 def lazy_action(module: str, function: str) -> Callable[[argparse.Namespace], int | None]:
     """An action that is imported only when it runs."""
 

@@ -1,4 +1,4 @@
-"""Makes text from outside safe to store and to show."""
+"""Small helpers for text, above all to make text from outside safe to store and to show."""
 
 import re
 
@@ -24,3 +24,10 @@ def one_line(text: str, width: int | None = None) -> str:
     if width is not None and len(line) > width:
         return line[: width - 3] + "..."
     return line
+
+
+def ordinal(number: int) -> str:
+    if 10 <= number % 100 <= 20:
+        return f"{number}th"
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"

@@ -113,6 +113,9 @@ def test_every_form_gives_the_clean_files_item(items, form):
         ("05.03.2024", "2024-03-05T00:00:00Z"),
         ("3/25/24 9:05", "2024-03-25T09:05:00Z"),
         ("2024/03/05", "2024-03-05T00:00:00Z"),
+        ("5. 3. 2024", "2024-03-05T00:00:00Z"),
+        ("5th of March 2024, 2\u202fpm PST", "2024-03-05T22:00:00Z"),
+        ("45356.5", "2024-03-05T12:00:00Z"),
         ("1709649000000", "2024-03-05T14:30:00Z"),
     ],
 )
@@ -125,7 +128,10 @@ def test_another_date_of_the_file_settles_the_order_of_day_and_month(items):
     assert item.older.timestamp.startswith("2024-03-05")
 
 
-@pytest.mark.parametrize(("order", "day"), [("day-first", "2024-03-05"), ("month-first", "2024-05-03")])
+@pytest.mark.parametrize(
+    ("order", "day"),
+    [("day-first", "2024-03-05"), ("month-first", "2024-05-03")],
+)
 def test_date_order_settles_it_too(items, order, day):
     [item] = items(as_csv(ROW | {"older_timestamp": "05/03/2024"}), "--date-order", order)
     assert item.older.timestamp.startswith(day)
@@ -162,11 +168,11 @@ def test_the_cue_is_found_or_given(items, cells, cue):
         ({"newer_timestamp": "2023-01-01"}, "is not after older_timestamp"),
         ({"newer_timestamp": "2024-03-16"}, "the earlier question is dated 2024-03-16"),
         ({"newer_timestamp": "2031-01-01"}, "after the acquisition day"),
-        ({"older_timestamp": "05/03/2024"}, "say which with --date-order"),
-        ({"older_timestamp": "March 2024"}, "lacks its day, month or year"),
-        ({"older_timestamp": "45356"}, "format the column as dates"),
+        ({"older_timestamp": "05/03/2024"}, "give --date-order dmy or --date-order mdy"),
+        ({"older_timestamp": "24/03/05"}, "with the day or the year first"),
+        ({"older_timestamp": "March 2024"}, "write it as 2025-07-16"),
         ({"older_timestamp": "5 March 2024 10:00 CST"}, "names the zone CST"),
-        ({"older_timestamp": "last spring"}, "is not a date"),
+        ({"older_timestamp": "last spring"}, "is no date"),
         ({"title": "Leave policy"}, "line 2 has this title too"),
         ({"cue": "yes"}, "choose from date, value, none"),
     ],
@@ -197,9 +203,10 @@ def test_strict_writes_nothing_if_a_row_is_left_out(bring, tmp_path):
         (as_csv(ROW | {"Title": "again"}), "two columns for title"),
         (as_csv(ROW).encode("cp1252"), "Save it as UTF-8"),
         (as_parquet(ROW)[:100], "not a whole Parquet file"),
-        (as_workbook(ROW)[:100], "no Excel workbook"),
+        (as_workbook(ROW)[:100], "no xlsx workbook"),
+        (as_csv(ROW) + 'Pay,"Who pays?,a,b\n' + "Sick,Who?,c,d\n" * 9, "line 4: unexpected end of data"),
     ],
-    ids=["empty", "no rows", "misspelt", "repeated", "cp1252", "cut Parquet", "cut workbook"],
+    ids=["empty", "no rows", "misspelt", "repeated", "cp1252", "cut Parquet", "cut workbook", "open quote"],
 )
 def test_a_file_that_cannot_be_used_is_told_why(bring, content, message):
     result = bring(content)
@@ -209,3 +216,12 @@ def test_a_file_that_cannot_be_used_is_told_why(bring, content, message):
 
 def test_a_users_text_stays_text_in_the_terminal(bring):
     assert "\x1b" not in bring(as_csv(ROW, OTHER | {"title": "\x1b[2J", "question": ""})).out
+
+
+@pytest.mark.parametrize("column", ["question", "later_aliases", "older_timestamp"])
+@pytest.mark.parametrize("depth", [3, 990, 100_000])
+def test_deep_nesting_spoils_its_row_alone(bring, column, depth):
+    deep = json.dumps(OTHER | {column: "DEEP"}).replace('"DEEP"', "[" * depth + "]" * depth)
+    result = bring(f"{json.dumps(ROW)}\n{deep}\n")
+    assert result.status == 0
+    assert "Left out line 2" in result.out
