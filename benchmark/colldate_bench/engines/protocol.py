@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 import msgspec
 
+from colldate_bench.engines.conversation import Conversation, Message, Turn
 from colldate_builder.errors import InputError
 
 FORMAT = 1  # Release 1.0.0 versioned every record by this name. Each now has a constant of its own.
@@ -57,6 +58,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     """One user message, after the `system` message if there is one.
 
     With a `continuation`, the engine scores that text as the reply instead of generating.
+    An audit may send a longer `logged` conversation. `prompt` is then all its text, and `messages` has its roles.
     """
 
     key: str
@@ -66,10 +68,25 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     seed: int = 0
     continuation: str | None = None
     system: str | None = None
+    logged: Conversation | None = None
 
     @property
-    def messages(self) -> list[dict[str, str]]:
-        return chat_messages(self.prompt, self.system)
+    def conversation(self) -> Conversation:
+        if self.logged:
+            return self.logged
+        system = () if self.system is None else (Turn("system", self.system),)
+        return Conversation((*system, Turn("user", self.prompt)))
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.conversation.chat_messages()
+
+
+def _key(turns: object, continuation: str | None, clock: str, decoding: Decoding, seed: int, repeat: int) -> str:
+    """Stored replies are found by their keys, so what a key hashes must never change."""
+    settings = (decoding.max_tokens, decoding.temperature, decoding.top_p, decoding.top_k, decoding.thinking)
+    asked = (turns, continuation, clock, *settings, decoding.effort, seed, repeat)
+    return hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:32]
 
 
 def new_request(
@@ -81,14 +98,21 @@ def new_request(
     continuation: str | None = None,
     system: str | None = None,
 ) -> Request:
-    """Stored replies are found by their keys, so what a key hashes must never change."""
     turns = [("user", prompt)]
     if system is not None:
         turns.insert(0, ("system", system))
-    settings = (decoding.max_tokens, decoding.temperature, decoding.top_p, decoding.top_k, decoding.thinking)
-    asked = (turns, continuation, clock, *settings, decoding.effort, seed, repeat)
-    key = hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:32]
+    key = _key(turns, continuation, clock, decoding, seed, repeat)
     return Request(key, prompt, clock, decoding, seed, continuation, system)
+
+
+def conversation_request(conversation: Conversation, clock: str, decoding: Decoding, seed: int = 0) -> Request:
+    """A conversation that is only a prompt, with or without a system message, gives that prompt's request."""
+    roles = [turn.role for turn in conversation.turns]
+    if roles in (["user"], ["system", "user"]) and not conversation.tools:
+        system = conversation.turns[0].text if roles[0] == "system" else None
+        return new_request(conversation.turns[-1].text, clock, decoding, seed, system=system)
+    key = _key(conversation, None, clock, decoding, seed, 0)
+    return Request(key, conversation.text, clock, decoding, seed, logged=conversation)
 
 
 class Reply(msgspec.Struct, frozen=True, gc=False):
