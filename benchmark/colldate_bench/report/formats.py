@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from colldate_bench.report.latex import tabular
+from colldate_bench.report.latex import as_latex
 from colldate_bench.report.table import Number, Table
 from colldate_builder.support.files import file_name, write_atomically
 from colldate_builder.support.text import one_line
@@ -77,11 +77,6 @@ def as_csv(table: Table) -> str:
         records = len(written[0]) - 1
         written.append(["Warning", *[table.warning] * records])
     return csv_text(zip(*written, strict=True))
-
-
-def as_latex(table: Table) -> str:
-    comments = [f"% {one_line(note)}\n" for note in table.notes]
-    return "".join(comments) + tabular(table)
 
 
 # A format's name, its file suffix, and what writes it.

@@ -1,13 +1,16 @@
 """The HTML environment that the report, the audit and the leaderboard share. Everything is escaped by default."""
 
-from functools import cache
+from functools import cache, partial
 
 import jinja2
 
 from colldate_bench.report import wording
 from colldate_bench.report.figures.canvas import inline_svg, svg_address
+from colldate_bench.report.fitting import narrow_parts
 from colldate_bench.report.table import interval, p_value
 from colldate_builder import __version__
+
+_PRINTED_WIDTH = 56  # Ems of a table's type, across A4 paper.
 
 
 @cache
@@ -22,5 +25,6 @@ def environment(*packages: str) -> jinja2.Environment:
     )
     pages.globals |= {"version": __version__, "wording": wording}
     pages.globals |= {"inline_svg": inline_svg, "svg_address": svg_address}
+    pages.globals["page_wide_parts"] = partial(narrow_parts, room=_PRINTED_WIDTH)
     pages.filters |= {"interval": interval, "p_value": p_value}
     return pages

@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 
 import colldate_bench
@@ -32,6 +35,20 @@ def wordy_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("wordy")
     colldate_bench.run(wordy, split=["disjoint_cohort", "english_date"], limit=24, out=out, name="wordy")
     return out
+
+
+@pytest.fixture
+def typeset(need, tmp_path):
+    """Compiles a document in a folder. It fails the test on an error, and on anything that leaves the text's area."""
+    pdflatex = need(shutil.which("pdflatex"), "pdfLaTeX")
+
+    def compile_in(folder, document):
+        command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", f"-output-directory={tmp_path}", document]
+        compiled = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        assert compiled.returncode == 0, compiled.stdout
+        assert [line for line in compiled.stdout.splitlines() if "Overfull" in line or "too large" in line] == []
+
+    return compile_in
 
 
 @pytest.fixture

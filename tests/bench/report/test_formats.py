@@ -1,5 +1,6 @@
 import csv
 import io
+import random
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 import colldate_bench
 from colldate_bench.report.formats import as_csv, as_markdown
+from colldate_bench.report.latex import as_latex
 from colldate_bench.report.table import Table
 from colldate_bench.studies.builtin import STUDIES
 from scripted_models import follows_collection_date
@@ -22,8 +24,39 @@ def test_exports_keep_replies_as_text(bench, hostile_run, hostile_reply):
     assert r"=cmd\|\<script\>alert(1)\</script\> \\input{x} 100% \[a\](b) \* |" in (tables / "flips.md").read_text(
         "utf-8"
     )
-    assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*} \\" in (tables / "flips.tex").read_text("utf-8")
+    assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*}" in (tables / "flips.tex").read_text("utf-8")
     assert "+100.0 [+100.0, +100.0]" in (tables / "swap.md").read_text("utf-8")
+
+
+def article_of(folder, size):
+    inputs = "".join(rf"\input{{{path.name}}}" for path in sorted(folder.glob("*.tex")))
+    (folder / "article.ltx").write_text(rf"\documentclass[{size}]{{article}}\begin{{document}}{inputs}\end{{document}}")
+    return "article.ltx"
+
+
+@pytest.mark.parametrize("size", ["10pt", "11pt"])
+def test_every_table_of_a_run_fits_a_plain_article(bench, hostile_run, typeset, size):
+    if not list(hostile_run.glob("tables/*.tex")):
+        bench("report", hostile_run, "--export", "latex")
+    typeset(hostile_run / "tables", article_of(hostile_run / "tables", size))
+
+
+def test_any_table_fits_a_plain_article_and_keeps_each_figure(typeset, tmp_path):
+    dice = random.Random(0)
+    words = ["a", "football_club.manager", "W" * 60, "通义千问", "Příloha", "100%", "<b>", "@" * 9, "of the", "1,234"]
+
+    def text():
+        return " ".join(dice.choices(words, k=dice.choice([0, 1, 1, 3, 40])))
+
+    for number in range(12):
+        texts, figures = dice.randint(1, 4), dice.randint(0, 12)
+        header = [dice.choice(words) for _ in range(texts + figures)]
+        cells = ["-100.0 [-100.0, -88.8]"] * figures
+        rows = [[*(text() for _ in range(texts)), *cells] for _ in range(dice.choice([0, 3, 50]))]
+        latex = as_latex(Table("any", "", header, rows, texts))
+        assert latex.count("88.8") == figures * len(rows)
+        (tmp_path / f"{number}.tex").write_text(latex, encoding="utf-8")
+    typeset(tmp_path, article_of(tmp_path, "10pt"))
 
 
 def test_csv_holds_numbers_as_numbers(bench, wordy_run):

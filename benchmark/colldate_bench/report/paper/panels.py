@@ -1,34 +1,18 @@
 """Lays a table's figures out in panels, one for each set of pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from colldate_bench.report.fitting import runs_that_fit
-from colldate_bench.report.latex import HEADER_LETTERS
+from colldate_bench.report.fitting import narrow_parts
+from colldate_bench.report.latex import TEXT_WIDTH
 from colldate_bench.report.paper.records import PaperTable
 from colldate_bench.report.paper.sources import Cohort, Source
 from colldate_bench.report.paper.values import Value
 from colldate_bench.report.table import Table, interval, p_value
 
-_PAGE_LETTERS = 125  # What a page holds across, in the tables' small type.
-_LONGEST_LABEL = 44
-_GAP_LETTERS = 3
-
-
-class Column(NamedTuple):
-    """The column of a figure, or the one beside it that holds its adjusted p."""
-
-    figure: str
-    is_p: bool = False
-
-    @property
-    def heading(self) -> str:
-        return "Adjusted p" if self.is_p else self.figure
-
-
-# A row's text cells, and its figures by their column.
-Rows = dict[tuple[str, ...], dict[Column, str]]
+# A row's text cells, and its figures by their column's heading.
+Rows = dict[tuple[str, ...], dict[str, str]]
 
 
 class _Panel(NamedTuple):
@@ -77,53 +61,28 @@ def _rows(values: Sequence[Value], paper_table: PaperTable) -> Rows:
     for value in values:
         labels = (value.source.label, value.measure.row) if paper_table.row_header else (value.source.label,)
         cells = rows.setdefault(labels, {})
-        column = Column(value.measure.column)
+        column = value.measure.column
         text = _text(value)
         cells[column] = f"{cells[column]} / {text}" if column in cells else text
         if paper_table.adjusted_p and value.adjusted:
-            cells[column._replace(is_p=True)] = p_value(value.adjusted.p)
+            cells[f"{column}, adjusted p"] = p_value(value.adjusted.p)
     return rows
-
-
-def _columns(rows: Rows) -> list[Column]:
-    return list(dict.fromkeys(chain.from_iterable(rows.values())))
 
 
 def transposed(rows: Rows) -> Rows:
     turned: Rows = {}
     for (model,), cells in rows.items():
         for column, text in cells.items():
-            turned.setdefault((column.heading,), {})[Column(model)] = text
+            turned.setdefault((column,), {})[model] = text
     return turned
 
 
-def _width(columns: Sequence[Column], rows: Rows) -> int:
-    letters = 0
-    for column in columns:
-        cells = [row.get(column, "") for row in rows.values()]
-        letters += max(min(len(column.heading), HEADER_LETTERS), *map(len, cells)) + _GAP_LETTERS
-    return letters
-
-
-def _runs_of_columns(rows: Rows) -> list[list[Column]]:
-    """The columns, in runs that fit a page. An adjusted p stays with its figure."""
-    by_figure: dict[str, list[Column]] = {}
-    for column in _columns(rows):
-        by_figure.setdefault(column.figure, []).append(column)
-    label_width = max(len("  ".join(labels)) for labels in rows)
-    room = _PAGE_LETTERS - min(label_width, _LONGEST_LABEL)
-    runs = runs_that_fit(by_figure.values(), lambda columns: _width(columns, rows), room)
-    return [list(chain.from_iterable(run)) for run in runs]
-
-
-def as_tables(name: str, title: str, labels: Sequence[str], rows: Rows) -> Iterator[Table]:
-    """One table, or several where the columns would not fit a page."""
-    for part, columns in enumerate(_runs_of_columns(rows)):
-        header = [*labels, *(column.heading for column in columns)]
-        lines = []
-        for texts, cells in rows.items():
-            lines.append([*texts, *(cells.get(column, "") for column in columns)])
-        yield Table(name, f"{title} (continued)" if part else title, header, lines, len(labels))
+def as_table(title: str, labels: Sequence[str], rows: Rows) -> Table:
+    columns = list(dict.fromkeys(chain.from_iterable(rows.values())))
+    lines = []
+    for texts, cells in rows.items():
+        lines.append([*texts, *(cells.get(column, "") for column in columns)])
+    return Table("panel", title, [*labels, *columns], lines, len(labels))
 
 
 def _side_by_side(exact: Rows, selection: Rows) -> Rows:
@@ -131,31 +90,28 @@ def _side_by_side(exact: Rows, selection: Rows) -> Rows:
     for labels, cells in exact.items():
         both[labels] = dict(cells)
         for column, text in selection.get(labels, {}).items():
-            both[labels][column._replace(figure=f"{column.figure}, by selection")] = text
+            both[labels][f"{column}, by selection"] = text
     return both
 
 
-def _scorings(panel: _Panel, paper_table: PaperTable) -> dict[str, Rows]:
+def _scorings(panel: _Panel, paper_table: PaperTable) -> list[Table]:
     """Exact match and selection: side by side where they fit, and else one after the other."""
+    pages = "; ".join(map(str, panel.cohorts.values()))
+    labels = ["Model", paper_table.row_header] if paper_table.row_header else ["Model"]
     exact = _rows([each for each in panel.values if not each.measure.by_selection], paper_table)
     selection = _rows([each for each in panel.values if each.measure.by_selection], paper_table)
     if not selection:
-        return {"Likelihood": exact}
+        return [as_table(f"Likelihood: {pages}", labels, exact)]
     if paper_table.models_across:
-        exact, selection = transposed(exact), transposed(selection)
-    both = _side_by_side(exact, selection)
-    if not paper_table.models_across and len(_runs_of_columns(both)) == 1:
-        return {"Exact match, then selection": both}
-    return {"Exact match": exact, "Selection": selection}
+        labels = [""]
+        exact = transposed(exact)
+        selection = transposed(selection)
+    else:
+        both = as_table(f"Exact match, then selection: {pages}", labels, _side_by_side(exact, selection))
+        if len(narrow_parts(both, TEXT_WIDTH)) == 1:
+            return [both]
+    return [as_table(f"Exact match: {pages}", labels, exact), as_table(f"Selection: {pages}", labels, selection)]
 
 
 def panels_of(paper_table: PaperTable, values: Sequence[Value]) -> list[Table]:
-    labels = ["Model", paper_table.row_header] if paper_table.row_header else ["Model"]
-    if paper_table.models_across:
-        labels = [""]
-    tables: list[Table] = []
-    for panel in _by_pages(values):
-        pages = "; ".join(map(str, panel.cohorts.values()))
-        for scoring, rows in _scorings(panel, paper_table).items():
-            tables += as_tables(paper_table.name, f"{scoring}: {pages}", labels, rows)
-    return tables
+    return [table for panel in _by_pages(values) for table in _scorings(panel, paper_table)]

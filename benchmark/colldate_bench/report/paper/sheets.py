@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from colldate_bench.report.formats import csv_text
 from colldate_bench.report.paper.catalogue import THINKING_AGAINST_SAMPLED
-from colldate_bench.report.paper.panels import Column, Rows, as_tables, panels_of, transposed
+from colldate_bench.report.paper.panels import Rows, as_table, panels_of, transposed
 from colldate_bench.report.paper.published import CITATION, CREDIT, Published, as_number, published
 from colldate_bench.report.paper.records import PaperTable
 from colldate_bench.report.paper.sources import Source
@@ -100,14 +100,14 @@ def _published_records(table: Published) -> Iterator[_Record]:
             yield record
 
 
-def _published_panels(table: Published, paper_table: PaperTable) -> Iterator[Table]:
+def _published_panel(table: Published, paper_table: PaperTable) -> Table:
     rows: Rows = {}
     for model, cells in table.rows.items():
-        rows[model,] = dict(zip(map(Column, table.columns), map(as_number, cells), strict=True))
+        rows[model,] = dict(zip(table.columns, map(as_number, cells), strict=True))
     title = f"From {CREDIT}, exact match: {table.pages}"
     if paper_table.models_across:
-        return as_tables("published", title, [""], transposed(rows))
-    return as_tables("published", title, ["Model"], rows)
+        return as_table(title, [""], transposed(rows))
+    return as_table(title, ["Model"], rows)
 
 
 def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families) -> list[str]:
@@ -146,7 +146,7 @@ def sheet_of(
     published_panels: list[Table] = []
     for table in published() if with_published else ():
         if table.number == paper_table.number:
-            published_panels += _published_panels(table, paper_table)
+            published_panels.append(_published_panel(table, paper_table))
             records += _published_records(table)
     if published_panels:
         notes.append(f"The figures from {CITATION}, are of other pages and another prompt.")

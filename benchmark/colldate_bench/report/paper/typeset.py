@@ -1,25 +1,20 @@
 """A sheet as LaTeX and as Markdown, and the LaTeX document that shows every sheet and figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
 from colldate_bench.report.figures import Chart
 from colldate_bench.report.fitting import runs_that_fit
 from colldate_bench.report.formats import as_markdown, markdown_text
-from colldate_bench.report.latex import latex_text, tabular
+from colldate_bench.report.latex import MOST_LINES, SMALL_TYPE, Typeset, latex_text, stand_ins, tabulars
 from colldate_bench.report.paper.sheets import Sheet
-from colldate_bench.report.table import Table
 
-_PAGE_LINES = 52  # A float cannot break across pages, so a long sheet becomes several.
-_PANEL_LINES = 5  # A panel's title, header and rules.
+_AROUND_A_TABULAR = 3  # Lines, for its title, its rules and the gap below.
 
-_FLOAT_START = r"""\begin{table*}[tp]
-\centering\footnotesize\setlength{\tabcolsep}{4pt}
-\providecommand{\resizebox}[3]{#3}% With graphicx, a panel that is too wide shrinks."""
-_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _PREAMBLE = r"""\documentclass{article}
-\usepackage[margin=1.8cm]{geometry}
-\usepackage{booktabs,graphicx,iftex}"""
+\usepackage{booktabs,graphicx,iftex}
+\ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
+\extrafloats{400}"""
 
 
 def sheet_markdown(sheet: Sheet) -> str:
@@ -32,20 +27,23 @@ def sheet_markdown(sheet: Sheet) -> str:
     return "\n".join(blocks)
 
 
-def _lines_of(panel: Table) -> int:
-    return len(panel.rows) + _PANEL_LINES
+def _titled_tabulars(sheet: Sheet) -> Iterator[Typeset]:
+    for panel in (*sheet.panels, *sheet.published):
+        for part, tabular in enumerate(tabulars(panel, booktabs=True)):
+            latex = tabular.latex + r"\par\medskip"
+            if panel.title:
+                title = f"{panel.title} (continued)" if part else panel.title
+                latex = rf"\textit{{{latex_text(title)}}}\par\smallskip" + f"\n{latex}"
+            yield Typeset(latex, tabular.lines + _AROUND_A_TABULAR)
 
 
 def sheet_latex(sheet: Sheet) -> str:
-    """`table*` floats that need booktabs alone. The document that holds them numbers them."""
+    """`table*` floats that need booktabs alone. A float cannot break across pages, so a long sheet has several."""
     lines = []
-    floats = runs_that_fit((*sheet.panels, *sheet.published), _lines_of, _PAGE_LINES)
-    for part, panels in enumerate(floats):
-        lines.append(_FLOAT_START)
-        for panel in panels:
-            if panel.title:
-                lines.append(rf"\textit{{{latex_text(panel.title)}}}\par\smallskip")
-            lines += [_SHRINK_TO_FIT + "{%", tabular(panel, booktabs=True).rstrip() + r"}\par\medskip"]
+    floats = runs_that_fit(_titled_tabulars(sheet), lambda block: block.lines, MOST_LINES + _AROUND_A_TABULAR)
+    for part, blocks in enumerate(floats):
+        lines += [r"\begin{table*}[tp]", rf"\centering{SMALL_TYPE}"]
+        lines += [block.latex for block in blocks]
         if part:
             lines.append(r"\addtocounter{table}{-1}")
             lines.append(rf"\caption[]{{{latex_text(sheet.title)}, continued.}}")
@@ -53,18 +51,8 @@ def sheet_latex(sheet: Sheet) -> str:
             caption = latex_text(" ".join([f"{sheet.title}.", *sheet.notes]))
             lines.append(rf"\caption{{{caption}}}\label{{tab:{sheet.name}}}")
         lines.append(r"\end{table*}")
-    return "\n".join(lines) + "\n"
-
-
-def _stand_ins(text: str) -> list[str]:
-    """pdfLaTeX stops at a letter that it has no font for. Such a letter prints as its code instead."""
-    lines = [r"\ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}"]
-    for sign in sorted(set(text)):
-        if not sign.isascii():
-            code = f"{ord(sign):04X}"
-            is_known = rf"\ifcsname u8:\detokenize{{{sign}}}\endcsname"
-            lines.append(rf"{is_known}\else\DeclareUnicodeCharacter{{{code}}}{{[U+{code}]}}\fi")
-    return [*lines, r"\fi"]
+    latex = "\n".join(lines) + "\n"
+    return stand_ins(latex) + latex
 
 
 def document(sheets: Sequence[Sheet], charts: Sequence[Chart]) -> str:
@@ -76,9 +64,8 @@ def document(sheets: Sequence[Sheet], charts: Sequence[Chart]) -> str:
         body.append(rf"\renewcommand{{\thetable}}{{{number}}}\input{{{sheet.name}}}")
     body.append(r"\clearpage")
     for chart in charts:
-        picture = rf"\includegraphics[width=3.4in,height=.85\textheight,keepaspectratio]{{{chart.name}.pdf}}"
+        picture = rf"\includegraphics[width=3.4in,height=.8\textheight,keepaspectratio]{{{chart.name}.pdf}}"
         caption = rf"\textbf{{{latex_text(chart.title)}.}} {latex_text(chart.caption)}"
         body += [rf"\begin{{figure}}[p]\centering{picture}\par", rf"{caption}\end{{figure}}"]
-    text = "".join(map(sheet_latex, sheets))
-    lines = [_PREAMBLE, *_stand_ins(text), r"\extrafloats{100}", r"\begin{document}", *body, r"\end{document}"]
+    lines = [_PREAMBLE, r"\begin{document}", *body, r"\end{document}"]
     return "\n".join(lines) + "\n"

@@ -1,7 +1,5 @@
 import json
 import shlex
-import shutil
-import subprocess
 import zlib
 from pathlib import Path
 
@@ -92,21 +90,12 @@ def test_the_papers_own_figures_are_credited_and_set_apart(written):
     assert set(figures_in(written, 2).query("model == 'Phi-4'").source) == {"Oh, Jwa, Kim and Yoon (2026)"}
 
 
-def test_the_latex_compiles_and_fits_the_page(written, need, tmp_path):
-    pdflatex = need(shutil.which("pdflatex"), "pdfLaTeX")
-    command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", f"-output-directory={tmp_path}", "all.tex"]
-    compiled = subprocess.run(command, cwd=written, capture_output=True, text=True, errors="replace")
-    assert compiled.returncode == 0, compiled.stdout
-    assert "Overfull" not in compiled.stdout
-    assert "Float too large" not in compiled.stdout
+def test_the_latex_compiles_and_fits_the_page(written, typeset):
+    typeset(written, "all.tex")
 
 
-def test_a_table_needs_booktabs_alone(written, need, tmp_path):
-    pdflatex = need(shutil.which("pdflatex"), "pdfLaTeX")
-    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table-9}\end{document}"
-    command = [pdflatex, "-interaction=nonstopmode", f"-output-directory={tmp_path}", document]
-    compiled = subprocess.run(command, cwd=written, capture_output=True, text=True, errors="replace")
-    assert compiled.returncode == 0, compiled.stdout
+def test_a_table_needs_booktabs_alone(written, typeset):
+    typeset(written, r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{table-4}\end{document}")
 
 
 @pytest.mark.parametrize("width", [1280, 360])
