@@ -1,6 +1,6 @@
 """Invented records, whose answers no model can remember."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from itertools import count, product
 from typing import Literal, NamedTuple
@@ -41,11 +41,13 @@ def _number(below: int, *key: object) -> int:
     return int.from_bytes(shuffle_key(*key)[:8]) % below
 
 
-class _Names:
-    """Hands out each invented word once."""
+class Names:
+    """Hands out each invented word once. A word begins with one of `openings`, and is none of `avoid`."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, openings: Sequence[str] = _SYLLABLES[0], avoid: Collection[str] = ()) -> None:
         self._seed = seed
+        self._openings = openings
+        self._avoid = avoid
         self._draws = count()
         self._used: set[str] = set()
 
@@ -54,18 +56,18 @@ class _Names:
         while len(words) < how_many:
             word = self._word()
             too_alike = any(fuzz.ratio(word, other) > _MOST_ALIKE for other in words)
-            if word in self._used or too_alike:
+            if word in self._used or word in self._avoid or too_alike:
                 continue
             self._used.add(word)
             words.append(word)
         return [word.capitalize() for word in words]
 
     def _word(self) -> str:
-        first, middle, last = _SYLLABLES
+        _, middle, last = _SYLLABLES
         # Words grow before the short ones run out, so any number of records can be drawn.
         middles = 1 + sum(len(self._used) > 2000 * 19**power for power in range(6))
         draw = next(self._draws)
-        parts = (first, *[middle] * middles, last)
+        parts = (self._openings, *[middle] * middles, last)
         word = ""
         for place, syllables in enumerate(parts):
             word += syllables[_number(len(syllables), self._seed, draw, place)]
@@ -88,7 +90,7 @@ def _text(relation: _Relation, style: str, title: str, answer: str) -> str:
 
 def fictional_records(number: int, seed: int, acquired: date) -> Iterator[Item]:
     """Records that take the eight templates in turn. A longer list starts with the shorter one."""
-    names = _Names(seed)
+    names = Names(seed)
     for index in range(number):
         turn, template = divmod(index, len(_TEMPLATES))
         relation, style = _TEMPLATES[template]

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from colldate_builder.cohorts import english_twin
+from colldate_builder.dataset.conversations import training_problems
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.dataset.loading import Dataset, hash_problems
 from colldate_builder.dataset.store import prompt_problems
@@ -124,6 +125,7 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
     manifest = dataset.manifest
     yield from hash_problems(dataset)
     yield from prompt_problems(dataset)
+    yield from training_problems(dataset)
     if manifest.edition not in (UNOFFICIAL, edition_of(manifest.hash)):
         yield f"it calls itself edition {manifest.edition}, but has another hash"
     for split, items in dataset.splits.items():

@@ -82,6 +82,18 @@ def _add_fictional_arguments(parser: ArgumentParser) -> None:
     add("--seed", type=whole_number(0), default=0, help="seed of the names and dates (0)")
 
 
+def _add_training_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(action=lazy_action("colldate_builder.cli.training_command", "training"))
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the dataset folder to write or replace")
+    # Fewer records could not show that no shortcut fits them.
+    size = partial(add, type=whole_number(50), metavar="N")
+    size("--records", default=2000, help="records of the train split, two examples each (%(default)s)")
+    size("--validation-records", default=200, help="records of the validation split (%(default)s)")
+    add("--seed", type=whole_number(0), default=0, help="seed of the names and dates (0)")
+    add("--against", action="append", default=[], metavar="DATASET", help="also share nothing with this dataset")
+
+
 def _add_verify_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(action=lazy_action(_COMMANDS, "verify"))
     _add_dataset(parser)
@@ -117,7 +129,8 @@ def _parser() -> ArgumentParser:
         ("git", "build from records that are kept in a git repository", _add_git_arguments),
         ("import", "build from a table of your own pairs", _add_import_arguments),
         ("edition", "draw the latest edition again from its sources, and check its hash", _add_edition_arguments),
-        ("fictional", "write fictional records alone", _add_fictional_arguments),
+        ("fictional", "write fictional test records alone; never train on them", _add_fictional_arguments),
+        ("training", "write invented training data that shares nothing with a test split", _add_training_arguments),
         ("verify", "check a dataset against the protocol, and with --api against a wiki", _add_verify_arguments),
         ("export", "write the shipped dataset, for load_dataset", _add_export_arguments),
         ("push", "upload a dataset to the Hugging Face Hub", _add_push_arguments),

@@ -1,5 +1,6 @@
 """Writes a dataset's README.md, which also tells `datasets` where its splits are."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -10,6 +11,10 @@ import jinja2
 from colldate_builder.dataset.editions import editions
 from colldate_builder.dataset.loading import Manifest, shipped
 from colldate_builder.item import Item, Splits
+from colldate_builder.support.text import one_line
+
+# An underscore inside a word is no markup.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$:]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class _Summary(NamedTuple):
@@ -19,6 +24,11 @@ class _Summary(NamedTuple):
     commonest_percent: int
     cues: Counter[str | None]
     years: str
+    languages: list[str]
+
+
+def _as_markdown_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def _summary(items: Sequence[Item]) -> _Summary:
@@ -28,10 +38,11 @@ def _summary(items: Sequence[Item]) -> _Summary:
     return _Summary(
         pages=len(items),
         predicates=len(predicates),
-        commonest=commonest,
+        commonest=_as_markdown_text(commonest),
         commonest_percent=round(100 * count / len(items)),
         cues=Counter(item.cue for item in items),
         years=years[0] if len(years) == 1 else f"{years[0]} to {years[-1]}",
+        languages=sorted({item.language.partition("-")[0] for item in items}),
     )
 
 
@@ -39,9 +50,12 @@ def write_card(manifest: Manifest, splits: Splits, credits: Sequence[str]) -> st
     source = shipped("cards/dataset.md").read_text(encoding="utf-8")
     template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
     edition = editions().get(manifest.edition)
+    summaries = {name: _summary(items) for name, items in splits.items()}
+    languages = {language for summary in summaries.values() for language in summary.languages}
     return template.render(
         manifest=manifest,
-        summaries={name: _summary(items) for name, items in splits.items()},
+        summaries=summaries,
+        languages=sorted(languages) or ["en"],
         styles={item.style for item in chain(*splits.values())},
         about=edition.about.strip() if edition else None,
         credits=credits,

@@ -10,11 +10,15 @@ UNOFFICIAL = "custom"
 
 
 class Edition(msgspec.Struct, frozen=True):
-    """`folder` is where the edition is shipped; `about` goes on its card."""
+    """`folder` is where the edition is shipped; `about` goes on its card.
+
+    `within` names a later edition that has all of this one's splits, with the same prompts and answers.
+    """
 
     hash: str
     folder: str
     about: str
+    within: str | None = None
 
 
 def editions() -> dict[str, Edition]:

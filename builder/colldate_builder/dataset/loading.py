@@ -23,8 +23,17 @@ class SplitEntry(msgspec.Struct, frozen=True):
     hash: str
 
 
+class TrainingEntry(msgspec.Struct, frozen=True):
+    path: Annotated[str, msgspec.Meta(pattern=r"^training/[\w.-]+$")]
+    rows: int
+    hash: str
+
+
 class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`prompts` has each split's file of ready prompts. They follow from the rows, so `hash` leaves them out."""
+    """`prompts` has each split's file of ready prompts, and `training` each training configuration's splits.
+
+    `hash` leaves out both, since no result depends on them.
+    """
 
     format: int
     edition: str
@@ -32,6 +41,11 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     hash: str
     splits: dict[str, SplitEntry]
     prompts: dict[str, Annotated[str, msgspec.Meta(pattern=r"^prompts/[\w.-]+$")]] = {}
+    training: dict[str, dict[str, TrainingEntry]] = {}
+
+    @property
+    def training_entries(self) -> list[TrainingEntry]:
+        return [entry for splits in self.training.values() for entry in splits.values()]
 
 
 class Dataset(msgspec.Struct, frozen=True):

@@ -13,9 +13,10 @@ import pyarrow.parquet as pq
 
 from colldate_builder.dataset import loading
 from colldate_builder.dataset.card import write_card
+from colldate_builder.dataset.conversations import Training, conversation_file
 from colldate_builder.dataset.editions import edition_of
 from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
-from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry
+from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry, TrainingEntry
 from colldate_builder.dataset.prompts import PROMPT_COLUMNS, prompt_rows
 from colldate_builder.errors import InputError
 from colldate_builder.item import Splits
@@ -58,7 +59,9 @@ def check_destination(folder: Path) -> Manifest | None:
 
 
 def _data_files(manifest: Manifest) -> list[str]:
-    return [entry.path for entry in manifest.splits.values()] + list(manifest.prompts.values())
+    splits = [entry.path for entry in manifest.splits.values()]
+    training = [entry.path for entry in manifest.training_entries]
+    return [*splits, *manifest.prompts.values(), *training]
 
 
 def _replace_files(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
@@ -80,6 +83,7 @@ def write_dataset(
     acquired: str,
     extra_files: dict[str, bytes] | None = None,
     credits: Sequence[str] = (),
+    training: Training | None = None,
 ) -> Manifest:
     """`credits` name the sources on the card, in Markdown."""
     format = oldest_format(chain(*splits.values()))
@@ -94,8 +98,14 @@ def write_dataset(
         files[entries[name].path] = _parquet(stored_rows(items, format), COLUMNS[format], format)
         prompts[name] = f"prompts/{file_name}"
         files[prompts[name]] = _parquet(prompt_rows(items), PROMPT_COLUMNS, format)
+    training_entries: dict[str, dict[str, TrainingEntry]] = {}
+    for configuration, rows_by_split in (training or {}).items():
+        for name, rows in rows_by_split.items():
+            entry, content = conversation_file(f"{configuration}-{name}", rows)
+            training_entries.setdefault(configuration, {})[name] = entry
+            files[entry.path] = content
     content_hash = loading.content_hash(splits, format)
-    manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts)
+    manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts, training_entries)
     files[CARD] = write_card(manifest, splits, credits).encode()
     _replace_files(folder, manifest, files | (extra_files or {}))
     return manifest

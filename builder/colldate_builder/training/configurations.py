@@ -1,0 +1,63 @@
+"""Checked examples, as the rows of the dataset's three training configurations."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from colldate_builder.dataset.conversations import Row, Training
+from colldate_builder.errors import ColldateError, option
+from colldate_builder.item import Item
+from colldate_builder.training.checks import BEST_SHORTCUT, overlaps, shortcut_shares, tested_in
+from colldate_builder.training.examples import Example, draw_examples
+
+RECORDS = 2000
+VALIDATION_RECORDS = 200
+
+
+class CheckedTraining(NamedTuple):
+    """`shortcuts` has, for each split, how often each shortcut is right."""
+
+    rows: Training
+    shortcuts: dict[str, dict[str, float]]
+
+
+def _said(role: str, text: str) -> list[dict[str, str]]:
+    return [{"role": role, "content": text}]
+
+
+def _completions(examples: Sequence[Example], collection_dates: bool) -> Iterator[Row]:
+    for example in examples:
+        prompt = example.prompt(collection_dates)
+        yield {"prompt": _said("user", prompt), "completion": _said("assistant", example.right.answer)}
+
+
+def _preferences(examples: Sequence[Example]) -> Iterator[Row]:
+    for example in examples:
+        yield {
+            "prompt": _said("user", example.prompt()),
+            "chosen": _said("assistant", example.right.answer),
+            "rejected": _said("assistant", example.wrong.answer),
+        }
+
+
+def checked_training(
+    test_items: Iterable[Item], records: int = RECORDS, validation_records: int = VALIDATION_RECORDS, seed: int = 0
+) -> CheckedTraining:
+    """Refuses to give examples that share anything with the test items, or that a shortcut fits."""
+    tested = tested_in(test_items)
+    splits = draw_examples(records, validation_records, seed, avoid=tested.words)
+    shortcuts = {split: shortcut_shares(examples) for split, examples in splits.items()}
+    for split, examples in splits.items():
+        if shared := next(overlaps(examples, tested), None):
+            raise ColldateError(f"The {split} split would share {shared} with a test split, so nothing was written.")
+        name, share = max(shortcuts[split].items(), key=lambda shortcut: shortcut[1])
+        if share > BEST_SHORTCUT:
+            raise ColldateError(
+                f"Taking {name}, or its opposite, is right on {share:.0%} of the {split} split, so nothing was "
+                f"written. Draw more records, or give another {option('seed')}."
+            )
+    rows = {
+        "training": {split: _completions(examples, collection_dates=True) for split, examples in splits.items()},
+        "preference": {split: _preferences(examples) for split, examples in splits.items()},
+        "control": {split: _completions(examples, collection_dates=False) for split, examples in splits.items()},
+    }
+    return CheckedTraining(rows, shortcuts)
