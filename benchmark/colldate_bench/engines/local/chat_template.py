@@ -4,11 +4,10 @@ import logging
 import re
 from collections.abc import Sequence
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from colldate_bench.engines.protocol import (
-    ANSWER_CAP,
     Decoding,
     Notes,
     PromptTooLong,
@@ -18,15 +17,19 @@ from colldate_bench.engines.protocol import (
     too_long,
 )
 from colldate_bench.engines.thinking import CLOSERS, OPENERS
-from colldate_builder.errors import InputError, first_line
-from colldate_builder.support.command import notify
+from colldate_builder.errors import InputError, first_line, option
 
 logger = logging.getLogger(__name__)
 
 # Some markers are several tokens, as in <|channel|>final<|message|>.
 _THINKING_TOKENS = set(re.findall(r"<[^>]+>|\[[^]]+]|◁.+?▷", " ".join(OPENERS + CLOSERS)))
 _SOME_DAY, _ANOTHER_DAY = "2001-02-03", "2004-05-06"
+_LEAST_ROOM = 32  # Enough for a bare answer. A reply that a short context ends is counted as cut off.
 _PROBE = "Is this question kept?"
+_PROBE_REPLY = "This reply ends here"
+
+COMPLETION_FORM = "{prompt}\nAnswer:"
+"""How a model with no chat template is asked. Its reply is the rest of that line."""
 
 
 class Job(NamedTuple):
@@ -55,14 +58,16 @@ def _check_render(text: str, request: Request, model: str) -> None:
     if request.prompt.strip() not in text:
         raise InputError(f"The chat template of {model} drops or rewrites the prompt, so the model cannot be asked.")
     if request.system and request.system.strip() not in text:
-        raise InputError(f"The chat template of {model} drops the system message. Put its words into a --prompt file.")
+        advice = f"Put its words into a {option('prompt')} file."
+        raise InputError(f"The chat template of {model} drops the system message. {advice}")
 
 
 class ChatTemplate:
+    """A tokenizer's chat template or, for a base model that has none, the completion form."""
+
     def __init__(self, tokenizer: Any, model: str) -> None:
-        if not tokenizer.chat_template:
-            raise InputError(f"{model} has no chat template. Use its instruction-tuned version.")
         self.tokenizer = tokenizer
+        self.is_completion = not tokenizer.chat_template
         self._model = model
         added = tokenizer.get_added_vocab()
         tags = {added[token] for token in _THINKING_TOKENS if token in added}
@@ -73,15 +78,12 @@ class ChatTemplate:
         self._wants_parts = False
         self._wants_parts = _PROBE not in self.render(_PROBE, _SOME_DAY, Decoding())
 
-    def _messages(self, prompt: str, system: str | None) -> list[Any]:
-        messages = chat_messages(prompt, system)
+    def _shaped(self, messages: list[dict[str, str]]) -> list[Any]:
         if not self._wants_parts:
             return messages
         return [{"role": each["role"], "content": [{"type": "text", "text": each["content"]}]} for each in messages]
 
-    def render(self, prompt: str, clock: str, decoding: Decoding, system: str | None = None) -> str:
-        from jinja2 import TemplateError
-
+    def _apply(self, messages: list[dict[str, str]], clock: str, decoding: Decoding, opens_reply: bool) -> str:
         today = date.fromisoformat(clock)
         variables = {
             "date_string": today.strftime("%d %b %Y"),
@@ -90,18 +92,67 @@ class ChatTemplate:
         }
         if decoding.effort:
             variables["reasoning_effort"] = decoding.effort
-        try:
-            text: str = self.tokenizer.apply_chat_template(
-                self._messages(prompt, system),
-                tokenize=False,
-                add_generation_prompt=True,
-                chat_template=_pinned_clock(today) + self.tokenizer.get_chat_template(),
-                **variables,
-            )
-        except TemplateError as error:
-            advice = " If it takes no system message, put the words into a --prompt file." if system else ""
-            raise InputError(f"The chat template of {self._model} fails: {first_line(error)}.{advice}") from None
+        text: str = self.tokenizer.apply_chat_template(
+            self._shaped(messages),
+            tokenize=False,
+            add_generation_prompt=opens_reply,
+            chat_template=_pinned_clock(today) + self.tokenizer.get_chat_template(),
+            **variables,
+        )
         return text
+
+    @cached_property
+    def _start_of_text(self) -> str:
+        """The token that a base model's tokenizer puts before every text, if it has one."""
+        starts_with_bos = self.tokenizer(_PROBE)["input_ids"][0] == self.tokenizer.bos_token_id
+        return str(self.tokenizer.bos_token) if starts_with_bos else ""
+
+    def render(self, prompt: str, clock: str, decoding: Decoding, system: str | None = None) -> str:
+        from jinja2 import TemplateError
+
+        if self.is_completion:
+            whole_prompt = f"{system}\n\n{prompt}" if system else prompt
+            return self._start_of_text + COMPLETION_FORM.format(prompt=whole_prompt.rstrip())
+        try:
+            return self._apply(chat_messages(prompt, system), clock, decoding, opens_reply=True)
+        except TemplateError as error:
+            advice = f" If it takes no system message, put the words into a {option('prompt')} file." if system else ""
+            raise InputError(f"The chat template of {self._model} fails: {first_line(error)}.{advice}") from None
+
+    @cached_property
+    def _end_of_turn(self) -> str:
+        """The first line that the template writes after a reply, which is how a tuned model learned to end one."""
+        from jinja2 import TemplateError
+
+        if self.is_completion:
+            return "\n"
+        question = {"role": "user", "content": _PROBE}
+        answered = [question, {"role": "assistant", "content": _PROBE_REPLY}]
+        # Some templates close no reply: it ends where the user's next turn begins.
+        for messages in (answered, [*answered, question]):
+            try:
+                text = self._apply(messages, _SOME_DAY, Decoding(), opens_reply=False)
+            except TemplateError:
+                break
+            after_reply = text.partition(_PROBE_REPLY)[2].partition(_PROBE)[0].strip()
+            if after_reply:
+                return after_reply.splitlines()[0].strip()
+        return ""
+
+    @cached_property
+    def _end_of_turn_id(self) -> int | None:
+        """None where the end of a turn is spelled in ordinary tokens."""
+        ids = self._encode([self._end_of_turn])[0]
+        return ids[0] if ids and ids[0] in self.tokenizer.added_tokens_decoder else None
+
+    @cached_property
+    def stop_ids(self) -> set[int]:
+        """The tokens that end a reply. A fine-tune's settings often leave out the one that its template uses."""
+        ids = {self.tokenizer.eos_token_id, self._end_of_turn_id} - {None}
+        if self.is_completion:
+            pieces = self.tokenizer.batch_decode([[index] for index in range(len(self.tokenizer))])
+            ids |= {index for index, piece in enumerate(pieces) if "\n" in piece}
+        return ids
 
     def _responds_to(self, clock: str, decoding: Decoding) -> bool:
         return self.render("?", _SOME_DAY, Decoding()) != self.render("?", clock, decoding)
@@ -121,12 +172,15 @@ class ChatTemplate:
             "template_shows_clock": self._responds_to(_ANOTHER_DAY, Decoding()),
             "template_has_thinking_switch": self.has_thinking_switch,
         }
-        if not self.has_thinking_switch and (decoding.thinking or self.has_thinking_tags):
-            notify("note: this model's chat template ignores the thinking switch.")
+        if self.is_completion:
+            notes["completion_form"] = COMPLETION_FORM
+            logger.info("%s has no chat template, so it is asked as a base model, to complete a line.", self._model)
+        elif not self.has_thinking_switch and (decoding.thinking or self.has_thinking_tags):
+            logger.warning("this model's chat template ignores the thinking switch.")
         if decoding.effort:
             notes["template_takes_effort"] = self._takes_effort(decoding.thinking)
             if not notes["template_takes_effort"]:
-                notify("note: this model's chat template ignores --effort.")
+                logger.warning("this model's chat template ignores %s.", option("effort"))
         return notes
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
@@ -139,6 +193,11 @@ class ChatTemplate:
         _check_render(text, request, self._model)
         return text
 
+    def _continuation(self, request: Request) -> str:
+        if request.continuation and self.is_completion:
+            return f" {request.continuation}"  # The form ends in a colon.
+        return request.continuation or ""
+
     def fitting_jobs(self, requests: Sequence[Request], context: int | None) -> tuple[list[Job], list[Reply]]:
         """Tokenises every request, and gives a failure for each that is too long. Nothing is ever truncated.
 
@@ -146,12 +205,12 @@ class ChatTemplate:
         """
         texts = [self._checked_render(request) for request in requests]
         prompts = self._encode(texts)
-        continuations = self._encode([request.continuation or "" for request in requests])
+        continuations = self._encode([self._continuation(request) for request in requests])
         jobs, failures = [], []
         for request, text, ids, continuation in zip(requests, texts, prompts, continuations, strict=True):
             cap = 1 if continuation else request.decoding.max_tokens
             room = context - len(ids) - len(continuation) if context else cap
-            if room < min(cap, ANSWER_CAP):
+            if room < min(cap, _LEAST_ROOM):
                 reason = (
                     f"its {len(ids):,} tokens leave no room for a reply in a context of {context:,}. "
                     "Prompts are never truncated: use a model or setting with a longer context."
@@ -176,6 +235,9 @@ class ChatTemplate:
         # A tag that the template opened is stored with the reply, so that unfinished thinking shows as such.
         shown = [token for token in ids if token not in self._hidden_ids]
         text = job.opened_tag + self.tokenizer.decode(shown, clean_up_tokenization_spaces=False)
+        is_spelled_out = self.is_completion or self._end_of_turn_id is None
+        if is_spelled_out and self._end_of_turn and self._end_of_turn in text:
+            text, stopped = text.partition(self._end_of_turn)[0], True
         return Reply(
             job.request.key,
             text,

@@ -2,13 +2,42 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from colldate_builder.errors import InputError
+from colldate_bench.engines.local.waiting import explaining_hub_locks
+from colldate_builder.errors import InputError, option
 
+VOCABULARY_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "tekken.json", "spiece.model")
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
+_TOKENIZER = re.compile(
+    r"(tokenizer(_config)?|special_tokens_map|added_tokens|vocab|tekken|chat_template)\.json"
+    r"|(vocab|merges)\.txt|chat_template\.jinja|.*\.(model|tiktoken)"
+)
+_CONFIGURATION = re.compile(r"(config|generation_config|params|(hf_)?quant\w*_config)\.json")
+_WEIGHTS = re.compile(r"(?!optimizer).*\.safetensors(\.index\.json)?|pytorch_model.*\.bin(\.index\.json)?")
+
+
+def _files_named(pattern: re.Pattern[str], folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if pattern.fullmatch(path.name) and path.is_file()]
+
+
+def weight_files(folder: Path) -> list[Path]:
+    return _files_named(_WEIGHTS, folder)
+
+
+def tokenizer_files(folder: Path) -> list[Path]:
+    return _files_named(_TOKENIZER, folder) + list(folder.glob("additional_chat_templates/default.jinja"))
+
+
+def checkpoint_files(folder: Path) -> list[Path]:
+    """The files that decide a model's replies. A trainer's state and logs may lie beside them, and come and go."""
+    files = weight_files(folder) + tokenizer_files(folder) + _files_named(_CONFIGURATION, folder)
+    if "auto_map" in read_config(folder / "config.json"):  # The model brings its own code.
+        files += folder.glob("*.py")
+    return files
 
 
 def fingerprint(paths: Iterable[Path]) -> str:
@@ -32,17 +61,18 @@ def find_file(source: str, name: str, revision: str | None) -> Path | None:
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(hf_hub_download(source, name, revision=revision))
+        with explaining_hub_locks():
+            return Path(hf_hub_download(source, name, revision=revision))
     except errors.GatedRepoError:
         raise InputError(f"{source} is gated. Accept its terms on its Hub page, then run `hf auth login`.") from None
     except errors.RevisionNotFoundError:
-        raise InputError(f"{source} has no revision {revision!r}. Check --revision.") from None
+        raise InputError(f"{source} has no revision {revision!r}. Check {option('revision')}.") from None
     except errors.RemoteEntryNotFoundError:
         return None
     except (errors.HfHubHTTPError, errors.EntryNotFoundError, OSError, ValueError):
         raise InputError(
             f"Cannot get {source} from the Hub, and it is no folder here. Check the name and your connection; "
-            "for a private model run `hf auth login`; for an API give --engine or --base-url."
+            f"for a private model run `hf auth login`; for an API give {option('engine')} or {option('base_url')}."
         ) from None
 
 

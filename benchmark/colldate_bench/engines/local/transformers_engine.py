@@ -1,8 +1,8 @@
 """The engine that needs no server: transformers on a CPU, CUDA or Apple's MPS."""
 
 import gc
-import warnings
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -10,15 +10,18 @@ import torch
 import transformers
 
 from colldate_bench.engines.local import token_tree
-from colldate_bench.engines.local.adapter import Adapter, fetch_adapter
 from colldate_bench.engines.local.chat_template import Job, note_short_context, scored_reply
 from colldate_bench.engines.local.checkpoint import Checkpoint
+from colldate_bench.engines.local.lora import apply_adapter
 from colldate_bench.engines.local.packed_linear import pack_linear_layers
 from colldate_bench.engines.local.plain_batch import PlainBatch
-from colldate_bench.engines.protocol import Notes, Replies, Request
+from colldate_bench.engines.local.soundness import check_computes, check_finite, load_whole
+from colldate_bench.engines.local.waiting import show_downloads_alone, waiting_for
+from colldate_bench.engines.protocol import Notes, Replies, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
-from colldate_builder.errors import ColldateError, InputError, first_line
-from colldate_builder.support.command import notify
+from colldate_builder.errors import ColldateError
+
+logger = logging.getLogger(__name__)
 
 BATCH_TOKENS, GPU_BATCH_TOKENS = 12_288, 65_536
 _PLANNED_REPLY = 2048  # Thinking seldom reaches its cap; where it does, running out of memory shrinks the batch.
@@ -47,74 +50,57 @@ def batch_for(model: Any, jobs: Sequence[Job], sharing: bool) -> token_tree.Toke
     return token_tree.TokenTree(model, jobs) if sharing else PlainBatch(model, jobs)
 
 
-def _groups(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+def _position_scale(job: Job, short_context: int | None) -> str:
+    """With `longrope`, the longest sequence of a batch chooses the scale of positions for all of it."""
+    if short_context is None or len(job.ids) + job.cap <= short_context:
+        return "short"
+    if len(job.ids) > short_context:
+        return "long"
+    return job.request.key  # Its scale changes in the middle of its reply, so it runs alone.
+
+
+def _groups(jobs: Sequence[Job], short_context: int | None) -> Iterator[list[Job]]:
     """Jobs that may share a batch, with those that share a prefix side by side."""
-    ordered = sorted(jobs, key=lambda job: (bool(job.continuation_ids), job.ids))
-    for _, group in groupby(ordered, key=lambda job: (bool(job.continuation_ids), job.request.decoding)):
+
+    def kind(job: Job) -> tuple[bool, str]:
+        return bool(job.continuation_ids), _position_scale(job, short_context)
+
+    ordered = sorted(jobs, key=lambda job: (kind(job), job.ids))
+    for _, group in groupby(ordered, key=lambda job: (kind(job), job.request.decoding)):
         yield list(group)
-
-
-def _merged(model: Any, adapter: Adapter, name: str) -> Any:
-    """The model with the adapter added into its weights, so that it runs as fast as without."""
-    try:
-        import peft
-    except ImportError:
-        raise InputError('--adapter needs peft. In a clone of colldate, run: pip install ".[local]"') from None
-    try:
-        with warnings.catch_warnings():
-            # peft only warns of layers that it cannot place, and the run would then measure the plain model.
-            warnings.filterwarnings("error", ".*(missing|unexpected) adapter keys")
-            tuned = peft.PeftModel.from_pretrained(model, str(adapter.folder))
-        return tuned.merge_and_unload()
-    except Exception as error:  # peft, torch and safetensors each raise their own.
-        raise InputError(f"Cannot load the adapter {name}. Is it for this model? ({first_line(error)})") from error
 
 
 class TransformersEngine:
     def __init__(self, settings: EngineSettings, weights: str | None) -> None:
-        transformers.utils.logging.disable_progress_bar()
+        show_downloads_alone()
         self._settings = settings
         self._checkpoint = Checkpoint(settings, weights)
         self._model: Any = None
+        self._prepared: tuple[Sequence[Request], list[Job], list[Reply]] | None = None
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         self._device = settings.device or (accelerator.type if accelerator else "cpu")
         on_gpu = self._device.startswith("cuda")
         self._budget = settings.batch_tokens or (GPU_BATCH_TOKENS if on_gpu else BATCH_TOKENS)
         self.notes: Notes = {"transformers": transformers.__version__, "torch": str(torch.__version__)}
 
-    def _auto_class(self) -> Any:
-        """Some multimodal checkpoints, such as Ministral 3, have no class for their text alone."""
-        kind = type(self._checkpoint.config)
-        has_text_class = kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-        if not has_text_class and kind in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
-            return transformers.AutoModelForImageTextToText
-        return transformers.AutoModelForCausalLM
-
     def _load_weights(self) -> Any:
         # Most CPUs only emulate half precision, at a fraction of the speed.
         usual_dtype = "float32" if self._device == "cpu" else "auto"
         device_map = "auto" if self._device == "cuda" else self._device
         options = {"dtype": self._settings.dtype or usual_dtype, "device_map": device_map}
-        notify(f"Loading {self._settings.model} on {self._device} ...")
-        try:
-            return self._checkpoint.load(self._auto_class(), **options | self._settings.engine_args)
-        except (TypeError, RuntimeError, AssertionError) as error:
-            cause = self._checkpoint.cause(error)
-            raise InputError(f"Cannot load {self._settings.model} on {self._device}: {cause}") from error
+        return load_whole(self._checkpoint, **options | self._settings.engine_args)
 
     def _load(self) -> Any:
-        adapter_name = self._settings.adapter
-        adapter = fetch_adapter(adapter_name) if adapter_name else None
+        checkpoint = self._checkpoint
         model = self._load_weights()
-        if adapter:
-            model = _merged(model, adapter, str(adapter_name))
+        if checkpoint.adapter:
+            model = apply_adapter(model, checkpoint.adapter)
+        check_finite(model, checkpoint.name)
         if model.config.model_type in token_tree.ARCHITECTURES:
             pack_linear_layers(model)
-        stop = model.generation_config.eos_token_id
-        listed = stop if isinstance(stop, list) else [stop]
-        self._stop_ids = {*listed, self._checkpoint.template.tokenizer.eos_token_id} - {None}
+        check_computes(model.eval(), checkpoint)
         self.notes |= {"device": model.device.type, "dtype": str(model.dtype).removeprefix("torch.")}
-        return model.eval()
+        return model
 
     @torch.inference_mode()
     def _answer_batch(self, jobs: Sequence[Job], sharing: bool) -> Replies:
@@ -122,15 +108,16 @@ class TransformersEngine:
         if jobs[0].continuation_ids:
             yield from map(scored_reply, jobs, batch.logprobs())
             return
-        for job, ids in batch.generate(self._stop_ids):
-            yield self._checkpoint.template.reply(job, ids, stopped=ids[-1] in self._stop_ids)
+        stop_ids = self._checkpoint.stop_ids
+        for job, ids in batch.generate(stop_ids):
+            yield self._checkpoint.template.reply(job, ids, stopped=ids[-1] in stop_ids)
 
     def _shrink_batches(self, waiting: Sequence[Job], failed_size: int, sharing: bool) -> None:
         if failed_size == 1:
             raise ColldateError("Out of memory on a single prompt. Use a smaller model.")
         while batch_size(waiting, self._budget, sharing) > failed_size // 2:
             self._budget = self._budget * 3 // 4
-        notify(f"note: out of memory; going on with batches of {self._budget:,} tokens.")
+        logger.warning("out of memory; going on with batches of %s tokens.", f"{self._budget:,}")
 
     def _can_share(self, jobs: Sequence[Job]) -> bool:
         devices = set(getattr(self._model, "hf_device_map", {}).values())
@@ -153,13 +140,22 @@ class TransformersEngine:
             if len(done) < size:
                 gc.collect()
 
-    def answer(self, requests: Sequence[Request]) -> Replies:
-        template, context = self._checkpoint.template, self._checkpoint.context
-        jobs, too_long = template.fitting_jobs(requests, context)
-        note_short_context(jobs, context)
+    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
+        """Tokenises the prompts, and loads the model the first time."""
+        checkpoint = self._checkpoint
+        jobs, too_long = checkpoint.fitting_jobs(requests, checkpoint.context)
+        note_short_context(jobs, checkpoint.context)
         if self._model is None:
-            self.notes |= template.describe(requests[0].decoding)
-            self._model = self._load()
+            self.notes |= checkpoint.template.describe(requests[0].decoding)
+            with waiting_for(f"Loading {self._settings.model} on {self._device}"):
+                self._model = self._load()
+        self._prepared = (requests, jobs, too_long)
+
+    def answer(self, requests: Sequence[Request]) -> Replies:
+        if self._prepared is None or self._prepared[0] is not requests:
+            self.prepare(requests, {})
+        assert self._prepared is not None
+        _, jobs, too_long = self._prepared
         yield from too_long
-        for group in _groups(jobs):
+        for group in _groups(jobs, self._checkpoint.short_context):
             yield from self._answer_group(group)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from colldate_bench.engines.local.adapter import Adapter, fetch_adapter
+from colldate_bench.engines.local.adapter import Adapter
 from colldate_bench.engines.local.chat_template import Job, is_short_of_room, note_short_context, scored_reply
 from colldate_bench.engines.local.checkpoint import Checkpoint
 from colldate_bench.engines.protocol import Notes, Replies, Reply, Request
@@ -81,7 +81,7 @@ class VllmEngine:
             os.environ["VLLM_BATCH_INVARIANT"] = "1"
         self._settings = settings
         self._checkpoint = Checkpoint(settings, weights)
-        self._adapter = fetch_adapter(settings.adapter) if settings.adapter else None
+        self._adapter = self._checkpoint.adapter
         self._llm: Any = None
         self._lora: Any = None
         self._context: int | None = None

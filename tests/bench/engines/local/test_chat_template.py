@@ -41,7 +41,7 @@ def test_a_large_cap_never_cuts_the_prompt(tokenizer):
         ChatTemplate(tokenizer, "m").jobs(requests(["hi " * 2048]), 2048)
 
 
-def test_thinking_that_the_template_opens_or_special_tokens_mark(tokenizer, capsys):
+def test_thinking_that_the_template_opens_or_special_tokens_mark(tokenizer, caplog):
     tokenizer.add_special_tokens({"extra_special_tokens": ["<think>", "</think>"]})
     tokenizer.chat_template = "{{ messages[0].content }}<think>\n"
     template = ChatTemplate(tokenizer, "m")
@@ -49,7 +49,7 @@ def test_thinking_that_the_template_opens_or_special_tokens_mark(tokenizer, caps
     assert final_answer(template.reply(job, tokenizer.encode("Columbus?"), False)) == ""
     assert final_answer(template.reply(job, tokenizer.encode("Columbus?</think>Boston<|im_end|>"), True)) == "Boston"
     template.describe(Decoding(thinking=True))
-    assert "ignores the thinking switch" in capsys.readouterr().err
+    assert "ignores the thinking switch" in caplog.text
 
 
 def test_a_template_that_reads_only_typed_parts_still_gets_the_prompt(tokenizer):

@@ -80,7 +80,7 @@ def test_a_sampled_reply_depends_on_its_seed_and_not_on_its_batch(engine_for, de
 
 
 @NEEDS_A_GPU
-def test_a_gpu_that_runs_out_of_memory_goes_on_with_smaller_batches(engine_for, capsys):
+def test_a_gpu_that_runs_out_of_memory_goes_on_with_smaller_batches(engine_for, caplog):
     engine, requests = engine_for("cuda:0"), to_write(pages=64)
     texts(engine, requests[:1])
     torch.cuda.empty_cache()
@@ -94,4 +94,4 @@ def test_a_gpu_that_runs_out_of_memory_goes_on_with_smaller_batches(engine_for, 
         assert texts(engine, requests) == expected
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert "out of memory" in capsys.readouterr().err
+    assert "out of memory" in caplog.text

@@ -20,4 +20,4 @@ def test_a_preset_runs(bench, tmp_path, preset):
     assert result.status == 0, result.err
     run = read_run(tmp_path / "run")
     assert run.spec.setup.decoding.thinking == PRESETS[preset][1]
-    assert sum(bool(reply.output_tokens) for reply in run.replies.values()) == 9
+    assert sum(bool(reply.output_tokens) for reply in run.replies.values()) == 13

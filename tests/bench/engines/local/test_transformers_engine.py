@@ -77,7 +77,7 @@ def test_likelihoods_equal_a_plain_forward_pass(engine, stock, tokenizer):
         assert found[answer] == pytest.approx(-loss.item() * len(reply), abs=2e-3)
 
 
-def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, capsys):
+def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, caplog):
     expected = texts(engine, requests())
 
     def small_memory(model, jobs, sharing):
@@ -88,7 +88,7 @@ def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, capsys):
     monkeypatch.setattr(transformers_engine, "batch_for", small_memory)
     monkeypatch.setattr(engine, "_budget", engine._budget)
     assert texts(engine, requests()) == expected
-    assert "out of memory" in capsys.readouterr().err
+    assert "out of memory" in caplog.text
 
 
 def tiny_model(kind, **more):
@@ -143,7 +143,7 @@ def checkpoint(tmp_path, tokenizer):
 
 @pytest.fixture
 def local(bench, checkpoint, tmp_path):
-    options = ("--engine", "transformers", "--split", "fictional_record", "--limit", 1, "--json")
+    options = ("--engine", "transformers", "--split", "fictional_record", "--limit", 1, "--max-tokens", 32, "--json")
     return lambda *more: bench("--model", checkpoint, "--out", tmp_path / "run", *options, *more)
 
 
@@ -153,7 +153,7 @@ def test_the_checkpoints_own_penalty_never_applies(local, tmp_path):
     shared, plain = (
         sorted((tmp_path / name / "responses.jsonl").read_bytes().splitlines()) for name in ("run", "plain")
     )
-    assert (len(shared), shared) == (9, plain)
+    assert (len(shared), shared) == (13, plain)
 
 
 def test_sampling_follows_the_checkpoints_recommendation(local, tmp_path):
@@ -184,13 +184,14 @@ def test_an_over_long_prompt_fails_alone(local, tmp_path):
     replies = read_replies(tmp_path / "run").values()
     assert result.status == 1
     assert f"{colldate_bench.load_items(limit=1)[0].title} (paired_revision, " in result.err
-    assert sum(reply.outcome != "failed" for reply in replies) >= 9
+    assert sum(reply.outcome != "failed" for reply in replies) >= 13
     assert all(reply.is_too_long for reply in replies if reply.outcome == "failed")
 
 
 def test_a_finished_run_loads_no_model(local, checkpoint, tmp_path):
     local()
     arguments = ["--model", checkpoint, "--engine", "transformers", "--split", "fictional_record", "--limit", "1"]
+    arguments += ["--max-tokens", "32"]
     program = "import sys, colldate_bench.cli as c; sys.exit(c.main() or 'torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program, *arguments, "--out", tmp_path / "run"]).returncode == 0
     shutil.rmtree(tmp_path / "run")
