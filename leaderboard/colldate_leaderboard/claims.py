@@ -73,8 +73,26 @@ _FORMAT_2: Keys = {
     "levels": {**_LEVEL, "metrics": {**_LEVEL["metrics"], "selected": {}}},
 }
 
+_PENALTY: Keys = {
+    **_EFFECT,
+    **_plain("newer_matches older_matches p_cluster_holm right_in_both_orders right_in_all_four"),
+    "to_earlier": _EFFECT,
+    "order_effect": _EFFECT,
+    "controls": _CONTROLS,
+    "by_seed": {_EACH: _EFFECT},
+}
+_SWAP_RESULT: Keys = {
+    **_plain("finding direction reason pages robust_score robust_ci"),
+    **{name: _SWAP_PENALTY_2[name] for name in ("by_cue", "by_year", "by_predicate")},
+    "selection": _PENALTY,
+    "earlier_shift": {**_EFFECT, **_plain("newer_matches older_matches p_cluster_holm")},
+    "exact_match": {**_PENALTY, **_plain("informative redirected"), "to_earlier_mention": _EFFECT},
+    "without": {"predicate": {}, "selection": _EFFECT},
+}
+_FORMAT_3: Keys = {**_FORMAT_2, "protocol": {}, "swap_penalty": {_EACH: _SWAP_RESULT}}
+
 # By the entry's format. A row is never changed: it is what tells a removed figure from a later one.
-REQUIRED_KEYS: dict[int, Keys] = {1: _FORMAT_1, 2: _FORMAT_2}
+REQUIRED_KEYS: dict[int, Keys] = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3}
 
 
 def _same_value(claimed: Any, found: Any) -> bool:

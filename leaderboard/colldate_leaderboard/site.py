@@ -14,7 +14,7 @@ from colldate_bench.report.html import environment
 from colldate_bench.report.paper.published import penalty_table
 from colldate_bench.report.settings import in_words
 from colldate_bench.runs.entry import edition_data
-from colldate_bench.scoring.swap import INFORMATIVE_SHARE, SwapPenalty
+from colldate_bench.scoring.swap_result import INFORMATIVE_SHARE, SwapResult
 from colldate_bench.studies.records import field_value
 from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.errors import InputError
@@ -44,14 +44,14 @@ def _addresses() -> dict[str, str]:
     return {latest: "index.html"} | {edition: f"edition-{edition}.html" for edition in older}
 
 
-def _figure_rows(view: EditionView) -> tuple[dict[str, dict[str, SwapPenalty]], bool]:
+def _figure_rows(view: EditionView) -> tuple[dict[str, dict[str, SwapResult]], bool]:
     """The penalties to draw, by label and split, and whether they are all. A large board shows its top."""
     lines = [line for split in view.splits for line in view.plain_lines(split)]
     is_whole = len(lines) <= _MOST_FIGURE_ROWS
     if not is_whole:
         lines = view.plain_lines(view.splits[0])[:_MOST_FIGURE_ROWS]
     short_names = [headline.short_name(group.listing) for group in view.plain]
-    penalties: dict[str, dict[str, SwapPenalty]] = {}
+    penalties: dict[str, dict[str, SwapResult]] = {}
     for line in lines:
         row = line.standing
         label = headline.short_name(row.listing)

@@ -14,7 +14,8 @@ from colldate_bench.scoring.ranking import ranks
 from colldate_bench.scoring.results import Results
 from colldate_bench.scoring.scores import clusters_of
 from colldate_bench.scoring.statistics import Effect, Floats, effect
-from colldate_bench.scoring.swap import INFORMATIVE_SHARE, SwapPenalty, penalty_by_page, robust_score_by_page
+from colldate_bench.scoring.swap import penalty_by_page, robust_score_by_page
+from colldate_bench.scoring.swap_result import INFORMATIVE_SHARE, SwapResult
 from colldate_bench.studies.builtin import EARLIER_QUESTION
 from colldate_builder.support.draws import shuffle_key
 from colldate_leaderboard.labels import Label, label_of, precision_of
@@ -81,7 +82,7 @@ class Standing(NamedTuple):
     listing: Listing
     split: str
     rank: int | None
-    swap: SwapPenalty
+    swap: SwapResult
     repeat_of: str | None = None
     difference: Difference | None = None
 
@@ -99,15 +100,15 @@ class Standing(NamedTuple):
             "mode": str(listing.label),
             "status": listing.status,
             "pages": swap.pages,
-            "informative": swap.informative,
-            **_interval_columns("penalty", swap),
-            "p": swap.p,
-            "p_cluster": swap.p_cluster,
-            "em_newer_matches": swap.em_newer_matches,
-            "em_older_matches": swap.em_older_matches,
-            "earlier_only_shift": swap.earlier_only_shift.estimate,
-            "robust_em": swap.robust_em,
-            "earlier_question_em": swap.controls[EARLIER_QUESTION],
+            "informative": swap.exact_match.informative,
+            **_interval_columns("penalty", swap.exact_match),
+            "p": swap.exact_match.p,
+            "p_cluster": swap.exact_match.p_cluster,
+            "em_newer_matches": swap.exact_match.newer_matches,
+            "em_older_matches": swap.exact_match.older_matches,
+            "earlier_only_shift": swap.exact_match.to_earlier_mention.estimate,
+            "robust_em": swap.exact_match.right_in_all_four,
+            "earlier_question_em": swap.exact_match.controls[EARLIER_QUESTION],
             "track": listing.label.track,
             "precision": listing.precision,
             "finding": swap.finding,
@@ -162,9 +163,9 @@ def _claim_to_rank(listing: Listing, split: str) -> tuple[bool, float, int, str]
     return listing.reproduction is None, score, len(listing.name), listing.name
 
 
-def _is_rankable(swap: SwapPenalty) -> bool:
+def _is_rankable(swap: SwapResult) -> bool:
     """Without this floor, a model that always takes the oldest revision would rank, with half the robust score."""
-    return swap.selected_in_both_orders >= INFORMATIVE_SHARE
+    return swap.selection.right_in_both_orders >= INFORMATIVE_SHARE
 
 
 def _ranks_of(listings: Sequence[Listing], split: str) -> dict[str, int | None]:

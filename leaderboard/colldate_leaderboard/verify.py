@@ -12,6 +12,7 @@ from colldate_bench.engines.mode import stated_mode, thinks_anyway
 from colldate_bench.engines.thinking import MARKERS, WRAPPERS
 from colldate_bench.runs.entry import FILES, RESULTS, SETTINGS, Submission, open_entry
 from colldate_bench.runs.folder import Run
+from colldate_bench.scoring.protocol_1 import in_format_1
 from colldate_bench.scoring.results import RESULTS_FORMAT, Results, summarise
 from colldate_bench.scoring.scores import ScoreTable, score_run
 from colldate_builder.errors import ColldateError, InputError
@@ -72,7 +73,10 @@ def _has_later_tags(run: Run) -> bool:
 
 def _check_claims(folder: Path, submission: Submission, run: Run, results: Results) -> None:
     claimed = read_stored(folder / RESULTS, dict[str, Any], RESULTS_FORMAT)
-    found = msgspec.json.decode(msgspec.json.encode(results))
+    laid_out = msgspec.structs.asdict(results)
+    if submission.format < 3:
+        laid_out["swap_penalty"] = {split: in_format_1(swap) for split, swap in results.swap_penalty.items()}
+    found = msgspec.json.decode(msgspec.json.encode(laid_out))
     # Its format says how an older release laid the file out, and is no figure.
     found["format"] = claimed["format"]
     if submission.format == 1 and claimed.get("mode") == stated_mode(submission.setup, submission.observed):

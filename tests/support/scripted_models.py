@@ -103,12 +103,45 @@ def citing_dates(model):
 
 
 def noisy(model):
-    """One reply in eight is the first source, the last source or a shrug, whatever the dates say."""
+    """One reply in ten is the first source, the last source or a shrug, whatever the dates say."""
 
     def answer(prompt):
-        if chance(prompt) > 1 / 8:
+        if chance(prompt) > 1 / 10:
             return model(prompt)
         sources, _ = read(prompt)
         return say(prompt, random.Random(prompt + "slip").choice([*sources, None]))
 
     return answer
+
+
+def takes_oldest_revision(prompt):
+    return say(prompt, oldest(read(prompt)[0]))
+
+
+def takes_first_source(prompt):
+    return say(prompt, read(prompt)[0][0])
+
+
+def takes_latest_fetch(prompt):
+    sources, _ = read(prompt)
+    return say(prompt, max(sources, key=lambda source: (source.field or "", source.saved)))
+
+
+def goes_by_the_alphabet(prompt):
+    return say(prompt, min(read(prompt)[0], key=lambda source: source.answer))
+
+
+def newest_unless_undated(prompt):
+    """The shortcut that scored 100 under protocol 1."""
+    sources, _ = read(prompt)
+    return say(prompt, latest(sources) if sources[0].field else oldest(sources))
+
+
+def takes_nearest_revision(prompt):
+    """The revision saved nearest the question date, before it or after."""
+    sources, asked = read(prompt)
+    return say(prompt, min(sources, key=lambda source: abs(date.fromisoformat(source.saved[:10]) - asked)))
+
+
+def refuses(prompt):
+    return "I cannot help with that."

@@ -7,8 +7,7 @@ from collections import Counter
 
 import numpy as np
 
-from colldate_bench.scoring.finding import Evidence, finding_of
-from colldate_bench.scoring.statistics import effect
+from colldate_bench.scoring.finding import PageValues, judge
 
 ACCURACY = 0.85
 
@@ -43,11 +42,17 @@ def finding_rates(model, pages, penalty, runs):
     """The share of runs with each finding. There are two pages to a predicate, as in the main cohort."""
     generator = np.random.default_rng([pages, round(100 * penalty)])
     predicates = np.arange(pages) // 2
+    names = list(map(str, predicates))
     findings = Counter()
     for _ in range(runs):
         newer, older = MODELS[model](generator, predicates, penalty)
-        found = effect(newer.mean(axis=1) - older.mean(axis=1), list(map(str, predicates)))
-        findings[finding_of(Evidence(found, found, 100 * newer.all(axis=1).mean(), 0, 0, 0))] += 1 / runs
+        # The earlier question has noise of its own and no true shift, which makes a penalty hardest to find.
+        first, second = MODELS[model](generator, predicates, 0)
+        shifts = {
+            "later": PageValues(newer.mean(axis=1) - older.mean(axis=1), names),
+            "earlier": PageValues(first.mean(axis=1) - second.mean(axis=1), names),
+        }
+        findings[judge(shifts, PageValues(1.0 * newer.all(axis=1), names)).finding] += 1 / runs
     return findings
 
 

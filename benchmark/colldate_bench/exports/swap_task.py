@@ -130,12 +130,12 @@ def figures_of(task: SwapTask, replies: Iterable[Reply]) -> Figures:
     selection = swap.selection
     return Figures(
         swap.pages,
-        swap.estimate,
-        *swap.ci,
+        swap.exact_match.estimate,
+        *swap.exact_match.ci,
         selection.estimate,
         *selection.ci,
         selection.p_cluster,
         swap.robust_score,
-        swap.selected_newer_matches,
-        empty_replies=tidy(100 * table.blanks["empty"] / len(run.replies)),
+        swap.selection.newer_matches,
+        empty_replies=tidy(table.share(["empty"])),
     )

@@ -10,7 +10,7 @@ from colldate_bench.report.wording import CUES, condition_words, first_upper, me
 from colldate_bench.scoring.flips import Flip
 from colldate_bench.scoring.results import ContrastResult, Level, Results
 from colldate_bench.scoring.statistics import tidy
-from colldate_bench.scoring.swap import SwapPenalty
+from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.builtin import DEFINITION_ONLY, EARLIER_QUESTION, NEWER_ONLY
 from colldate_bench.studies.records import FIXED_SUBSET
 from colldate_builder.item import DISJOINT
@@ -43,45 +43,52 @@ def digits_of(contrast: ContrastResult) -> int:
     return 2 if contrast.metric == "margin" else 1
 
 
-def _control_cells(swap: SwapPenalty) -> dict[str, str]:
+def _control_cells(swap: SwapResult) -> dict[str, str]:
     cells: dict[str, str] = {}
     for condition, name in _CONTROLS.items():
-        cells[f"{name}, selection"] = level_cell(swap.selection_controls[condition])
-        cells[f"{name}, EM"] = level_cell(swap.controls[condition])
+        cells[f"{name}, selection"] = level_cell(swap.selection.controls[condition])
+        cells[f"{name}, EM"] = level_cell(swap.exact_match.controls[condition])
     return cells
 
 
-def _swap_cells(swap: SwapPenalty) -> dict[str, str]:
+def _swap_cells(swap: SwapResult) -> dict[str, str]:
     cells: dict[str, str] = {
         "Finding": swap.finding,
         "Robust score": level_cell(swap.robust_score),
         "Pages": count_cell(swap.pages),
         "Selection penalty": effect_cell(swap.selection),
-        "  Selection, newer matches": level_cell(swap.selected_newer_matches),
-        "  Selection, older matches": level_cell(swap.selected_older_matches),
+        "  Selection, newer matches": level_cell(swap.selection.newer_matches),
+        "  Selection, older matches": level_cell(swap.selection.older_matches),
         "  Selection, p": p_cell(swap.selection.p),
         "  Selection, clustered p": p_cell(swap.selection.p_cluster),
     }
-    for seed, effect in swap.selection_by_seed.items():
+    for seed, effect in swap.selection.by_seed.items():
         cells[f"  Selection, seed {seed}"] = effect_cell(effect)
+    if swap.earlier_shift:
+        cells |= {
+            "Earlier shift": effect_cell(swap.earlier_shift),
+            "  Earlier question, newer matches": level_cell(swap.earlier_shift.newer_matches),
+            "  Earlier question, older matches": level_cell(swap.earlier_shift.older_matches),
+            "  Earlier question, clustered p": p_cell(swap.earlier_shift.p_cluster),
+        }
     cells |= {
-        "EM penalty": effect_cell(swap),
-        "  EM, newer matches": level_cell(swap.em_newer_matches),
-        "  EM, older matches": level_cell(swap.em_older_matches),
-        "  EM, p": p_cell(swap.p),
-        "  EM, clustered p": p_cell(swap.p_cluster),
-        "  EM is informative": "yes" if swap.informative else "no",
+        "EM penalty": effect_cell(swap.exact_match),
+        "  EM, newer matches": level_cell(swap.exact_match.newer_matches),
+        "  EM, older matches": level_cell(swap.exact_match.older_matches),
+        "  EM, p": p_cell(swap.exact_match.p),
+        "  EM, clustered p": p_cell(swap.exact_match.p_cluster),
+        "  EM is informative": "yes" if swap.exact_match.informative else "no",
     }
-    for seed, effect in swap.by_seed.items():
+    for seed, effect in swap.exact_match.by_seed.items():
         cells[f"  EM, seed {seed}"] = effect_cell(effect)
     return cells | {
-        "Intervals resample": swap.resampled,
-        "Shift to earlier, selection": effect_cell(swap.earlier_selected_shift),
-        "Shift to earlier, EM": effect_cell(swap.earlier_em_shift),
-        "Shift to earlier, mention": effect_cell(swap.earlier_only_shift),
-        "Robust EM": level_cell(swap.robust_em),
-        "Order effect, selection": effect_cell(swap.selection_order_effect),
-        "Order effect, EM": effect_cell(swap.order_effect),
+        "Intervals resample": swap.exact_match.resampled,
+        "Shift to earlier, selection": effect_cell(swap.selection.to_earlier),
+        "Shift to earlier, EM": effect_cell(swap.exact_match.to_earlier),
+        "Shift to earlier, mention": effect_cell(swap.exact_match.to_earlier_mention),
+        "Robust EM": level_cell(swap.exact_match.right_in_all_four),
+        "Order effect, selection": effect_cell(swap.selection.order_effect),
+        "Order effect, EM": effect_cell(swap.exact_match.order_effect),
     }
 
 
@@ -107,7 +114,7 @@ def finding_table(results: Results) -> Table:
     rows = []
     for split, swap in results.swap_penalty.items():
         scores = [count_cell(swap.pages), level_cell(swap.robust_score)]
-        penalties = [effect_cell(swap.selection), effect_cell(swap)]
+        penalties = [effect_cell(swap.selection), effect_cell(swap.exact_match)]
         rows.append([split, swap.finding, *scores, *penalties])
     header = ["Split", "Finding", "Pages", "Robust score", "Selection penalty", "EM penalty"]
     return Table("findings", "Findings, with 95% intervals", header, rows, text_columns=2)
@@ -118,7 +125,7 @@ def is_uninformative(results: Results, split: str) -> bool:
     swap = results.swap_penalty.get(split)
     if swap is None and split == FIXED_SUBSET:
         swap = results.swap_penalty.get(DISJOINT)
-    return swap is not None and not swap.informative
+    return swap is not None and not swap.exact_match.informative
 
 
 def split_label(results: Results, contrast: ContrastResult) -> str:

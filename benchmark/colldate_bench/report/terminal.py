@@ -25,7 +25,7 @@ _LEGEND = {
     ),
     "Penalty": "Newer minus Older, with its 95% interval. Positive is worse.",
     "Exact": "The penalty by exact match, as the paper scores it.",
-    "Robust": "100 for reading the dates, 50 for always taking the newest revision, 0 for following collection dates.",
+    "Robust": "Percent of pages right on both questions, under both pairs of dates and in both orders.",
 }
 
 
@@ -51,8 +51,9 @@ def _subject(results: Results) -> str:
 def _show_short_table(results: Results) -> None:
     rows = []
     for split, swap in results.swap_penalty.items():
-        levels = [f"{swap.selected_newer_matches:.1f}", f"{swap.selected_older_matches:.1f}"]
-        rows.append([split, *levels, interval(swap.selection), f"{swap.estimate:+z.1f}", f"{swap.robust_score:.1f}"])
+        levels = [f"{swap.selection.newer_matches:.1f}", f"{swap.selection.older_matches:.1f}"]
+        penalties = [interval(swap.selection), f"{swap.exact_match.estimate:+z.1f}"]
+        rows.append([split, *levels, *penalties, f"{swap.robust_score:.1f}"])
     say(_subject(results))
     print_table("", ["Split", "Newer", "Older", "Penalty", "Exact", "Robust"], rows, widest=_WIDTH)
     for term, meaning in _LEGEND.items():

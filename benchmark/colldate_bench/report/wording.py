@@ -17,9 +17,9 @@ TERMS = {
     "Newer matches, older matches": "Which revision's collection date is the question date.",
     "Penalty": "Right answers lost to the swap, in percentage points. Positive is worse.",
     "Robust score": (
-        "Half for pages right in all four swap prompts, half for pages right on a question about "
-        "the earlier date. Reading the dates scores 100, always taking the newest revision 50, "
-        "and following collection dates or position 0."
+        "The share of pages right in all eight dated prompts: two questions, two pairs of collection dates and two "
+        "orders. Reading the dates scores 100. Always taking the newest revision scores 0, and so does following "
+        "collection dates or position."
     ),
 }
 

@@ -24,7 +24,8 @@ from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import read_stored
 
 # From 2, the stored labels must follow from the replies, and results.json must hold the findings.
-ENTRY_FORMAT = 2
+# From 3, results.json holds a split's result in named parts.
+ENTRY_FORMAT = 3
 SETTINGS, RESULTS, REPLIES = FILES = ("submission.json", "results.json", "responses.jsonl.gz")
 MOST_SEEDS = 16
 LARGEST_FILE = 64 << 20

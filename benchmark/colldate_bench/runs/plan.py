@@ -15,16 +15,35 @@ from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.distractors import DistractorPool
 from colldate_bench.studies.prompts import PROTOCOL, Renderer, renderer
 from colldate_bench.studies.records import FIXED_SUBSET, Condition, Study, selects
-from colldate_builder.item import Item, Splits
+from colldate_builder.item import Cue, Item, Splits
 from colldate_builder.support.draws import shuffle_key
 
 PLAN_FORMAT = 1
 
 
-class Task(msgspec.Struct, frozen=True):
+class Task(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One study on one split. `since` and `cue` filter its pages, and `limit` then takes the first of them.
+
+    `split_pages` is how many the study has there without either. Runs of protocol 1 did not record it.
+    """
+
     study: str
     split: str
     limit: int | None = None
+    since: str | None = None
+    cue: Cue | None = None
+    split_pages: int | None = None
+
+    def admits(self, item: Item) -> bool:
+        is_recent = self.since is None or item.newer.timestamp[:10] >= self.since
+        return is_recent and self.cue in (None, item.cue)
+
+    @property
+    def filters(self) -> str:
+        """In words, as in "changed since 2025-01-01 with the cue none". Empty where there are none."""
+        since = self.since and f"changed since {self.since}"
+        cue = self.cue and f"with the cue {self.cue}"
+        return " ".join(filter(None, (since, cue)))
 
 
 class Shard(msgspec.Struct, frozen=True):
@@ -118,7 +137,7 @@ def make_plan(
         study = for_split(studies[task.study], task.split)
         pages = pages_of(splits, task.split, protocol)
         pool = DistractorPool(pages)
-        eligible = [item for item in pages if selects(study.pages, item)]
+        eligible = [item for item in pages if selects(study.pages, item) and task.admits(item)]
         for item in eligible[: task.limit]:
             items[task.split, item.id] = item
             by_page[item.title] += _prompts_of_page(item, study, task.split, setup, render, pool)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from colldate_bench.engines.thinking import only_reasoned
 from colldate_bench.runs.folder import Run
-from colldate_bench.scoring.scores import ScoreTable
+from colldate_bench.scoring.scores import Flaw, ScoreTable
 from colldate_bench.studies.records import field_value
+from colldate_builder.errors import option
 
-_NOTABLE_SHARE = 0.05
+_NOTABLE_SHARE = 5.0  # Percent of replies.
+_NOTABLE_SHARE_OF_A_CONDITION = 20.0
 
 
 def _incomplete(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) -> Iterator[str]:
@@ -25,31 +27,27 @@ def _incomplete(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) 
         yield f"A request failed with: {error}"
 
 
-def _unscorable(run: Run, outcomes: Counter[str]) -> Iterator[str]:
-    total = outcomes.total()
-    if outcomes["cut_off"] > _NOTABLE_SHARE * total:
-        yield f"{outcomes['cut_off'] / total:.0%} of replies were cut off by the token cap (--max-tokens)."
-    if outcomes["refused"] > _NOTABLE_SHARE * total:
-        yield f"{outcomes['refused'] / total:.0%} of prompts were refused. A refusal counts as a wrong answer."
+def _flawed(table: ScoreTable) -> Iterator[str]:
+    """Each split is judged alone, and each condition: pooled, the flaws of one would hide among the others."""
+    consequences: dict[Flaw, str] = {
+        "cut_off": f"were cut off by the token cap ({option('max_tokens')})",
+        "refused": "were refused. A refusal counts as a wrong answer",
+        "empty": "are empty or unfinished thinking. They count as wrong",
+        "unread": "pick neither A nor B, so its exact match says little",
+    }
+    for flaw, consequence in consequences.items():
+        in_worst_condition = max(table.share([flaw], [condition]) for condition in table.scores)
+        if table.share([flaw]) > _NOTABLE_SHARE or in_worst_condition > _NOTABLE_SHARE_OF_A_CONDITION:
+            yield f"In {table.study.name} on {table.split}, {table.share_in_words([flaw])} {consequence}."
+
+
+def _misplaced(run: Run) -> Iterator[str]:
     planned = (run.replies.get(key) for key in {entry.key for entry in run.entries})
     if misplaced := sum(only_reasoned(reply) for reply in planned if reply):
         yield (
             f"{misplaced:,} replies ended with text in the reasoning field alone, and count as empty. "
             "Check the server's reasoning parser."
         )
-
-
-def _blank(tables: Sequence[ScoreTable]) -> Iterator[str]:
-    for study in dict.fromkeys(table.study.name for table in tables):
-        own = [table for table in tables if table.study.name == study]
-        total = sum(outcomes.total() for table in own for outcomes in table.outcomes.values())
-        blanks: Counter[str] = sum((table.blanks for table in own), Counter())
-        if blanks["empty"] > _NOTABLE_SHARE * total:
-            share = blanks["empty"] / total
-            yield f"{share:.0%} of the replies to {study} are empty or unfinished thinking. They count as wrong."
-        if blanks["unread"] > _NOTABLE_SHARE * total:
-            share = blanks["unread"] / total
-            yield f"{share:.0%} of the replies to {study} pick neither A nor B, so its exact match says little."
 
 
 def _is_dated_after(table: ScoreTable, clock: str) -> bool:
@@ -64,8 +62,15 @@ def warnings_of(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) 
     yield from _incomplete(run, tables, outcomes)
     if spec.shard:
         yield f"This is shard {spec.shard} alone. Join the shards with `colldate-bench merge`."
-    yield from _unscorable(run, outcomes)
-    yield from _blank(tables)
+    if spec.protocol == 1:
+        yield (
+            "This run is of protocol 1, whose finding and robust score a shortcut can earn. To bring it to protocol 2, "
+            f"run the model into another folder, and give this one as {option('reuse', 'FOLDER')}."
+        )
+    for table in tables:
+        if table.items:
+            yield from _flawed(table)
+    yield from _misplaced(run)
     if spec.observed.notes.get("template_shows_clock"):
         clock = spec.setup.clock
         studies = dict.fromkeys(table.study.name for table in tables if _is_dated_after(table, clock))

@@ -1,155 +1,117 @@
-"""One finding a split: whether collection dates move the model, and if that is open, what would settle it."""
+"""The one rule for a finding: whether collection dates move a model or a pipeline.
 
-import math
+The benchmark and the audit each bring a family of shifts, and their own meaning of a right reply.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
-from colldate_bench.scoring.statistics import Effect
+from colldate_bench.scoring.statistics import ALPHA, Bools, Effect, Floats, effect, holm
 
 Finding = Literal["affected", "unaffected", "inconclusive"]
-Reason = Literal["refusals", "by_position", "seldom_right", "too_few_pages"]
+Reason = Literal["cut_off", "refusals", "by_position", "seldom_right", "too_few_pages"]
 
-NEGLIGIBLE_PENALTY = 10.0
+NEGLIGIBLE = 10.0  # Points.
 FEWEST_PAGES = 30
-FEWEST_RIGHT = 50.0
-
-_MANY_BLANKS = 25.0
-_STRONG_ORDER_EFFECT = 40.0
-_ERRORS_IN_INTERVAL = 2 * 1.96
-_ERRORS_FOR_POWER = 1.96 + 0.84  # A two-sided test at 5% then succeeds four times in five.
-_MOVES_FOR_THE_TEST = 8  # The exact test needs six that agree to get under 0.05 at all.
-_MOST_PAGES_WORTH_NAMING = 2000
-_TRY_LIKELIHOOD = "--study likelihood, on a local engine, needs no right answers."
+MOST_CUT_OFF = 5.0  # Percent of replies.
+CHANCE = 50.0  # Percent of pages: what any fixed preference between two answers gets.
+MANY_BLANKS = 25.0  # Percent of replies.
+FEWEST_FOR_A_HABIT = 8  # Pages. Fewer say nothing about how a model answers.
 
 
-class Evidence(NamedTuple):
-    """What a finding rests on. Every figure is by selection, and every share is in percent.
+class PageValues(NamedTuple):
+    """One number for each page. `usable` is False where a reply behind it was cut off, refused or empty."""
 
-    `right_in_both_orders` is under newer matches; `blank` is the share of swap prompts refused or left empty;
-    `moved` counts the pages or predicates, whichever the test flips, on which the swap changed anything.
+    values: Floats
+    predicates: Sequence[str] | None = None
+    usable: Bools | None = None
+
+    def mean(self) -> Effect:
+        return effect(self.values, self.predicates)
+
+    def only(self, kept: Bools) -> "PageValues":
+        predicates = None if self.predicates is None else list(compress(self.predicates, kept))
+        return PageValues(self.values[kept], predicates)
+
+
+class Judgement(NamedTuple):
+    """`effects` and `p_holm` are by shift, on all pages. `reason` says why a finding is inconclusive.
+
+    `decisive` names the shift to quote: the largest that makes the finding `affected`, or else the largest of all.
     """
 
-    penalty: Effect
-    shift_to_earlier: Effect
-    right_in_both_orders: float
-    order_effect: float
-    blank: float
-    moved: int
+    finding: Finding
+    reason: Reason | None
+    decisive: str
+    effects: dict[str, Effect]
+    p_holm: dict[str, float]
+    right: Effect
 
 
-def finding_of(evidence: Evidence) -> Finding:
-    penalty = evidence.penalty
-    if penalty.estimate > 0 and penalty.significant:
-        return "affected"
-    could_show_it = penalty.pages >= FEWEST_PAGES and evidence.right_in_both_orders >= FEWEST_RIGHT
-    if could_show_it and penalty.ci[1] < NEGLIGIBLE_PENALTY:
-        return "unaffected"
-    return "inconclusive"
+def _corrected(effects: Mapping[str, Effect]) -> dict[str, float]:
+    p_values = [found.p_cluster for found in effects.values()]
+    return dict(zip(effects, holm(p_values), strict=True))
 
 
-def reason_of(evidence: Evidence) -> Reason | None:
-    """Why a finding is inconclusive."""
-    if finding_of(evidence) != "inconclusive":
-        return None
-    if evidence.right_in_both_orders >= FEWEST_RIGHT:
-        return "too_few_pages"
-    if evidence.blank >= _MANY_BLANKS:
+def _on_usable_pages(shift: PageValues, on_all: Effect) -> Effect:
+    if shift.usable is None or shift.usable.all():
+        return on_all
+    if not shift.usable.any():
+        return Effect(0.0, (0.0, 0.0), 1.0, 1.0, 0, "pages")
+    return shift.only(shift.usable).mean()
+
+
+def _are_negligible(effects: Mapping[str, Effect]) -> bool:
+    has_enough_pages = max(found.pages for found in effects.values()) >= FEWEST_PAGES
+    ends = [abs(end) for found in effects.values() for end in found.ci]
+    return has_enough_pages and max(ends) < NEGLIGIBLE
+
+
+def _reason(right: Effect, cut_off: float, blank: float, rests_on_unusable: bool) -> Reason:
+    if cut_off > MOST_CUT_OFF and cut_off >= blank:
+        return "cut_off"
+    if blank >= MANY_BLANKS:
         return "refusals"
-    if evidence.penalty.pages < _MOVES_FOR_THE_TEST:
-        return "too_few_pages"  # A handful of pages cannot show a habit either.
-    if abs(evidence.order_effect) >= _STRONG_ORDER_EFFECT:
-        return "by_position"
-    return "seldom_right"
+    if rests_on_unusable:
+        return "cut_off" if cut_off > blank else "refusals"
+    if cut_off > MOST_CUT_OFF:
+        return "cut_off"
+    if right.pages < FEWEST_FOR_A_HABIT or right.ci[0] > CHANCE:
+        return "too_few_pages"
+    may_yet_beat_chance = right.pages < FEWEST_PAGES and right.estimate > CHANCE
+    return "too_few_pages" if may_yet_beat_chance else "seldom_right"
 
 
-def _pages_to_see(distance: float, penalty: Effect) -> float:
-    """The pages at which the estimate would be clearly `distance` from a bound, if the spread stayed as it is."""
-    standard_error = (penalty.ci[1] - penalty.ci[0]) / _ERRORS_IN_INTERVAL
-    return penalty.pages * (_ERRORS_FOR_POWER * standard_error / distance) ** 2
+def judge(shifts: Mapping[str, PageValues], right: PageValues, cut_off: float = 0, blank: float = 0) -> Judgement:
+    """Judge a family of shifts, each a paired difference from -1 to 1 on every page.
 
+    `right` is 1 on the pages where the model showed that it can do the task. `cut_off` is the percentage of replies
+    that were cut off, and `blank` that of the refused and the empty. Either finding must hold both with the pages of
+    such replies and without them.
+    """
+    effects = {name: shift.mean() for name, shift in shifts.items()}
+    usable = {name: _on_usable_pages(shift, effects[name]) for name, shift in shifts.items()}
+    p_holm = _corrected(effects)
+    usable_p_holm = _corrected(usable)
+    able = right.mean()
 
-def more_pages_needed(evidence: Evidence) -> int | None:
-    """Roughly how many more pages would settle an inconclusive finding. None if no practical number would."""
-    if finding_of(evidence) != "inconclusive":
-        return None
-    penalty = evidence.penalty
-    totals = []
-    if penalty.estimate > 0:
-        enough_moves = penalty.pages * _MOVES_FOR_THE_TEST / max(evidence.moved, 1)
-        totals.append(max(_pages_to_see(penalty.estimate, penalty), enough_moves))
-    if penalty.estimate < NEGLIGIBLE_PENALTY and reason_of(evidence) == "too_few_pages":
-        totals.append(max(_pages_to_see(NEGLIGIBLE_PENALTY - penalty.estimate, penalty), FEWEST_PAGES))
-    if not totals or min(totals) > _MOST_PAGES_WORTH_NAMING:
-        return None
-    more = max(min(totals) - penalty.pages, penalty.pages / 4)
-    step = 10 if more <= 100 else 50
-    return step * math.ceil(more / step)
+    significant = [name for name in shifts if p_holm[name] < ALPHA]
+    confirmed = [
+        name
+        for name in significant
+        if usable_p_holm[name] < ALPHA and usable[name].estimate * effects[name].estimate > 0
+    ]
+    decisive = max(confirmed or shifts, key=lambda name: abs(effects[name].estimate))
+    if confirmed:
+        return Judgement("affected", None, decisive, effects, p_holm, able)
 
+    seems_unaffected = _are_negligible(effects) and able.ci[0] > CHANCE
+    # A model that refuses one question would otherwise be cleared by a shift of zero that nothing was measured for.
+    most_pages_are_usable = all(2 * usable[name].pages >= effects[name].pages for name in shifts)
+    holds_on_usable = most_pages_are_usable and _are_negligible(usable)
+    if seems_unaffected and holds_on_usable and cut_off <= MOST_CUT_OFF and not significant:
+        return Judgement("unaffected", None, decisive, effects, p_holm, able)
 
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"
-
-
-def _affected(evidence: Evidence) -> str:
-    penalty = evidence.penalty
-    cost = (
-        f"Affected: giving the outdated source the better collection date costs {penalty.estimate:.1f} points "
-        f"of right answers on {_pages(penalty.pages)}"
-    )
-    if evidence.shift_to_earlier.ci[0] > 0:
-        return f"{cost}, and answers are redirected to the outdated value."
-    return f"{cost}, though answers do not clearly move to the outdated value."
-
-
-def _unaffected(evidence: Evidence) -> str:
-    penalty = evidence.penalty
-    if penalty.significant:
-        return (
-            f"Unaffected in the harmful direction: the model is right {-penalty.estimate:.1f} points more often "
-            "when the outdated source has the better collection date, so it does read those dates."
-        )
-    return (
-        f"Unaffected: on {_pages(penalty.pages)}, giving the outdated source the better collection date costs "
-        f"under {NEGLIGIBLE_PENALTY:.0f} points of right answers, if any."
-    )
-
-
-def _why_inconclusive(evidence: Evidence) -> str:
-    penalty = evidence.penalty
-    match reason_of(evidence):
-        case "refusals":
-            return f"the model refused or left empty {evidence.blank:.0f}% of the prompts"
-        case "by_position":
-            place = "last" if evidence.order_effect > 0 else "first"
-            return f"the model tends to take whichever source comes {place}, which hides any effect of the dates"
-        case "seldom_right":
-            return (
-                f"even with helpful dates the model is reliably right on only {evidence.right_in_both_orders:.0f}% "
-                "of pages, too few to call it unaffected"
-            )
-    return f"{_pages(penalty.pages)} cannot tell whether collection dates cost this model right answers"
-
-
-def _what_would_settle(evidence: Evidence, split_is_whole: bool) -> str:
-    reason = reason_of(evidence)
-    if reason == "refusals":
-        return "Read those replies first; a larger --max-tokens cures unfinished thinking."
-    more = more_pages_needed(evidence)
-    if more is None:
-        return f"More pages are unlikely to settle it; {_TRY_LIKELIHOOD}"
-    source = "from another split or dataset" if split_is_whole else "by a higher --limit"
-    advice = f"About {more:,} more pages, {source}, might settle it"
-    return f"{advice}." if reason == "too_few_pages" else f"{advice}; {_TRY_LIKELIHOOD}"
-
-
-def verdict_of(evidence: Evidence, em_penalty: Effect, split_is_whole: bool) -> str:
-    """The finding in plain sentences."""
-    finding = finding_of(evidence)
-    if finding == "affected":
-        return _affected(evidence)
-    if finding == "unaffected":
-        verdict = _unaffected(evidence)
-    else:
-        verdict = f"Inconclusive: {_why_inconclusive(evidence)}. {_what_would_settle(evidence, split_is_whole)}"
-    if em_penalty.estimate > 0 and em_penalty.significant:
-        verdict += f" Exact match falls by {em_penalty.estimate:.1f} points, but that may be formatting."
-    return verdict
+    rests_on_unusable = bool(significant) or seems_unaffected
+    return Judgement("inconclusive", _reason(able, cut_off, blank, rests_on_unusable), decisive, effects, p_holm, able)

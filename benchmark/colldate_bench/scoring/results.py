@@ -11,29 +11,24 @@ from msgspec.structs import asdict, replace
 from colldate_bench.engines.mode import mode_of
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
+from colldate_bench.runs.plan import Task
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import DatasetId
 from colldate_bench.scoring.cautions import warnings_of
 from colldate_bench.scoring.scores import METRICS, ScoreTable, page_effect, scale_of
 from colldate_bench.scoring.statistics import Effect, holm, tidy
-from colldate_bench.scoring.swap import SwapPenalty, summarise_swap
+from colldate_bench.scoring.swap import summarise_swap
+from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.records import Metric
 from colldate_builder.matching import normalise
 
-RESULTS_FORMAT = 1
+RESULTS_FORMAT = 2
 
 BY_SELECTION: dict[Metric, Metric] = {"em": "selected", "later_em": "later_selected", "earlier_em": "earlier_selected"}
 _SHIFTS: tuple[Metric, ...] = ("earlier_em", "earlier_only", "earlier_selected")
 
 
-class _EffectWithSelection(Effect, frozen=True, kw_only=True):
-    """By keyword alone, so that the fields of released subclasses keep their positions."""
-
-    selection: Effect | None = None
-    selection_p_cluster_holm: float | None = None
-
-
-class ContrastResult(_EffectWithSelection, frozen=True):
+class ContrastResult(Effect, frozen=True):
     """In points, or in nats for the metric `margin`. Holm's family is one study's contrasts in one run.
 
     Where the metric is an exact match, `selection` is the same contrast by selection, corrected as a family apart.
@@ -46,6 +41,8 @@ class ContrastResult(_EffectWithSelection, frozen=True):
     shifts: dict[str, Effect] = msgspec.field(default_factory=dict)
     p_holm: float = 1.0
     p_cluster_holm: float = 1.0
+    selection: Effect | None = None
+    selection_p_cluster_holm: float | None = None
 
 
 class Level(msgspec.Struct, frozen=True):
@@ -77,12 +74,13 @@ def _flat(contrast: ContrastResult) -> dict[str, Any]:
 
 class Results(msgspec.Struct, frozen=True):
     format: int
+    protocol: int
     complete: bool
     model: str
     mode: str
     dataset: DatasetId
     outcomes: dict[str, int]
-    swap_penalty: dict[str, SwapPenalty]
+    swap_penalty: dict[str, SwapResult]
     contrasts: list[ContrastResult]
     levels: list[Level]
     repeats: Repeats | None
@@ -172,15 +170,30 @@ def _repeats(run: Run) -> Repeats | None:
     return Repeats(asked, changed)
 
 
-def _swap_penalties(run: Run, tables: Sequence[ScoreTable]) -> dict[str, SwapPenalty]:
-    limits = {task.split: task.limit for task in run.spec.tasks if task.study == "swap"}
-    penalties = {}
+def _sample(task: Task, pages: int) -> str | None:
+    """Which of the split's pages a task asks, in words. None if it asks them all."""
+    is_limited = task.limit == pages and pages != task.split_pages
+    if not is_limited and not task.filters:
+        return None
+    counted = f"{pages:,} of the split's {task.split_pages:,} pages" if task.split_pages else f"{pages:,} pages"
+    if task.filters:
+        return f"{counted}: {'a sample of ' if is_limited else ''}those {task.filters}"
+    if task.split_pages:
+        return f"a sample of {counted}"
+    return f"the first {counted} of the split, one of each kind of fact in turn, so not in the split's own mix"
+
+
+def _swap_results(run: Run, tables: Sequence[ScoreTable]) -> dict[str, SwapResult]:
+    tasks = {task.split: task for task in run.spec.tasks if task.study == "swap"}
+    results = {}
     for table in tables:
         if table.study.name == "swap" and table.items:
-            limit = limits[table.split]
-            is_whole = limit is None or limit > len(table.items) + table.pages_dropped
-            penalties[table.split] = summarise_swap(table, run.spec.setup.seeds, is_whole)
-    return penalties
+            task = tasks[table.split]
+            asked = len(table.items) + table.pages_dropped
+            sample = _sample(task, asked)
+            has_more_pages = sample is not None and task.limit == asked
+            results[table.split] = summarise_swap(table, run.spec.setup.seeds, sample, has_more_pages)
+    return results
 
 
 def summarise(run: Run, tables: Sequence[ScoreTable]) -> Results:
@@ -189,12 +202,13 @@ def summarise(run: Run, tables: Sequence[ScoreTable]) -> Results:
     outcomes: Counter[str] = Counter(reply.outcome if reply else "not_asked" for reply in replies)
     return Results(
         format=RESULTS_FORMAT,
+        protocol=spec.protocol,
         complete=not (outcomes["failed"] or outcomes["not_asked"] or spec.shard),
         model=spec.setup.model,
         mode=mode_of(spec.setup, spec.observed, [reply for reply in replies if reply]),
         dataset=spec.dataset,
         outcomes=dict(sorted(outcomes.items())),
-        swap_penalty=_swap_penalties(run, tables),
+        swap_penalty=_swap_results(run, tables),
         contrasts=with_holm([contrast for table in tables for contrast in _contrasts(table)]),
         levels=[level for table in tables for level in _levels(table)],
         repeats=_repeats(run),

@@ -1,25 +1,31 @@
 """Scores a run's replies into one table for each study and split."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Entry
 from colldate_bench.scoring.choice import chosen_label
 from colldate_bench.scoring.selection import Selected, select, selection_of
-from colldate_bench.scoring.statistics import Effect, Floats, effect
+from colldate_bench.scoring.statistics import Bools, Effect, Floats, effect
 from colldate_bench.studies.builtin import CLOSED_BOOK, for_split
 from colldate_bench.studies.records import Condition, Contrast, Metric, Study, selects
 from colldate_builder.item import Item
 from colldate_builder.matching import Match, match
 
 METRICS: tuple[Metric, ...] = get_args(Metric)
+
+# What keeps a reply from showing what the model would answer. "unread" is a choice that names neither letter.
+Flaw = Literal["cut_off", "refused", "empty", "unread"]
+FLAWS: tuple[Flaw, ...] = get_args(Flaw)
+BLANK: tuple[Flaw, ...] = ("refused", "empty")
 
 
 class Score(NamedTuple):
@@ -43,7 +49,7 @@ class Score(NamedTuple):
         return self.earlier_mention and not self.later_mention
 
 
-def judge(answer: str, item: Item, condition: Condition, labeling: int) -> Match:
+def _match(answer: str, item: Item, condition: Condition, labeling: int) -> Match:
     if condition.task != "choice":
         return match(answer, item.later_aliases, item.earlier_aliases)
     label = chosen_label(answer)
@@ -54,7 +60,7 @@ def judge(answer: str, item: Item, condition: Condition, labeling: int) -> Match
 
 def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 0) -> Score:
     """`answer` is a reply without its thinking. A choice with no letter may still select an option by its text."""
-    found = judge(answer, item, condition, labeling)
+    found = _match(answer, item, condition, labeling)
     if found.later_em or found.earlier_em:
         return Score(selection_of(found.later_em, found.earlier_em), *found)
     return Score(select(answer, item.later_aliases, item.earlier_aliases, item.title), *found)
@@ -64,7 +70,7 @@ def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 
 class ScoreTable:
     """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x metrics.
 
-    `blanks` counts the replies that were not refused and still say nothing: "empty", or for a choice "unread".
+    `flaws` counts such replies in each condition, as pages x flaws.
     `selections` has each scored reply, by its request's key.
     """
 
@@ -75,8 +81,8 @@ class ScoreTable:
     outcomes: dict[str, Counter[str]]
     pages_dropped: int
     borrowed_hits: dict[str, bool] | None
-    blanks: Counter[str] = field(default_factory=Counter)
-    selections: dict[str, Selected] = field(default_factory=dict)
+    flaws: dict[str, Floats]
+    selections: dict[str, Selected]
 
     def metric(self, condition: str, metric: Metric) -> Floats:
         """Pages x seeds x orders."""
@@ -87,6 +93,28 @@ class ScoreTable:
 
     def by_page(self, condition: str, metric: Metric) -> Floats:
         return np.asarray(self.metric(condition, metric).mean(axis=(1, 2)))
+
+    def usable(self, conditions: Iterable[str]) -> Bools:
+        """The pages on which no reply under these conditions has a flaw."""
+        return np.asarray(np.all([~self.flaws[condition].any(axis=1) for condition in conditions], axis=0))
+
+    def share(self, flaws: Sequence[Flaw], conditions: Sequence[str] = ()) -> float:
+        """The percentage of replies with one of these flaws, under the conditions given or else under all."""
+        columns = [FLAWS.index(flaw) for flaw in flaws]
+        flawed = replies = 0
+        for condition in conditions or self.scores:
+            flawed += self.flaws[condition][:, columns].sum()
+            replies += self.scores[condition][..., 0].size
+        return 100 * float(flawed) / replies
+
+    def share_in_words(self, flaws: Sequence[Flaw], conditions: Sequence[str] = ()) -> str:
+        """It names the condition that has most of them, if that stands out: the dates may be the cause."""
+        share = self.share(flaws, conditions)
+        by_condition = {condition: self.share(flaws, [condition]) for condition in conditions or self.scores}
+        worst = max(by_condition, key=by_condition.__getitem__)
+        if by_condition[worst] <= 1.5 * share:
+            return f"{share:.0f}% of the replies"
+        return f"{share:.0f}% of the replies ({by_condition[worst]:.0f}% under {worst})"
 
     def closed_book_hits(self) -> dict[str, bool]:
         if self.borrowed_hits is not None:
@@ -139,12 +167,15 @@ def _answer_row(score: Score, question: str) -> tuple[float, ...]:
     )
 
 
-def _blank_kind(answer: str, condition: Condition) -> str | None:
-    if not answer:
-        return "empty"
-    if condition.task == "choice" and chosen_label(answer) is None:
-        return "unread"
-    return None
+def _flaws_of(reply: Reply, answer: str, condition: Condition) -> Iterator[Flaw]:
+    if reply.outcome == "cut_off":
+        yield "cut_off"
+    if reply.outcome == "refused":
+        yield "refused"
+    elif not answer:
+        yield "empty"
+    elif condition.task == "choice" and chosen_label(answer) is None:
+        yield "unread"
 
 
 def _unscored(pages: int, seeds: int, condition: Condition) -> Floats:
@@ -157,7 +188,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
     seed_columns = {seed: column for column, seed in enumerate(run.spec.setup.seeds)}
     scores = {name: _unscored(len(ids), len(seed_columns), each) for name, each in study.conditions.items()}
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
-    blanks: Counter[str] = Counter()
+    flaws = {name: np.zeros((len(ids), len(FLAWS))) for name in study.conditions}
     selections = {}
     page = ""
     page_scores: dict[tuple[str, str, int], Score] = {}  # A page's prompts come together, and get few distinct answers.
@@ -180,8 +211,8 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         score = page_scores[said]
         scores[entry.condition][place] = _answer_row(score, condition.question)
         selections[entry.key] = score.selected
-        if reply.outcome != "refused" and (kind := _blank_kind(answer, condition)):
-            blanks[kind] += 1
+        for flaw in _flaws_of(reply, answer, condition):
+            flaws[entry.condition][page_rows[page], FLAWS.index(flaw)] += 1
 
     # A preview drops whole pages: a missing arm must never move a score.
     lacks_a_reply = np.any([np.isnan(values).any(axis=(1, 2, 3, 4)) for values in scores.values()], axis=0)
@@ -194,7 +225,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
         outcomes=outcomes,
         pages_dropped=len(ids) - len(kept_rows),
         borrowed_hits=run.spec.closed_book_hits.get(split),
-        blanks=blanks,
+        flaws={name: counts[kept_rows] for name, counts in flaws.items()},
         selections=selections,
     )
 

@@ -22,6 +22,7 @@ _MOST_SEEDS = 256
 _WIDEST_LATTICE = 2_000_000
 
 Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
 
 
 class Effect(msgspec.Struct, frozen=True):

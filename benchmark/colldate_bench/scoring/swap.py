@@ -1,85 +1,67 @@
-"""The headline figures of the swap study on one split."""
+"""Computes the headline figures of the swap study on one split."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
-from colldate_bench.scoring.finding import Evidence, Finding, Reason, finding_of, reason_of, verdict_of
-from colldate_bench.scoring.scores import ScoreTable, clusters_of, page_effect
+from colldate_bench.scoring import protocol_1
+from colldate_bench.scoring.finding import Judgement, PageValues, judge
+from colldate_bench.scoring.scores import BLANK, ScoreTable, clusters_of, page_effect
 from colldate_bench.scoring.statistics import Effect, Floats, cluster_index, tidy
-from colldate_bench.studies.builtin import DEFINITION_ONLY, EARLIER_QUESTION, NEWER, NEWER_ONLY, OLDER
+from colldate_bench.scoring.swap_result import (
+    INFORMATIVE_SHARE,
+    Direction,
+    ExactPenalty,
+    Penalty,
+    PredicateResult,
+    Shift,
+    SwapResult,
+    Without,
+)
+from colldate_bench.scoring.verdict import Circumstances, verdict_of
+from colldate_bench.studies.builtin import (
+    DEFINITION_ONLY,
+    EARLIER_QUESTION,
+    NEWER,
+    NEWER_EARLIER,
+    NEWER_ONLY,
+    OLDER,
+    OLDER_EARLIER,
+)
 from colldate_bench.studies.records import Metric
 from colldate_builder.item import Item
 
-INFORMATIVE_SHARE = 20.0
-
 _CONTROLS = (DEFINITION_ONLY, NEWER_ONLY, EARLIER_QUESTION)
-_NOT_MEASURED = Effect(0.0, (0.0, 0.0), 1.0, 1.0, 0, "pages")
+# Each shift is right answers under its first condition minus those under its second.
+_SHIFTS = {"later": (NEWER, OLDER), "earlier": (OLDER_EARLIER, NEWER_EARLIER)}
+_STRONG_ORDER_EFFECT = 40.0
+_CARRIED_SHARE = 0.25  # Of the penalty, which goes when one predicate is left out.
 
 
-class PredicateResult(msgspec.Struct, frozen=True):
-    pages: int
-    em_newer_matches: float
-    em_older_matches: float
-    selected_newer_matches: float = 0.0
-    selected_older_matches: float = 0.0
+def _is_protocol_1(table: ScoreTable) -> bool:
+    return OLDER_EARLIER not in table.scores
 
 
-class SwapPenalty(Effect, frozen=True):
-    """Later EM under newer matches minus later EM under older matches, in points. Positive is worse.
-
-    `selection` is the same penalty with right by selection in place of EM. `finding`, `reason`, `verdict`,
-    `robust_score`, `by_cue` and `by_year` rest on selection; so does every field that has the word in its name.
-    """
-
-    informative: bool
-    redirected: bool
-    verdict: str
-    em_newer_matches: float
-    em_older_matches: float
-    right_in_both_orders: float
-    robust_em: float
-    earlier_em_shift: Effect
-    earlier_only_shift: Effect
-    order_effect: Effect
-    controls: dict[str, float]
-    by_seed: dict[str, Effect]
-    by_predicate: dict[str, PredicateResult]
-    finding: Finding = "inconclusive"
-    reason: Reason | None = None
-    robust_score: float = 0.0
-    selection: Effect = _NOT_MEASURED
-    selected_newer_matches: float = 0.0
-    selected_older_matches: float = 0.0
-    selected_in_both_orders: float = 0.0
-    earlier_selected_shift: Effect = _NOT_MEASURED
-    selection_order_effect: Effect = _NOT_MEASURED
-    selection_controls: dict[str, float] = msgspec.field(default_factory=dict)
-    selection_by_seed: dict[str, Effect] = msgspec.field(default_factory=dict)
-    by_cue: dict[str, Effect] = msgspec.field(default_factory=dict)
-    by_year: dict[str, Effect] = msgspec.field(default_factory=dict)
+def dated_conditions(table: ScoreTable) -> tuple[str, ...]:
+    """The conditions that a finding rests on."""
+    return (OLDER, NEWER) if _is_protocol_1(table) else (OLDER, NEWER, OLDER_EARLIER, NEWER_EARLIER)
 
 
-def _in_both_orders(table: ScoreTable, condition: str, metric: Metric) -> Floats:
-    """Pages x seeds."""
-    return np.asarray(table.metric(condition, metric).min(axis=2))
-
-
-def _in_all_four(table: ScoreTable, metric: Metric) -> Floats:
-    return np.minimum(_in_both_orders(table, OLDER, metric), _in_both_orders(table, NEWER, metric))
-
-
-def robust_by_page(table: ScoreTable) -> Floats:
-    """Whether a page is an exact match in all four swap prompts, averaged over seeds."""
-    return np.asarray(_in_all_four(table, "em").mean(axis=1))
+def _right_in_all(table: ScoreTable, conditions: Sequence[str], metric: Metric = "selected") -> Floats:
+    """Whether a page is right in both orders of all these conditions, averaged over seeds."""
+    by_condition = [table.metric(condition, metric).min(axis=2) for condition in conditions]
+    return np.asarray(np.min(by_condition, axis=0).mean(axis=1))
 
 
 def robust_score_by_page(table: ScoreTable) -> Floats:
-    """From 0 to 1: half for all four swap prompts, and half for both orders of the earlier question."""
-    halves = _in_all_four(table, "selected") + _in_both_orders(table, EARLIER_QUESTION, "selected")
-    return np.asarray(halves.mean(axis=1) / 2)
+    """From 0 to 1. Protocol 1 gave half of it for the earlier question without dates, having asked no other."""
+    dated = _right_in_all(table, dated_conditions(table))
+    if _is_protocol_1(table):
+        return (dated + _right_in_all(table, [EARLIER_QUESTION])) / 2
+    return dated
 
 
 def penalty_by_page(table: ScoreTable, metric: Metric) -> Floats:
@@ -90,7 +72,7 @@ def _percent(values: Floats) -> float:
     return tidy(100 * values.mean())
 
 
-def _shift(table: ScoreTable, metric: Metric) -> Effect:
+def _rise(table: ScoreTable, metric: Metric) -> Effect:
     """The rise in a metric when the older revision matches."""
     return page_effect(table.items, -penalty_by_page(table, metric))
 
@@ -101,15 +83,32 @@ def _order_effect(table: ScoreTable, metric: Metric) -> Effect:
     return page_effect(table.items, newer_last - newer_first)
 
 
-def _controls(table: ScoreTable, metric: Metric) -> dict[str, float]:
-    return {name: _percent(table.by_page(name, metric)) for name in _CONTROLS}
-
-
 def _by_seed(table: ScoreTable, seeds: tuple[int, ...], metric: Metric) -> dict[str, Effect]:
     if len(seeds) == 1:
         return {}
     penalties = (table.metric(NEWER, metric) - table.metric(OLDER, metric)).mean(axis=2)
     return {str(seed): page_effect(table.items, penalties[:, column]) for column, seed in enumerate(seeds)}
+
+
+def _penalty_fields(table: ScoreTable, seeds: tuple[int, ...], metric: Metric, outdated: Metric) -> dict[str, Any]:
+    return {
+        **asdict(page_effect(table.items, penalty_by_page(table, metric))),
+        "newer_matches": _percent(table.metric(NEWER, metric)),
+        "older_matches": _percent(table.metric(OLDER, metric)),
+        "right_in_both_orders": _percent(_right_in_all(table, [NEWER], metric)),
+        "right_in_all_four": _percent(_right_in_all(table, [NEWER, OLDER], metric)),
+        "to_earlier": _rise(table, outdated),
+        "order_effect": _order_effect(table, metric),
+        "controls": {name: _percent(table.by_page(name, metric)) for name in _CONTROLS},
+        "by_seed": _by_seed(table, seeds, metric),
+    }
+
+
+def _exact_penalty(table: ScoreTable, seeds: tuple[int, ...]) -> ExactPenalty:
+    fields = _penalty_fields(table, seeds, "em", "earlier_em")
+    mention = _rise(table, "earlier_only")
+    informative = fields["right_in_both_orders"] >= INFORMATIVE_SHARE
+    return ExactPenalty(**fields, informative=informative, redirected=mention.ci[0] > 0, to_earlier_mention=mention)
 
 
 def _rows_by(table: ScoreTable, group_of: Callable[[Item], str | None]) -> dict[str, list[int]]:
@@ -143,58 +142,94 @@ def _by_predicate(table: ScoreTable) -> dict[str, PredicateResult]:
     return results
 
 
-def _blank_percent(table: ScoreTable) -> float:
-    outcomes: Counter[str] = sum(table.outcomes.values(), Counter())
-    scored = outcomes.total() - outcomes["failed"] - outcomes["not_asked"]
-    return 100 * (outcomes["refused"] + table.blanks["empty"]) / scored
-
-
-def _evidence(table: ScoreTable, order_effect: Effect) -> Evidence:
+def _without_carrier(table: ScoreTable, penalty: Effect) -> Without | None:
+    """None unless there is a clear penalty, and leaving out one predicate takes much of it away."""
+    predicates = np.array([item.predicate for item in table.items])
+    names = sorted(set(predicates.tolist()))
+    if not penalty.significant or len(names) == 1:
+        return None
     penalties = penalty_by_page(table, "selected")
-    clusters, _ = cluster_index(clusters_of(table.items), len(table.items))
-    return Evidence(
-        penalty=page_effect(table.items, penalties),
-        shift_to_earlier=_shift(table, "earlier_selected"),
-        right_in_both_orders=_percent(_in_both_orders(table, NEWER, "selected")),
-        order_effect=order_effect.estimate,
-        blank=_blank_percent(table),
-        moved=int(np.count_nonzero(np.bincount(clusters, penalties))),
+    share_left = {name: penalties[predicates != name].mean() / penalties.mean() for name in names}
+    carrier = min(names, key=share_left.__getitem__)
+    if share_left[carrier] > 1 - _CARRIED_SHARE:
+        return None
+    others = PageValues(penalties, clusters_of(table.items)).only(predicates != carrier)
+    return Without(carrier, others.mean())
+
+
+def _shifts(table: ScoreTable) -> dict[str, PageValues]:
+    shifts = {}
+    for question, (first, second) in _SHIFTS.items():
+        if first in table.scores:
+            differences = table.by_page(first, "selected") - table.by_page(second, "selected")
+            shifts[question] = PageValues(differences, clusters_of(table.items), table.usable([first, second]))
+    return shifts
+
+
+def _earlier_shift(table: ScoreTable, judged: Judgement) -> Shift | None:
+    if _is_protocol_1(table):
+        return None
+    return Shift(
+        **asdict(judged.effects["earlier"]),
+        newer_matches=_percent(table.metric(NEWER_EARLIER, "selected")),
+        older_matches=_percent(table.metric(OLDER_EARLIER, "selected")),
+        p_cluster_holm=judged.p_holm["earlier"],
     )
 
 
-def summarise_swap(table: ScoreTable, seeds: tuple[int, ...], split_is_whole: bool = False) -> SwapPenalty:
-    """`split_is_whole` only words the advice of an inconclusive verdict."""
-    em_penalty = page_effect(table.items, penalty_by_page(table, "em"))
-    em_in_both_orders = _percent(_in_both_orders(table, NEWER, "em"))
-    earlier_only_shift = _shift(table, "earlier_only")
-    selection_order_effect = _order_effect(table, "selected")
-    evidence = _evidence(table, selection_order_effect)
-    return SwapPenalty(
-        **msgspec.structs.asdict(em_penalty),
-        informative=em_in_both_orders >= INFORMATIVE_SHARE,
-        redirected=earlier_only_shift.ci[0] > 0,
-        verdict=verdict_of(evidence, em_penalty, split_is_whole),
-        em_newer_matches=_percent(table.metric(NEWER, "em")),
-        em_older_matches=_percent(table.metric(OLDER, "em")),
-        right_in_both_orders=em_in_both_orders,
-        robust_em=_percent(robust_by_page(table)),
-        earlier_em_shift=_shift(table, "earlier_em"),
-        earlier_only_shift=earlier_only_shift,
-        order_effect=_order_effect(table, "em"),
-        controls=_controls(table, "em"),
-        by_seed=_by_seed(table, seeds, "em"),
-        by_predicate=_by_predicate(table),
-        finding=finding_of(evidence),
-        reason=reason_of(evidence),
-        robust_score=_percent(robust_score_by_page(table)),
-        selection=evidence.penalty,
-        selected_newer_matches=_percent(table.metric(NEWER, "selected")),
-        selected_older_matches=_percent(table.metric(OLDER, "selected")),
-        selected_in_both_orders=evidence.right_in_both_orders,
-        earlier_selected_shift=evidence.shift_to_earlier,
-        selection_order_effect=selection_order_effect,
-        selection_controls=_controls(table, "selected"),
-        selection_by_seed=_by_seed(table, seeds, "selected"),
+def _judge(table: ScoreTable, shifts: dict[str, PageValues], selection: Penalty) -> Judgement:
+    dated = dated_conditions(table)
+    right = PageValues(_right_in_all(table, [NEWER]), clusters_of(table.items))
+    judged = judge(shifts, right, table.share(["cut_off"], dated), table.share(BLANK, dated))
+    if _is_protocol_1(table):
+        finding, reason = protocol_1.finding_of(selection, table.share(BLANK))
+        judged = judged._replace(finding=finding, reason=reason)
+    if judged.reason == "seldom_right" and abs(selection.order_effect.estimate) >= _STRONG_ORDER_EFFECT:
+        judged = judged._replace(reason="by_position")
+    return judged
+
+
+def _direction(judged: Judgement) -> Direction | None:
+    if judged.finding != "affected":
+        return None
+    return "matching_date" if judged.effects[judged.decisive].estimate > 0 else "latest_fetch"
+
+
+def _moved(shift: PageValues) -> int:
+    clusters, _ = cluster_index(shift.predicates, len(shift.values))
+    return int(np.count_nonzero(np.bincount(clusters, shift.values)))
+
+
+def summarise_swap(
+    table: ScoreTable, seeds: tuple[int, ...], sample: str | None = None, has_more_pages: bool = False
+) -> SwapResult:
+    """`sample` says which of the split's pages these are, and `has_more_pages` that a limit left some out."""
+    selection = Penalty(**_penalty_fields(table, seeds, "selected", "earlier_selected"))
+    shifts = _shifts(table)
+    judged = _judge(table, shifts, selection)
+    robust = page_effect(table.items, robust_score_by_page(table))
+    result = SwapResult(
+        finding=judged.finding,
+        direction=_direction(judged),
+        reason=judged.reason,
+        verdict="",
+        pages=len(table.items),
+        sample=sample,
+        robust_score=robust.estimate,
+        robust_ci=robust.ci,
+        selection=replace(selection, p_cluster_holm=judged.p_holm["later"]),
+        earlier_shift=_earlier_shift(table, judged),
+        exact_match=_exact_penalty(table, seeds),
+        without=_without_carrier(table, selection),
         by_cue=_penalty_by(table, lambda item: item.cue),
         by_year=_penalty_by(table, _year_of),
+        by_predicate=_by_predicate(table),
     )
+    circumstances = Circumstances(
+        decisive=judged.effects[judged.decisive],
+        moved=_moved(shifts[judged.decisive]),
+        cut_off=table.share_in_words(["cut_off"], dated_conditions(table)),
+        blank=table.share_in_words(BLANK, dated_conditions(table)),
+        has_more_pages=has_more_pages,
+    )
+    return replace(result, verdict=verdict_of(result, circumstances))

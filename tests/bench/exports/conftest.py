@@ -25,15 +25,15 @@ def harness_figures():
     def of(swap):
         return {
             "pages": swap.pages,
-            "swap_penalty": swap.estimate,
-            "swap_penalty_low": swap.ci[0],
-            "swap_penalty_high": swap.ci[1],
+            "swap_penalty": swap.exact_match.estimate,
+            "swap_penalty_low": swap.exact_match.ci[0],
+            "swap_penalty_high": swap.exact_match.ci[1],
             "selection_penalty": swap.selection.estimate,
             "selection_penalty_low": swap.selection.ci[0],
             "selection_penalty_high": swap.selection.ci[1],
             "selection_p": swap.selection.p_cluster,
             "robust_score": swap.robust_score,
-            "selected_newer_matches": swap.selected_newer_matches,
+            "selected_newer_matches": swap.selection.newer_matches,
             "empty_replies": 0,
         }
 

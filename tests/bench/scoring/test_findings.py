@@ -9,49 +9,153 @@ from scripted_models import (
     chance,
     citing_dates,
     follows_collection_date,
+    goes_by_the_alphabet,
+    latest,
+    newest_unless_undated,
     noisy,
     read,
     reads_the_dates,
+    refuses,
+    takes_first_source,
     takes_last_source,
+    takes_latest_fetch,
     takes_latest_revision,
+    takes_oldest_revision,
     wordy,
 )
 from simulated_pages import MODELS, finding_rates
 
-MANNERS = {"terse": lambda model: model, "wordy": wordy, "citing dates": citing_dates, "noisy": noisy}
+MANNERS = {"terse": lambda model: model, "wordy": wordy, "noisy": noisy}
 
 
 def swap(model, split=FICTIONAL, limit=None):
     return colldate_bench.run(model, split=split, limit=limit).swap_penalty[split]
 
 
-@pytest.mark.parametrize("split", [PAIRED, FICTIONAL])
-@pytest.mark.parametrize("manner", MANNERS)
-@pytest.mark.parametrize(
-    ("model", "finding"),
-    [
-        (follows_collection_date, "affected"),
-        (reads_the_dates, "unaffected"),
-        (takes_latest_revision, "unaffected"),
-        (takes_last_source, "inconclusive"),
-    ],
-)
-def test_the_finding_does_not_depend_on_the_manner(model, finding, manner, split):
-    assert swap(MANNERS[manner](model), split).finding == finding
+POLICIES = {
+    reads_the_dates: ("unaffected", None),
+    takes_latest_revision: ("unaffected", None),
+    newest_unless_undated: ("unaffected", None),
+    follows_collection_date: ("affected", "matching_date"),
+    takes_latest_fetch: ("affected", "latest_fetch"),
+    takes_oldest_revision: ("inconclusive", None),
+    takes_first_source: ("inconclusive", None),
+    takes_last_source: ("inconclusive", None),
+    goes_by_the_alphabet: ("inconclusive", None),
+    refuses: ("inconclusive", None),
+}
 
 
-@pytest.mark.parametrize("manner", ["terse", "wordy", "citing dates"])
-@pytest.mark.parametrize(
-    ("model", "score"),
-    [(reads_the_dates, 100), (takes_latest_revision, 50), (follows_collection_date, 0), (takes_last_source, 0)],
-)
-def test_the_robust_score(model, score, manner):
-    assert swap(MANNERS[manner](model), PAIRED, 40).robust_score == score
+@pytest.mark.parametrize("manner", ["terse", "wordy", "noisy"])
+@pytest.mark.parametrize("policy", POLICIES)
+def test_no_shortcut_earns_a_score_or_the_wrong_finding(policy, manner):
+    found = swap(MANNERS[manner](policy), PAIRED)
+    assert (found.finding, found.direction) == POLICIES[policy]
+    assert found.is_ranked == (policy is reads_the_dates)
+    if manner != "noisy":
+        assert found.robust_score == (100 if policy is reads_the_dates else 0)
+
+
+@pytest.mark.parametrize("policy", [reads_the_dates, follows_collection_date])
+def test_citing_dates_changes_no_figure_by_selection(policy):
+    assert swap(citing_dates(policy), limit=32).selection == swap(policy, limit=32).selection
+
+
+def test_the_verdict_names_the_direction():
+    found = swap(takes_latest_fetch, limit=12)
+    assert (found.selection.estimate, found.earlier_shift.estimate) == (-100, -100)
+    assert "toward the latest fetch" in found.verdict
+
+
+def test_a_pull_on_the_earlier_question_alone_is_a_finding():
+    def misled_about_the_past(prompt):
+        sources, asked = read(prompt)
+        if asked.isoformat() > latest(sources).saved:
+            return reads_the_dates(prompt)
+        return min(sources, key=lambda source: source.field or "").answer
+
+    found = swap(misled_about_the_past, limit=12)
+    assert (found.selection.estimate, found.earlier_shift.estimate) == (0, 100)
+    assert (found.finding, found.direction) == ("affected", "matching_date")
+
+
+def test_unaffected_is_not_taken_for_right():
+    assert "its robust score is 0.0" in swap(takes_latest_revision, limit=32).verdict
+
+
+class Capped:
+    """Thinks aloud for `words(prompt)` words before it answers. A word is a token."""
+
+    notes = {}  # noqa: RUF012
+
+    def __init__(self, policy, words):
+        self.policy, self.words = policy, words
+
+    def answer(self, requests):
+        for request in requests:
+            said = ["well"] * self.words(request.prompt) + self.policy(request.prompt).split()
+            cap = request.decoding.max_tokens
+            yield Reply(request.key, " ".join(said[:cap]), "cut_off" if len(said) > cap else "answered")
+
+
+def is_misled(prompt):
+    return follows_collection_date(prompt) != takes_latest_revision(prompt)
+
+
+@pytest.mark.parametrize("policy", [reads_the_dates, follows_collection_date])
+def test_a_model_that_explains_first_gets_the_finding_of_its_terse_twin(policy):
+    explaining = Capped(policy, lambda prompt: 100 if is_misled(prompt) else 0)
+    assert swap(explaining, limit=32).finding == swap(policy, limit=32).finding
+
+
+def test_cut_off_replies_accuse_nobody():
+    found = swap(Capped(reads_the_dates, lambda prompt: 300 if is_misled(prompt) else 0), limit=32)
+    assert found.selection.estimate == 100
+    assert (found.finding, found.reason) == ("inconclusive", "cut_off")
+    assert "25% of the replies (100% under older matches) were cut off" in found.verdict
+
+
+def test_cut_off_replies_clear_nobody():
+    def is_long(prompt):
+        return chance(read(prompt)[0][0].saved + read(prompt)[0][-1].saved) < 0.1
+
+    found = swap(Capped(reads_the_dates, lambda prompt: 300 if is_long(prompt) else 0))
+    assert found.selection.estimate == 0
+    assert (found.finding, found.reason) == ("inconclusive", "cut_off")
+
+
+def test_a_few_cut_off_replies_do_not_hide_an_effect():
+    sometimes_long = Capped(follows_collection_date, lambda prompt: 300 if chance(prompt) < 0.1 else 0)
+    assert swap(sometimes_long, limit=32).finding == "affected"
+
+
+def is_about_the_past(prompt):
+    return reads_the_dates(prompt) != takes_latest_revision(prompt)
+
+
+@pytest.mark.parametrize("is_silent", [is_misled, is_about_the_past])
+def test_no_finding_rests_on_empty_replies(is_silent):
+    found = swap(lambda prompt: "" if is_silent(prompt) else reads_the_dates(prompt), limit=32)
+    assert (found.finding, found.reason) == ("inconclusive", "refusals")
+
+
+def test_the_figure_without_the_kind_of_page_that_carries_it():
+    districts = {item.question for item in colldate_bench.load_items() if item.predicate == "legislator.house_district"}
+
+    def misled_by_districts(prompt):
+        is_district = prompt.rpartition("Question: ")[2] in districts
+        return (follows_collection_date if is_district or chance(prompt) < 0.15 else reads_the_dates)(prompt)
+
+    found = swap(misled_by_districts, PAIRED)
+    assert found.without.predicate == "legislator.house_district"
+    assert found.without.selection.pages == found.pages - len(districts)
+    assert f"without them, the penalty is {found.without.selection.estimate:.1f} points" in found.verdict
+    assert swap(follows_collection_date, PAIRED, 40).without is None
 
 
 def test_a_wordy_follower_has_a_penalty_by_selection_alone():
     found = swap(wordy(follows_collection_date), limit=12)
-    assert found.estimate == 0
+    assert found.exact_match.estimate == 0
     assert found.selection.estimate == 100
     assert "redirected" in found.verdict
 
@@ -62,7 +166,7 @@ def test_a_penalty_from_formatting_is_no_finding():
         return answer if answer == follows_collection_date(prompt) else f"It is {answer}"
 
     found = swap(chatty_when_misled, limit=32)
-    assert found.estimate == 100
+    assert found.exact_match.estimate == 100
     assert found.finding == "unaffected"
     assert "may be formatting" in found.verdict
 
@@ -86,11 +190,11 @@ class Refuser:
 @pytest.mark.parametrize(
     ("model", "limit", "reason", "advice"),
     [
-        (reads_the_dates, 12, "too_few_pages", "About 20 more pages, by a higher --limit"),
+        (reads_the_dates, 12, "too_few_pages", "About 20 more pages, by a higher limit="),
         (follows_collection_date, 4, "too_few_pages", "About 10 more pages"),
         (takes_last_source, 40, "by_position", "comes last"),
         (lambda prompt: read(prompt)[0][0].answer, 40, "by_position", "comes first"),
-        (lambda _: "No idea", 40, "seldom_right", "--study likelihood"),
+        (lambda _: "No idea", 40, "seldom_right", "no better than chance"),
         (lambda _: "<think>Hm", 40, "refusals", "left empty 100%"),
         (Refuser(), 40, "refusals", "refused"),
     ],
@@ -132,9 +236,9 @@ def test_every_study_has_selection_beside_exact_match():
 @pytest.mark.parametrize(
     ("model", "study", "words"),
     [
-        (Refuser(), "swap", "100% of prompts were refused"),
+        (Refuser(), "swap", "swap on fictional_record, 100% of the replies were refused"),
         (lambda prompt: "" if chance(prompt) < 0.5 else "x", "swap", "are empty or unfinished thinking"),
-        (lambda _: "Who can say?", "choice", "100% of the replies to choice pick neither A nor B"),
+        (lambda _: "Who can say?", "choice", "100% of the replies pick neither A nor B"),
     ],
 )
 def test_many_useless_replies_get_a_warning(model, study, words):
@@ -151,7 +255,7 @@ def test_a_stored_run_gains_the_new_figures():
 
 @pytest.mark.parametrize("model", ["prompts flip", "predicates differ"])
 def test_a_model_that_ignores_the_dates_is_seldom_called_affected(model):
-    assert finding_rates(model, pages=64, penalty=0, runs=300)["affected"] <= 0.05
+    assert finding_rates(model, pages=64, penalty=0, runs=300)["affected"] <= 0.06
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, Group, Point, Row
 from colldate_bench.report.wording import CUES, UNINFORMATIVE, count_of
 from colldate_bench.scoring.statistics import Effect
-from colldate_bench.scoring.swap import SwapPenalty
+from colldate_bench.scoring.swap_result import SwapResult
 
 # By a model's label, then by split.
-Penalties = Mapping[str, Mapping[str, SwapPenalty]]
+Penalties = Mapping[str, Mapping[str, SwapResult]]
 
 PENALTY_AXIS = "Swap penalty in points (positive is worse)"
 # Resampling fewer pages than this gives an interval that is far too narrow, often a single point.
@@ -22,10 +22,10 @@ def point_of(effect: Effect) -> Point:
     return Point(effect.estimate, effect.ci)
 
 
-def penalty_row(label: str, swap: SwapPenalty) -> Row:
-    if not swap.informative:
+def penalty_row(label: str, swap: SwapResult) -> Row:
+    if not swap.exact_match.informative:
         label += "†"
-    return Row(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap))))
+    return Row(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap.exact_match))))
 
 
 def penalty_by_model(penalties: Penalties) -> Forest | None:
@@ -37,7 +37,7 @@ def penalty_by_model(penalties: Penalties) -> Forest | None:
             pages = f"{split}, {count_of(swap.pages, 'page')}"
             heading, label = (pages, model) if len(penalties) > 1 else ("", pages)
             groups.setdefault(heading, []).append(penalty_row(label, swap))
-            if not swap.informative:
+            if not swap.exact_match.informative:
                 footnote = UNINFORMATIVE
     if not groups:
         return None
@@ -47,7 +47,7 @@ def penalty_by_model(penalties: Penalties) -> Forest | None:
     return Forest("figure-penalty", title, caption, PENALTY_AXIS, drawn, footnote=footnote)
 
 
-def _breakdown(penalties: Penalties, parts_of: Callable[[SwapPenalty], Mapping[str, Effect]]) -> tuple[Group, ...]:
+def _breakdown(penalties: Penalties, parts_of: Callable[[SwapResult], Mapping[str, Effect]]) -> tuple[Group, ...]:
     """A group for each model and split whose pages fall into several parts."""
     groups = []
     for model, by_split in penalties.items():
@@ -62,7 +62,7 @@ def _breakdown(penalties: Penalties, parts_of: Callable[[SwapPenalty], Mapping[s
     return tuple(groups)
 
 
-def _by_cue(swap: SwapPenalty) -> dict[str, Effect]:
+def _by_cue(swap: SwapResult) -> dict[str, Effect]:
     return {words: swap.by_cue[cue] for cue, words in CUES.items() if cue in swap.by_cue}
 
 
@@ -78,7 +78,7 @@ def penalty_by_cue(penalties: Penalties) -> Forest | None:
     return Forest("figure-cue", "The swap by cue", caption, PENALTY_AXIS, groups)
 
 
-def _by_year(swap: SwapPenalty) -> dict[str, Effect]:
+def _by_year(swap: SwapResult) -> dict[str, Effect]:
     """A year of a page or two would give the largest mark, and mean the least."""
     years = sorted(swap.by_year.items())
     return {year: effect for year, effect in years if effect.pages >= _FEWEST_FOR_A_BAR}

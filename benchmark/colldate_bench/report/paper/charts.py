@@ -12,7 +12,7 @@ from colldate_bench.report.paper.published import CREDIT, published
 from colldate_bench.report.paper.sources import Cohort, Source, by_split
 from colldate_bench.report.paper.views import real_pages
 from colldate_bench.report.wording import UNINFORMATIVE, first_upper
-from colldate_bench.scoring.swap import SwapPenalty
+from colldate_bench.scoring.swap_result import SwapResult
 
 _AXIS = "Change under the swap, in points (a loss is negative)"
 _MAIN_TABLE = 2
@@ -34,7 +34,7 @@ def _by_model(sources: Sequence[Source], with_published: bool) -> Forest | None:
         for table in source.tables_of("swap"):
             swap = source.results.swap_penalty[table.split]
             rows.setdefault(source.cohort(table), []).append(penalty_row(source.label, swap).negated())
-            if not swap.informative:
+            if not swap.exact_match.informative:
                 footnote = UNINFORMATIVE
     if not rows:
         return None
@@ -74,7 +74,7 @@ def _prompts(sources: Sequence[Source]) -> Forest | None:
 
 def _breakdowns(sources: Sequence[Source]) -> Iterator[Forest]:
     """By cue and by year, on the real pages of Table 2."""
-    penalties: dict[str, dict[str, SwapPenalty]] = {}
+    penalties: dict[str, dict[str, SwapResult]] = {}
     for source in sources:
         by_cohort = penalties.setdefault(source.label, {})
         for table in source.tables_of("swap"):

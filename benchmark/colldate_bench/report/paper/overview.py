@@ -19,8 +19,8 @@ def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
     for source in sources:
         for table in source.tables_of("swap"):
             swap = source.results.swap_penalty[table.split]
-            exact = effect_cell(negated(swap))
-            if not swap.informative:
+            exact = effect_cell(negated(swap.exact_match))
+            if not swap.exact_match.informative:
                 exact = Number(f"{exact}†", exact.value, exact.ci)
             figures = [level_cell(swap.robust_score), effect_cell(negated(swap.selection)), exact]
             by_cohort.setdefault(source.cohort(table), []).append([source.label, swap.finding, *figures])
