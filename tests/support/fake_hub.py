@@ -19,7 +19,8 @@ class _Handler(BaseHTTPRequestHandler):
         answer = {}
         if self.path == "/api/repos/create":
             settings = json.loads(body)
-            self.server.hub.private = settings.get("private") or settings.get("visibility") == "private"
+            if self.server.hub.private is None:  # One that exists keeps its visibility.
+                self.server.hub.private = bool(settings.get("private") or settings.get("visibility") == "private")
             answer = {"url": f"{base}/datasets/someone/repo"}
         elif "/preupload/" in self.path:
             files = json.loads(body)["files"]
@@ -44,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(json.dumps(tree).encode())
         else:
             listing = {"id": "someone/repo", "sha": "0" * 40, "siblings": [{"rfilename": name} for name in files]}
-            self._send(json.dumps(listing).encode())
+            self._send(json.dumps(listing | {"private": self.server.hub.private}).encode())
 
     do_HEAD = do_GET
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ from colldate_builder.errors import InputError
 
 T = TypeVar("T")
 
-_DRAFT = re.compile(r"\..+\.\d+\.tmp")
+_DRAFT = re.compile(r"\.(?P<name>.+)\.\d+\.tmp")
 _LONGEST_NAME = 200  # Bytes. File systems allow 255, and a draft's name is a little longer.
 
 
@@ -37,6 +38,16 @@ def clear_leftovers(folder: Path) -> None:
     for path in folder.rglob(".*.tmp"):
         if _DRAFT.fullmatch(path.name) and path.is_file():
             path.unlink(missing_ok=True)
+
+
+def clear_drafts(folder: Path, names: Iterable[str]) -> None:
+    """Removes what a killed `write_atomically` left of these files. The caller holds the folder's lock."""
+    paths = {folder / name for name in names}
+    for parent in {path.parent for path in paths}:
+        for draft in parent.glob(".*.tmp"):
+            found = _DRAFT.fullmatch(draft.name)
+            if found and parent / found["name"] in paths:
+                draft.unlink(missing_ok=True)
 
 
 def file_name(name: str) -> str:

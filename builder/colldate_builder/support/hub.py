@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from colldate_builder.errors import ColldateError, InputError, first_line
+from colldate_builder.errors import ColldateError, InputError, first_line, option
 
 
 def upload(
@@ -26,6 +26,12 @@ def upload(
     try:
         if not proposing:
             api.create_repo(repo, repo_type="dataset", private=private, exist_ok=True)
+        # A repository that exists keeps its visibility, whatever `create_repo` was asked.
+        if private and not api.dataset_info(repo).private:
+            raise InputError(
+                f"{repo} exists and is public, so nothing was uploaded. "
+                f"Make it private on the Hub, or give another {option('repo')}."
+            )
         commit = api.upload_folder(
             repo_id=repo,
             repo_type="dataset",
@@ -35,6 +41,8 @@ def upload(
             commit_message=message,
             create_pr=proposing,
         )
+    except InputError:
+        raise
     except Exception as error:  # The client's errors share no base class.
         raise ColldateError(f"The upload to {repo} failed: {first_line(error)}") from error
     return commit.pr_url or commit.commit_url

@@ -22,6 +22,15 @@ def test_push_can_create_a_private_repository(build, tmp_path):
     assert hub.private
 
 
+def test_nothing_private_is_pushed_to_a_public_repository(build, tmp_path):
+    build("fictional", "--out", tmp_path, "--records", 1)
+    hub = FakeHub()
+    hub.private = False
+    pushed = hub.run("colldate_builder", "push", tmp_path, "--repo", "someone/repo", "--private")
+    assert (pushed.returncode, hub.files) == (2, {})
+    assert "exists and is public" in pushed.stderr
+
+
 def test_a_dataset_that_fails_verify_is_not_pushed(shipped, tmp_path):
     store.write_dataset(tmp_path, {PAIRED: shipped.splits[PAIRED][:1] * 2}, shipped.manifest.acquired)
     hub = FakeHub()
