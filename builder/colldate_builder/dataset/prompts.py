@@ -21,7 +21,9 @@ PROMPT_COLUMNS: Columns = {
     "answer": "text",
     "aliases": "texts",
     "other_aliases": "texts",
+    "language": "text",
 }
+_ADDED_BY_PROTOCOL_2 = ("older matches, earlier question", "newer matches, earlier question")
 
 
 def _conditions(item: Item) -> Iterator[tuple[str, list[Source], str]]:
@@ -37,6 +39,8 @@ def _conditions(item: Item) -> Iterator[tuple[str, list[Source], str]]:
     yield "definition only", sources(None, None), day
     yield "newer only", [Source(item, item.newer, None)], day
     yield "definition only, earlier question", sources(None, None), item.earlier_date
+    yield "older matches, earlier question", sources(day, next_day), item.earlier_date
+    yield "newer matches, earlier question", sources(next_day, day), item.earlier_date
 
 
 def _rows_of(item: Item) -> Iterator[dict[str, Any]]:
@@ -59,12 +63,23 @@ def _rows_of(item: Item) -> Iterator[dict[str, Any]]:
                 "answer": answer,
                 "aliases": list(aliases),
                 "other_aliases": list(other_aliases),
+                "language": item.language,
             }
 
 
 def prompt_rows(items: Iterable[Item]) -> list[dict[str, Any]]:
-    """Nine rows a page."""
+    """Thirteen rows a page."""
     rows: list[dict[str, Any]] = []
     for item in items:
         rows += _rows_of(item)
     return rows
+
+
+def are_prompts_of(stored: list[dict[str, Any]], items: Iterable[Item]) -> bool:
+    """A dataset that was written under protocol 1 has nine rows a page, and no language."""
+    rows = prompt_rows(items)
+    if stored == rows:
+        return True
+    for row in rows:
+        del row["language"]
+    return stored == [row for row in rows if row["condition"] not in _ADDED_BY_PROTOCOL_2]

@@ -17,7 +17,7 @@ from colldate_builder.dataset.conversations import Training, conversation_file
 from colldate_builder.dataset.editions import edition_of
 from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry, TrainingEntry
-from colldate_builder.dataset.prompts import PROMPT_COLUMNS, prompt_rows
+from colldate_builder.dataset.prompts import PROMPT_COLUMNS, are_prompts_of, prompt_rows
 from colldate_builder.errors import InputError
 from colldate_builder.item import Splits
 from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
@@ -117,7 +117,7 @@ def prompt_problems(dataset: Dataset) -> Iterator[str]:
             stored = pq.ParquetFile(dataset.folder / path).read().to_pylist()
         except (pa.ArrowException, OSError):
             stored = None
-        if stored != prompt_rows(dataset.splits.get(name, ())):
+        if stored is None or not are_prompts_of(stored, dataset.splits.get(name, ())):
             yield f"{path} does not hold the prompts of {name}"
 
 

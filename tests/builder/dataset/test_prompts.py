@@ -28,7 +28,7 @@ def test_the_rows_are_byte_for_byte_what_the_runner_sends(small, ask, server, tm
         sent = {prompt_of(body) for body in server.bodies}
         if split == ENGLISH:  # The runner asks its ISO twin too.
             sent = {prompt for prompt in sent if "Question date: 2" not in prompt}
-        assert len(rows) == 9
+        assert len(rows) == 13
         assert set(rows["prompt"]) == sent
 
 
