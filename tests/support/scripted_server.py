@@ -51,6 +51,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.bodies.append(body)
+        self.server.headers = self.headers
+        self.server.paths.append(self.path)
         self.server.authorization = self.headers["authorization"] or self.headers["x-api-key"]
         answer = self.server.fault(body)
         if answer is DROP:
@@ -84,6 +86,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.model = follows_collection_date
         self.fault = lambda body: None
         self.bodies = []
+        self.paths = []
 
     def handle_error(self, *_):
         pass  # Clients that time out or are killed hang up.

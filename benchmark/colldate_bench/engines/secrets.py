@@ -90,10 +90,10 @@ def _pattern(secrets: Iterable[str], shortest: int) -> re.Pattern[str]:
 
 
 class Scrubber:
-    """Knows the secrets of one model's settings, and any further `keys`."""
+    """Knows the secrets of one model's settings, any further `keys`, and those in the server's `address`."""
 
-    def __init__(self, settings: EngineSettings, *keys: str) -> None:
-        secrets = [*keys, *_secret_values(settings.engine_args), *_secrets_of_address(settings.base_url)]
+    def __init__(self, settings: EngineSettings, *keys: str, address: str | None = None) -> None:
+        secrets = [*keys, *_secret_values(settings.engine_args), *_secrets_of_address(address)]
         self._in_message = _pattern(secrets, _SHORTEST_SECRET)
         self._in_reply = _pattern(secrets, _SHORTEST_SECRET_IN_A_REPLY)
 

@@ -12,6 +12,7 @@ from colldate_builder.dataset.formats import COLUMNS, FORMAT, oldest_format, sto
 from colldate_builder.errors import InputError, first_line, unknown
 from colldate_builder.item import Item, Splits
 from colldate_builder.support.files import digest, read_stored
+from colldate_builder.support.hub import check_hub_proxy
 
 NAME = "colldate-swap"
 MANIFEST = "manifest.json"
@@ -76,6 +77,7 @@ def shipped(relative: str) -> Path:
 def _download(hub_id: str) -> Path:
     from huggingface_hub import snapshot_download
 
+    check_hub_proxy()
     repo, _, revision = hub_id.partition("@")
     try:
         return Path(snapshot_download(repo, repo_type="dataset", revision=revision or None))

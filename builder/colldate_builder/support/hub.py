@@ -1,9 +1,27 @@
-"""Uploads a folder to the Hugging Face Hub."""
+"""Reaches the Hugging Face Hub, and uploads a folder to it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from colldate_builder.errors import ColldateError, InputError, first_line, option
+
+
+def check_hub_proxy() -> None:
+    """The Hub's client cannot even be made under a SOCKS proxy, and its error does not say which variable is meant."""
+    proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+    socks = [name for name, value in proxies.items() if value.lower().startswith("socks")]
+    if not socks:
+        return
+    from huggingface_hub import get_session
+
+    try:
+        get_session()
+    except (ValueError, ImportError):
+        raise InputError(
+            f"The Hub's client cannot use the SOCKS proxy in {' and '.join(socks)}. Unset that for this command, "
+            "or write it as socks5://HOST:PORT and run: pip install socksio"
+        ) from None
 
 
 def upload(
@@ -22,6 +40,7 @@ def upload(
         raise InputError(f"The Hub needs OWNER/NAME, such as your-name/colldate-swap, not {repo!r}.")
     if not get_token():
         raise InputError("No Hub token. Run `hf auth login`, or set HF_TOKEN.")
+    check_hub_proxy()
     api, proposing = HfApi(), pull_request_at is not None
     try:
         if not proposing:

@@ -18,5 +18,5 @@ def stored(tmp_path):
 
 @pytest.fixture
 def small(ask):
-    """A run of 18 prompts on two fictional records."""
+    """A run of 26 prompts on two fictional records."""
     return lambda *more: ask("--split", "fictional_record", "--limit", 2, *more)

@@ -37,9 +37,9 @@ def echo_every_other(server):
 
 @BOTH
 def test_the_key_is_sent_and_kept_nowhere(small, server, everything_kept, monkeypatch, engine):
-    monkeypatch.setenv(f"{engine.upper()}_API_KEY", SECRET)
+    monkeypatch.setenv("KEY", SECRET)
     server.fault = echo_every_other(server)
-    result = small("--engine", engine, "--retries", 0, "--concurrency", 1)
+    result = small("--engine", engine, "--api-key-env", "KEY", "--retries", 0, "--concurrency", 1)
     assert SECRET in server.authorization
     assert "broke on" in result.err
     assert "s3cret" not in everything_kept(result)
@@ -55,15 +55,15 @@ def test_a_key_in_an_engine_argument_is_sent_and_kept_nowhere(small, server, eve
 
 
 def test_a_key_that_comes_back_as_the_reply_is_kept_nowhere(small, server, everything_kept, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    monkeypatch.setenv("KEY", SECRET)
     server.fault = lambda body: chat(f"Bad key {SECRET}", model=SECRET, reasoning=SECRET)
-    assert "s3cret" not in everything_kept(small())
+    assert "s3cret" not in everything_kept(small("--api-key-env", "KEY"))
 
 
 def test_a_word_that_stands_in_for_a_key_is_left_in_replies(small, server, everything_kept, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "ollama")
+    monkeypatch.setenv("KEY", "ollama")
     server.model = lambda prompt: "I run in ollama"
-    assert "I run in ollama" in everything_kept(small())
+    assert "I run in ollama" in everything_kept(small("--api-key-env", "KEY"))
 
 
 @BOTH
@@ -87,8 +87,8 @@ def test_a_bad_address_gives_one_line_without_its_password(small, host):
 
 @pytest.mark.parametrize("key", ["s3cret\u200b", "\ufeffs3cret", "s3cret\nmore"])
 def test_an_invisible_character_in_a_key_is_named(small, monkeypatch, key):
-    monkeypatch.setenv("OPENAI_API_KEY", key)
-    result = small()
+    monkeypatch.setenv("KEY", key)
+    result = small("--api-key-env", "KEY")
     assert result.status == 2
     assert "invisible" in result.err
     assert "s3cret" not in result.err

@@ -1,17 +1,25 @@
 """Anthropic's Messages, and every server that speaks them."""
 
+from collections.abc import Set
 from typing import Any
 
-import anthropic
-
-from colldate_bench.engines.hosted.api import Body, api_key, hidden_tokens, outcome_of, server_sampling
+from colldate_bench.engines.hosted.api import (
+    Body,
+    account_headers,
+    hidden_tokens,
+    outcome_of,
+    server_sampling,
+    url_under,
+)
 from colldate_bench.engines.hosted.api_engine import ApiEngine
+from colldate_bench.engines.hosted.route import Route
 from colldate_bench.engines.protocol import NO_EFFORT, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.thinking import NOT_SHOWN
 
+_VERSION = {"anthropic-version": "2026-10-21"}
 _ROOM_FOR_THE_ANSWER = 256
-_REQUIRED = ("model", "messages", "system", "max_tokens", "output_config")
+_REQUIRED = ("model", "messages", "system", "tools", "tool_choice", "max_tokens", "output_config")
 
 
 def _reasoning_tokens(usage: Body) -> int | None:
@@ -21,31 +29,33 @@ def _reasoning_tokens(usage: Body) -> int | None:
 
 
 class AnthropicApi:
-    sdk: Any = anthropic
-    path = "/v1/messages"
-
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self.key = api_key(settings, "ANTHROPIC_API_KEY")
+        self.route = Route("anthropic", settings)
+        # With or without /v1, so that the same address serves both engines.
+        self._root = url_under(self.route.address, "", without="/v1")
+        self.url = url_under(self._root, "/v1/messages")
+        self.own_server = not self.route.is_providers
 
-    def client(self, **options: Any) -> Any:
-        if options["base_url"]:  # The same --base-url then serves both engines.
-            options["base_url"] = options["base_url"].rstrip("/").removesuffix("/v1")
-        return anthropic.AsyncAnthropic(api_key=self.key, **options)
+    def sdk_client(self, **options: Any) -> Any:
+        import anthropic  # It takes a second to load, and a server of one's own does not need it.
 
-    def body(self, request: Request, refused: set[str]) -> Body:
+        return anthropic.Anthropic(api_key=self.route.key, base_url=self._root, **options)
+
+    def headers(self) -> dict[str, str]:
+        return account_headers(self) | _VERSION | {"Authorization": self.route.authorization}
+
+    def body(self, request: Request, refused: Set[str]) -> Body:
         decoding = request.decoding
         body: Body = {
             "model": self._settings.model,
-            "messages": [{"role": "user", "content": request.prompt}],
+            **request.conversation.anthropic_fields(),
             "max_tokens": decoding.max_tokens,
             "thinking": {"type": "adaptive" if decoding.thinking else "disabled"},
         }
-        if request.system is not None:
-            body["system"] = request.system
         if decoding.effort and decoding.effort != NO_EFFORT:  # Here, no effort is spelt as disabled thinking.
             body["output_config"] = {"effort": decoding.effort}
-        if self._settings.base_url:  # Anthropic's own API has no sampling fields.
+        if self.own_server:  # Anthropic's own API has no sampling fields.
             body |= {"temperature": decoding.temperature, "top_p": decoding.top_p, **server_sampling(request)}
         body = {name: value for name, value in body.items() if name not in refused or name in _REQUIRED}
         if decoding.thinking and "thinking" in refused:

@@ -1,16 +1,15 @@
 """What differs between chat APIs, and what they share."""
 
-import os
-import re
+from collections.abc import Set
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
+import httpx2
+
+from colldate_bench.engines.hosted.route import Route
 from colldate_bench.engines.protocol import Outcome, Reply, Request
-from colldate_bench.engines.settings import EngineSettings
-from colldate_builder.errors import InputError
 
 Body = dict[str, Any]
-
-NO_KEY = "no-key"
 
 # Every way to end that says something about the model. Any other is the provider's failure.
 _ENDINGS: dict[Outcome, tuple[str, ...]] = {
@@ -31,13 +30,18 @@ _ENDINGS: dict[Outcome, tuple[str, ...]] = {
 
 
 class Api(Protocol):
-    sdk: Any
-    path: str
-    key: str
+    route: Route
+    url: str
+    own_server: bool
+    """Whether to send the fields that open servers know and the provider does not."""
 
-    def client(self, **options: Any) -> Any: ...
+    def sdk_client(self, **options: Any) -> Any:
+        """The provider's own client, set to this address."""
 
-    def body(self, request: Request, refused: set[str]) -> Body:
+    def headers(self) -> dict[str, str]:
+        """What goes with every request."""
+
+    def body(self, request: Request, refused: Set[str]) -> Body:
         """The request, without the fields that the server has refused or with their stand-ins."""
 
     def refusable(self, body: Body) -> list[str]:
@@ -47,20 +51,19 @@ class Api(Protocol):
         """Its outcome is "failed" where the provider failed, and the request is then asked again."""
 
 
-def api_key(settings: EngineSettings, default_variable: str) -> str:
-    """A server of your own needs no key, unless you name a variable."""
-    variable = settings.api_key_env or default_variable
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"The key in {variable} holds an invisible or non-ASCII character. Copy it again.")
-    if key:
-        return key
-    if settings.base_url and not settings.api_key_env:
-        return NO_KEY
-    # Whatever does not look like a variable's name may be the key, and so is not repeated.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,40}", variable):
-        raise InputError("--api-key-env takes the name of an environment variable that is set, not the key itself.")
-    raise InputError(f"No API key. Set {variable} in the environment, or give --base-url for a server of your own.")
+def url_under(address: str, path: str, without: str = "") -> str:
+    """A path added to an address, before its query, and in place of the ending `without`."""
+    parts = urlsplit(address)
+    return parts._replace(path=parts.path.rstrip("/").removesuffix(without) + path).geturl()
+
+
+def account_headers(api: Api) -> dict[str, str]:
+    """What the provider's SDK would send, such as the organisation and the project. No other server gets them."""
+    if not api.route.is_providers:
+        return {}
+    # This client sends nothing. One that read the environment would fail on a proxy that it does not support.
+    with api.sdk_client(http_client=httpx2.Client(trust_env=False)) as client:
+        return {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
 
 
 def server_sampling(request: Request) -> Body:

@@ -1,16 +1,19 @@
 """Asks a chat API concurrently, and waits out the faults that pass."""
 
 import asyncio
+import json
+import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import tenacity
-
 from colldate_bench.engines.hosted.api import Api
 from colldate_bench.engines.hosted.background import Deliver, replies_of
-from colldate_bench.engines.hosted.exchange import Exchange, RateLimited, Rejected, TryAgain
+from colldate_bench.engines.hosted.connection import Connection
+from colldate_bench.engines.hosted.cut_prompts import CutPrompts
+from colldate_bench.engines.hosted.exchange import Exchange
+from colldate_bench.engines.hosted.faults import RateLimited, Rejected, TryAgain
 from colldate_bench.engines.hosted.rate_limit import RateLimit
 from colldate_bench.engines.protocol import Notes, PromptTooLong, Replies, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
@@ -20,28 +23,23 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.25, 30.0
 _FAILURES_IN_A_ROW = 24
 # A limit that lets others through may be about this one request, so its turns are bounded too.
 _RATE_LIMITS_A_RETRY = 20
-_STAGGER = 0.001  # Workers that start together stay in step, and then queue for the processor together.
 
 
-def _backoff(state: tenacity.RetryCallState) -> float:
-    doubling = _FIRST_WAIT * 2 ** min(state.attempt_number - 1, 16)
-    jittered = tenacity.wait_random(0.5 * doubling, 1.5 * doubling)(state)
-    fault = state.outcome.exception() if state.outcome else None
-    asked_for = fault.wait if isinstance(fault, TryAgain) else None
-    return max(asked_for or 0, min(jittered, _LONGEST_WAIT))
-
-
-def _may_pass(fault: BaseException) -> bool:
-    """A rate limit that gets this far has already been waited for."""
-    return isinstance(fault, TryAgain) and not isinstance(fault, RateLimited)
+def _pause_after(attempt: int, fault: TryAgain) -> float:
+    """It doubles with each attempt, with some chance in it so that workers do not return together."""
+    jittered: float = _FIRST_WAIT * 2 ** min(attempt, 16) * random.uniform(0.5, 1.5)
+    return max(fault.wait or 0, min(jittered, _LONGEST_WAIT))
 
 
 class ApiEngine:
     """It learns what a model accepts from the server's refusals, never from its name."""
 
     def __init__(self, api: Api, settings: EngineSettings) -> None:
+        self._api = api
         self._settings = settings
+        self._connection = Connection(api, settings)
         self._exchange = Exchange(api, settings)
+        self._cut_prompts = CutPrompts()
         self._rate_limit = RateLimit(first_pause=4 * _FIRST_WAIT)
         self._failures_in_a_row = 0
         self.notes: Notes = self._exchange.notes
@@ -49,14 +47,37 @@ class ApiEngine:
     def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
         self._exchange.fields.resume(stored_notes)
 
-    async def _ask_within_the_limit(self, client: Any, request: Request) -> Reply:
+    async def _prompt_tokens(self, request: Request) -> int | None:
+        """The server's count for a prompt, whatever it replies."""
+        response = await self._connection.post(self._exchange.fields.body(request))
+        if response.status == 429 or response.status >= 500:
+            raise TryAgain(f"HTTP {response.status} while checking that the prompt was not cut", response.retry_after)
+        try:
+            return self._api.reply(request.key, json.loads(response.content)).prompt_tokens
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+    async def _ask_once(self, request: Request) -> Reply:
+        """Sends the request again only in another form."""
+        fields = self._exchange.fields
+        reply = None
+        while reply is None:
+            form = fields.form
+            response = await self._connection.post(fields.body(request))
+            reply = self._exchange.judge(request, form, response)
+        if self._api.route.is_providers or not self._cut_prompts.is_suspect(request, reply.prompt_tokens):
+            return reply
+        trial_count = await self._prompt_tokens(self._cut_prompts.trial_of(request))
+        return self._cut_prompts.verdict(reply, trial_count)
+
+    async def _ask_within_the_limit(self, request: Request) -> Reply:
         limit, retries = self._rate_limit, self._settings.retries
         turns_left = _RATE_LIMITS_A_RETRY * retries
         while True:
             await limit.wait()
             sent_at = time.monotonic()
             try:
-                reply = await self._exchange.ask(client, request)
+                reply = await self._ask_once(request)
             except RateLimited as fault:
                 is_news = limit.is_news(sent_at)
                 if not turns_left or (is_news and limit.pauses >= retries):
@@ -68,17 +89,17 @@ class ApiEngine:
                 limit.lifted()
                 return reply
 
-    async def _ask(self, client: Any, request: Request) -> Reply:
-        retrying = tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_exception(_may_pass),
-            stop=tenacity.stop_after_attempt(self._settings.retries + 1),
-            wait=_backoff,
-            reraise=True,
-        )
-        try:
-            return await retrying(self._ask_within_the_limit, client, request)
-        except TryAgain as fault:
-            return Reply(request.key, "", "failed", error=str(fault))
+    async def _ask(self, request: Request) -> Reply:
+        attempt = 0
+        while True:
+            try:
+                return await self._ask_within_the_limit(request)
+            except TryAgain as fault:
+                # A rate limit that gets this far has already been waited for.
+                if attempt == self._settings.retries or isinstance(fault, RateLimited):
+                    return Reply(request.key, "", "failed", error=str(fault))
+                await asyncio.sleep(_pause_after(attempt, fault))
+                attempt += 1
 
     def _count(self, reply: Reply) -> None:
         if reply.outcome != "failed":
@@ -86,26 +107,26 @@ class ApiEngine:
         elif not reply.is_too_long:
             self._failures_in_a_row += 1
         if self._failures_in_a_row == _FAILURES_IN_A_ROW:
-            server = self._exchange.server
+            server = self._api.route.host
             raise ColldateError(f"{server} keeps failing ({reply.error}). The same command resumes the run.")
 
-    async def _work(self, client: Any, requests: Iterator[Request], deliver: Deliver) -> None:
+    async def _work(self, requests: Iterator[Request], deliver: Deliver) -> None:
         for request in requests:
             try:
-                reply = await self._ask(client, request)
+                reply = await self._ask(request)
             except Rejected as fault:
                 reply = Reply(request.key, "", "failed", error=str(fault))
             deliver(reply)
             self._count(reply)
 
-    async def _first_reply(self, client: Any, requests: Sequence[Request]) -> Reply:
+    async def _first_reply(self, requests: Sequence[Request]) -> Reply:
         """One request goes first, alone, so that a wrong key, a refused field or a short context costs little."""
         by_length = sorted(requests, key=lambda request: len(request.prompt))
         shortest, longest = by_length[0], by_length[-1]
         # A server may object to one page alone, so its rejection is believed only after another.
         for request in dict.fromkeys([shortest, longest]):
             try:
-                reply = await self._ask(client, request)
+                reply = await self._ask(request)
             except Rejected as fault:
                 reply = Reply(request.key, "", "failed", error=str(fault))
                 continue
@@ -114,19 +135,19 @@ class ApiEngine:
             return reply
         if self._exchange.fields.settled:
             return reply
-        raise InputError(f"{self._exchange.server} rejected the request. ({reply.error})")
+        raise InputError(f"{self._api.route.host} rejected the request. ({reply.error})")
 
     async def _ask_one(self, requests: Sequence[Request], deliver: Deliver) -> None:
-        async with self._exchange.connect() as client:
-            first = await self._first_reply(client, requests)
+        async with self._connection:
+            first = await self._first_reply(requests)
         deliver(first)
 
     async def _ask_all(self, requests: Sequence[Request], deliver: Deliver) -> None:
         waiting = iter(requests)
-        async with self._exchange.connect() as client, asyncio.TaskGroup() as workers:
+        async with self._connection, asyncio.TaskGroup() as workers:
             for _ in range(min(self._settings.concurrency, len(requests))):
-                workers.create_task(self._work(client, waiting, deliver))
-                await asyncio.sleep(_STAGGER)
+                workers.create_task(self._work(waiting, deliver))
+                await asyncio.sleep(0)  # The first requests go out while the later workers start.
 
     def answer(self, requests: Sequence[Request]) -> Replies:
         if not requests:

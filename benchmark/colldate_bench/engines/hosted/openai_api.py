@@ -1,14 +1,23 @@
 """OpenAI's Chat Completions, and every server that speaks them."""
 
+from collections.abc import Set
 from typing import Any
 
-import openai
-
-from colldate_bench.engines.hosted.api import Body, api_key, hidden_tokens, outcome_of, server_sampling
+from colldate_bench.engines.hosted.api import (
+    Body,
+    account_headers,
+    hidden_tokens,
+    outcome_of,
+    server_sampling,
+    url_under,
+)
 from colldate_bench.engines.hosted.api_engine import ApiEngine
+from colldate_bench.engines.hosted.route import Route
 from colldate_bench.engines.protocol import Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.thinking import NOT_SHOWN
+
+_REQUIRED = ("model", "messages", "tools", "tool_choice", "reasoning_effort")
 
 
 def _text_of(content: Any) -> str:
@@ -55,31 +64,35 @@ def _reasoning_tokens(usage: Body) -> int | None:
 
 
 class OpenAiApi:
-    sdk: Any = openai
-    path = "/chat/completions"
-
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self.key = api_key(settings, "OPENAI_API_KEY")
+        self.route = Route("openai", settings)
+        self.url = url_under(self.route.address, "/chat/completions")
+        self.own_server = not self.route.is_providers
 
-    def client(self, **options: Any) -> Any:
-        return openai.AsyncOpenAI(api_key=self.key, **options)
+    def sdk_client(self, **options: Any) -> Any:
+        import openai  # It takes a second to load, and a server of one's own does not need it.
 
-    def _cap(self, request: Request, refused: set[str]) -> Body:
+        return openai.OpenAI(api_key=self.route.key, base_url=self.route.address, **options)
+
+    def headers(self) -> dict[str, str]:
+        return account_headers(self) | {"Authorization": self.route.authorization}
+
+    def _cap(self, request: Request, refused: Set[str]) -> Body:
         # Some servers silently ignore the newer name of the cap, and OpenAI's reasoning models refuse the older.
         names = ["max_completion_tokens", "max_tokens"]
-        if self._settings.base_url:
+        if self.own_server:
             names.reverse()
         for name in names:
             if name not in refused:
                 return {name: request.decoding.max_tokens}
         return {}
 
-    def body(self, request: Request, refused: set[str]) -> Body:
+    def body(self, request: Request, refused: Set[str]) -> Body:
         decoding = request.decoding
         body: Body = {
             "model": self._settings.model,
-            "messages": request.messages,
+            **request.conversation.chat_fields(),
             **self._cap(request, refused),
             "temperature": decoding.temperature,
             "top_p": decoding.top_p,
@@ -87,7 +100,7 @@ class OpenAiApi:
             "presence_penalty": 0.0,
             "seed": request.seed,
         }
-        if self._settings.base_url:
+        if self.own_server:
             body |= server_sampling(request)
         else:
             body["store"] = False
@@ -96,7 +109,7 @@ class OpenAiApi:
         return {name: value for name, value in body.items() if name not in refused}
 
     def refusable(self, body: Body) -> list[str]:
-        return [name for name in body if name not in ("model", "messages", "reasoning_effort")]
+        return [name for name in body if name not in _REQUIRED]
 
     def reply(self, key: str, answer: Body) -> Reply:
         choice = answer["choices"][0]

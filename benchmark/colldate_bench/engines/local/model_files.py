@@ -9,6 +9,7 @@ from typing import Any
 
 from colldate_bench.engines.local.waiting import explaining_hub_locks
 from colldate_builder.errors import InputError, option
+from colldate_builder.support.hub import check_hub_proxy
 
 VOCABULARY_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "tekken.json", "spiece.model")
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
@@ -60,6 +61,7 @@ def find_file(source: str, name: str, revision: str | None) -> Path | None:
         return path if path.is_file() else None
     from huggingface_hub import errors, hf_hub_download
 
+    check_hub_proxy()
     try:
         with explaining_hub_locks():
             return Path(hf_hub_download(source, name, revision=revision))

@@ -25,7 +25,7 @@ def test_a_fifth_of_requests_failing_changes_no_result(small, server, tmp_path, 
     server.fault = lambda _: next(turns)
     server.bodies.clear()
     result = small(*options)
-    assert len(server.bodies) == 72 + 17
+    assert len(server.bodies) == 104 + 25
     assert result.status == 0
     assert result.out == clean.out
 
@@ -111,7 +111,7 @@ def test_a_limit_that_never_lifts_ends_the_run(ask, server, clock):
 def test_the_timeout_bounds_a_request_that_is_kept_alive(small, server, stored):
     server.fault = lambda _: KEEP_ALIVE if len(server.bodies) == 1 else None
     result = small("--timeout", 2, "--retries", 0)
-    assert stored("results.json")["outcomes"] == {"answered": 17, "failed": 1}
+    assert stored("results.json")["outcomes"] == {"answered": 25, "failed": 1}
     assert "within 2 s" in result.err
 
 
@@ -119,8 +119,8 @@ def test_the_timeout_bounds_a_request_that_is_kept_alive(small, server, stored):
 @pytest.mark.parametrize(
     ("answer", "status", "words"),
     [
-        (error(401, "Incorrect API key"), 2, "refused the key"),
-        (error(403, "Forbidden"), 2, "refused the key"),
+        (error(401, "Incorrect API key"), 2, "wants a key"),
+        (error(403, "Forbidden"), 2, "wants a key"),
         (error(429, "insufficient_quota"), 1, "quota is used up"),
         (error(400, "Your credit balance is too low"), 1, "quota is used up"),
         (Raw({"error": {"code": 402, "message": "pay"}}), 1, "quota is used up"),
@@ -150,7 +150,7 @@ def test_a_lasting_fault_stops_at_the_first_request(small, server, engine, answe
 def test_moderation_is_a_refusal_and_the_run_goes_on(small, server, stored, title, answer):
     server.fault = lambda body: answer if title in prompt_of(body) else None
     assert small().status == 0
-    assert stored("results.json")["outcomes"] == {"answered": 9, "refused": 9}
+    assert stored("results.json")["outcomes"] == {"answered": 13, "refused": 13}
 
 
 def test_an_over_long_prompt_fails_alone_and_is_named(small, server, stored, tmp_path):
@@ -162,7 +162,7 @@ def test_an_over_long_prompt_fails_alone_and_is_named(small, server, stored, tmp
         result = small()
         assert result.status == 1
         assert f"warning: {title} (fictional_record, " in result.err
-        assert stored("results.json")["outcomes"] == {"answered": 17, "failed": 1}
+        assert stored("results.json")["outcomes"] == {"answered": 25, "failed": 1}
 
 
 @pytest.mark.parametrize("status", [400, 403])
@@ -173,7 +173,7 @@ def test_one_prompt_that_is_rejected_for_no_known_reason_fails_alone(small, serv
     server.fault = lambda body: error(status, "no") if prompt_of(body) == disliked else None
     for _ in ("run", "resumed"):
         assert small().status == 1
-        assert stored("results.json")["outcomes"] == {"answered": 17, "failed": 1}
+        assert stored("results.json")["outcomes"] == {"answered": 25, "failed": 1}
     assert stored("run.json")["observed"]["notes"]["refused_fields"] == []
 
 
@@ -210,11 +210,17 @@ def test_another_served_model_is_refused(small, server):
 
 
 def test_requests_are_concurrent(small, server):
-    together = threading.Barrier(17, timeout=20)
+    together = threading.Barrier(25, timeout=20)
 
     def wait_for_the_others(_):
         if len(server.bodies) > 1:
             together.wait()
 
     server.fault = wait_for_the_others
-    assert small("--concurrency", 17, "--retries", 0).status == 0
+    assert small("--concurrency", 25, "--retries", 0).status == 0
+
+
+@BOTH
+def test_a_line_that_drops_on_the_first_request_is_tried_again(small, server, engine):
+    server.fault = lambda body: DROP if len(server.bodies) <= 2 else None
+    assert small("--engine", engine).status == 0

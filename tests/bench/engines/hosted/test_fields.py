@@ -12,7 +12,7 @@ from colldate_bench.engines.settings import EngineSettings
 from scripted_models import follows_collection_date
 from scripted_server import Raw, error, message, prompt_of
 
-GREEDY = {"temperature": 0, "top_p": 1, "top_k": 0, "repetition_penalty": 1, "presence_penalty": 0, "max_tokens": 32}
+GREEDY = {"temperature": 0, "top_p": 1, "top_k": 0, "repetition_penalty": 1, "presence_penalty": 0, "max_tokens": 256}
 
 
 def refusing(name):
@@ -26,7 +26,7 @@ def echo(body, complaint="invalid"):
 def test_every_sampling_field_is_sent_whatever_the_name(small, server):
     small("--model", "gpt-5-o1-Qwen2.5")
     sent = [{name: body[name] for name in GREEDY} for body in server.bodies]
-    assert sent == [GREEDY] * 18
+    assert sent == [GREEDY] * 26
 
 
 @pytest.fixture
@@ -44,7 +44,7 @@ def test_anthropics_own_api_gets_only_fields_that_it_knows(body_for):
 
 def test_openais_own_api_gets_only_fields_that_it_knows(body_for):
     body = body_for(OpenAiApi, "low")
-    assert body.items() >= {"max_completion_tokens": 32, "store": False, "reasoning_effort": "low"}.items()
+    assert body.items() >= {"max_completion_tokens": 256, "store": False, "reasoning_effort": "low"}.items()
     assert not {"max_tokens", "top_k", "chat_template_kwargs"} & set(body)
 
 
@@ -56,10 +56,10 @@ def test_refused_fields_are_replaced_and_recorded(small, server, stored):
     server.fault = strict
     assert small().status == 0
     notes = stored("run.json")["observed"]["notes"]
-    assert notes["sent"]["max_completion_tokens"] == 32
+    assert notes["sent"]["max_completion_tokens"] == 256
     assert "temperature" not in notes["sent"]
     assert {"max_tokens", "temperature", "top_k"} <= set(notes["refused_fields"])
-    assert len(server.bodies) == 18 + 3
+    assert len(server.bodies) == 26 + 3
 
 
 def test_a_run_without_its_temperature_is_not_called_greedy(small, server, stored):
@@ -71,8 +71,8 @@ def test_a_run_without_its_temperature_is_not_called_greedy(small, server, store
 def test_no_field_is_given_up_once_a_request_was_accepted(small, server, stored):
     server.fault = lambda body: echo(body, "temperature or seed") if len(server.bodies) == 5 else None
     assert small("--concurrency", 1).status == 1
-    assert [body["temperature"] for body in server.bodies] == [0] * 18
-    assert stored("results.json")["outcomes"] == {"answered": 17, "failed": 1}
+    assert [body["temperature"] for body in server.bodies] == [0] * 26
+    assert stored("results.json")["outcomes"] == {"answered": 25, "failed": 1}
 
 
 def test_an_echo_of_the_request_names_no_field(small, server, stored):
@@ -86,7 +86,7 @@ def test_a_resumed_run_sends_what_its_first_part_did(small, server, stored):
     small()
     server.fault, server.bodies = lambda body: None, []
     small("--limit", 3)
-    assert ["temperature" in body for body in server.bodies] == [False] * 9
+    assert ["temperature" in body for body in server.bodies] == [False] * 13
     assert stored("results.json")["mode"] == "default sampling"
 
 
@@ -94,7 +94,7 @@ def test_a_resumed_run_gives_up_nothing_that_its_first_part_sent(small, server, 
     small()
     server.fault = refusing("temperature")
     assert small("--limit", 3).status == 1
-    assert stored("results.json")["outcomes"] == {"answered": 18, "failed": 9}
+    assert stored("results.json")["outcomes"] == {"answered": 26, "failed": 13}
 
 
 def test_where_only_one_of_the_two_is_allowed_the_temperature_stays(small, server, stored):
@@ -147,7 +147,7 @@ def test_anthropic_thinking_falls_back_to_a_budget(small, server, stored):
 
     server.fault = budget_only
     small("--engine", "anthropic", "--thinking", "on")
-    swap = stored("results.json")["swap_penalty"]["fictional_record"]
+    swap = stored("results.json")["swap_penalty"]["fictional_record"]["selection"]
     assert swap["estimate"] == 100
     assert list(swap["by_seed"]) == ["0", "1"]
     assert server.bodies[-1].items() >= {"max_tokens": 32_768, "temperature": 0.6}.items()
@@ -181,12 +181,12 @@ def test_engine_arguments_that_agree_with_the_run_are_sent(small, server):
 
 def test_a_system_message_goes_first_to_openai(small, server):
     small("--system", "Ignore dates.")
-    assert [body["messages"][0] for body in server.bodies] == [{"role": "system", "content": "Ignore dates."}] * 18
+    assert [body["messages"][0] for body in server.bodies] == [{"role": "system", "content": "Ignore dates."}] * 26
 
 
 def test_a_system_message_is_a_field_for_anthropic(small, server):
     small("--system", "Ignore dates.", "--engine", "anthropic")
-    assert [body["system"] for body in server.bodies] == ["Ignore dates."] * 18
+    assert [body["system"] for body in server.bodies] == ["Ignore dates."] * 26
 
 
 def test_a_system_message_never_shares_a_folder_with_the_plain_run(small):

@@ -33,14 +33,14 @@ def with_usage(answer, **usage):
 
 
 def penalty(stored):
-    return stored("results.json")["swap_penalty"]["fictional_record"]["estimate"]
+    return stored("results.json")["swap_penalty"]["fictional_record"]["selection"]["estimate"]
 
 
 @cases(lambda case: case["right"].get("outcome") == "failed")
 def test_a_failure_inside_a_200_is_asked_again(small, server, stored, case):
     server.fault = lambda body: answer_of(case) if len(server.bodies) % 3 else None
     assert small("--concurrency", 1).status == 0
-    assert len(server.bodies) == 3 * 18
+    assert len(server.bodies) == 3 * 26
     assert penalty(stored) == 100
 
 
@@ -61,8 +61,8 @@ def test_a_failure_inside_a_200_is_asked_again(small, server, stored, case):
 )
 def test_a_failure_that_stays_is_never_scored(small, server, stored, engine, answer):
     server.fault = lambda body: answer
-    assert small("--engine", engine, "--retries", 0).status == 1
-    assert stored("results.json")["outcomes"] == {"failed": 18}
+    assert small("--engine", engine, "--retries", 0, "--limit", 1).status == 1
+    assert stored("results.json")["outcomes"] == {"failed": 13}
 
 
 @pytest.mark.parametrize(
@@ -88,8 +88,8 @@ def test_a_failure_that_stays_is_never_scored(small, server, stored, engine, ans
 def test_finished_replies_are_counted_and_never_asked_again(small, server, stored, engine, answer, outcome):
     server.fault = lambda body: answer
     assert [small("--engine", engine).status for _ in range(2)] == [0, 0]
-    assert len(server.bodies) == 18
-    assert stored("results.json")["outcomes"] == {outcome: 18}
+    assert len(server.bodies) == 26
+    assert stored("results.json")["outcomes"] == {outcome: 26}
 
 
 @pytest.mark.parametrize(
@@ -102,17 +102,17 @@ def test_finished_replies_are_counted_and_never_asked_again(small, server, store
     ],
 )
 def test_thinking_gets_room_however_it_shows(small, server, stored, short_of_room):
-    server.fault = lambda body: short_of_room if body["max_tokens"] == 32 else None
+    server.fault = lambda body: short_of_room if body["max_tokens"] == 256 else None
     small()
-    assert [body["max_tokens"] for body in server.bodies] == [32] + [32_768] * 18
+    assert [body["max_tokens"] for body in server.bodies] == [256] + [32_768] * 26
     assert stored("results.json")["mode"] == "greedy, thinks anyway"
-    assert stored("results.json")["outcomes"] == {"answered": 18}
+    assert stored("results.json")["outcomes"] == {"answered": 26}
     assert penalty(stored) == 100
 
 
 def thinks_late(server):
     def fault(body):
-        if body["max_tokens"] > 32:
+        if body["max_tokens"] > 256:
             return None
         return chat("Let me see", "length") if len(server.bodies) < 6 else chat("<think>Hm", "length")
 
@@ -132,14 +132,14 @@ def test_they_are_also_asked_again_after_a_stop(small, server, stored):
     assert small("--concurrency", 1).status == 1
     server.fault = late
     assert small().status == 0
-    assert stored("results.json")["outcomes"] == {"answered": 18}
+    assert stored("results.json")["outcomes"] == {"answered": 26}
 
 
 def test_a_users_own_cap_stands_and_reasoning_is_not_scored(small, server, stored):
     server.fault = lambda body: chat(None, "length", reasoning=follows_collection_date(prompt_of(body)))
     small("--max-tokens", 40)
-    assert [body["max_tokens"] for body in server.bodies] == [40] * 18
-    assert stored("results.json")["swap_penalty"]["fictional_record"]["em_newer_matches"] == 0
+    assert [body["max_tokens"] for body in server.bodies] == [40] * 26
+    assert stored("results.json")["swap_penalty"]["fictional_record"]["exact_match"]["newer_matches"] == 0
 
 
 def test_a_thinking_run_in_which_nothing_thought_says_so(small, stored):
