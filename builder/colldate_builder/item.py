@@ -16,7 +16,8 @@ PAIRED, DISJOINT, ENGLISH, FICTIONAL = SPLITS = (
     "english_date",
     "fictional_record",
 )
-OPEN_RECORD = "open_record"  # Ours, and no split of the paper: it runs only when it is named.
+# Ours, and no splits of the paper: they run only when they are named.
+OPEN_RECORD, PROSE_RECORD, OPEN_RECORD_2 = "open_record", "prose_record", "open_record_2"
 FIXED_SUBSET_PAGES = 128
 
 Display = Literal["raw", "plain"]
@@ -53,7 +54,7 @@ class Item(msgspec.Struct, frozen=True):
     older: Revision
     newer: Revision
     value_type: str = "entity"
-    style: Literal["infobox", "prose", "key_value", "record", "text"] = "infobox"
+    style: Literal["infobox", "prose", "key_value", "record", "sentence", "text"] = "infobox"
     display: Display = "plain"
     date_style: Literal["iso", "english"] = "iso"
     fixed_subset: bool = False
