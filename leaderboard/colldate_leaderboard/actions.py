@@ -8,6 +8,7 @@ from pathlib import Path
 from colldate_bench.runs.entry import FILES, REPLIES, SETTINGS
 from colldate_builder.errors import ColldateError
 from colldate_builder.support import hub
+from colldate_builder.support.folders import check_folder
 from colldate_builder.support.terminal import progress
 from colldate_builder.support.text import printable
 from colldate_leaderboard import site
@@ -100,7 +101,7 @@ def verify(arguments: Namespace) -> int:
 
 def build(arguments: Namespace) -> None:
     repository = repository_address(arguments.repository)
-    site.check_destination(arguments.out)
+    check_folder(arguments.out, site.SITE)
     folders = entry_folders(arguments.board)
     marks = reproductions(arguments.board)
     listings = []

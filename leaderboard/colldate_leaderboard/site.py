@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from colldate_bench.report import figures, run_tables
@@ -17,9 +18,9 @@ from colldate_bench.runs.entry import edition_data
 from colldate_bench.scoring.swap_result import INFORMATIVE_SHARE, SwapResult
 from colldate_bench.studies.records import field_value
 from colldate_builder.dataset.editions import editions, latest_edition
-from colldate_builder.errors import InputError
 from colldate_builder.item import PAIRED, Item
-from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
+from colldate_builder.support.files import pretty_json, read_stored
+from colldate_builder.support.folders import FolderKind, claimed, replace_files
 from colldate_leaderboard import headline
 from colldate_leaderboard.edition_view import EditionView, edition_view
 from colldate_leaderboard.public import has_withheld, public_notes, public_options
@@ -28,8 +29,17 @@ from colldate_leaderboard.standings import Listing, command_of
 DATA_FORMAT = 1
 
 _DATA = "leaderboard.json"
+SITE = FolderKind("site", _DATA, ("rows",))
 _SCRIPT = Path(__file__).parent / "templates/board.js"
 _MOST_FIGURE_ROWS = 12
+
+
+class _Row(Struct):
+    entry: str
+
+
+class _Data(Struct):
+    rows: list[_Row]
 
 
 def _render(template: str, **values: Any) -> str:
@@ -137,19 +147,15 @@ def _files(listings: Sequence[Listing], repository: str | None) -> Iterator[tupl
         yield f"models/{listing.name}.html", _model_page(listing, views[listing.edition], listings)
 
 
-def check_destination(out: Path) -> None:
-    if not out.exists() or (out / _DATA).is_file():
-        return
-    # A first build that was killed leaves only the draft of the data file.
-    if not out.is_dir() or not all(path.match(f".{_DATA}.*.tmp") for path in out.iterdir()):
-        raise InputError(f"{out} holds other files. Give --out a new or empty folder.")
+def _earlier_pages(out: Path) -> Iterator[str]:
+    """The files of a site that was built without a ledger, as its data file tells them."""
+    yield from (_DATA, "leaderboard.csv", "method.html", "submit.html", *_addresses().values())
+    for row in read_stored(out / _DATA, _Data, DATA_FORMAT).rows:
+        yield from (f"models/{row.entry}.json", f"models/{row.entry}.html")
 
 
 def write_site(listings: Sequence[Listing], out: Path, repository: str | None = None) -> None:
     files = dict(_files(listings, repository))
-    clear_leftovers(out)
-    for name, content in files.items():
-        write_atomically(out / name, content)
-    for path in (*out.glob("models/*.html"), *out.glob("models/*.json")):
-        if f"models/{path.name}" not in files:
-            path.unlink()
+    with claimed(out, SITE):
+        earlier = list(_earlier_pages(out)) if (out / _DATA).exists() else []
+        replace_files(out, files, presumed_ours=earlier)

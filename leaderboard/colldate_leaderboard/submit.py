@@ -24,7 +24,8 @@ from colldate_bench.scoring.scores import score_run
 from colldate_builder import __version__
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import ColldateError, InputError, unknown
-from colldate_builder.support.files import clear_leftovers, pretty_json, read_stored, write_atomically
+from colldate_builder.support.files import clear_drafts, pretty_json, read_stored, write_atomically
+from colldate_builder.support.locks import locked
 from colldate_leaderboard.labels import Label, label_of
 from colldate_leaderboard.public import is_public_name, public_notes, public_options
 from colldate_leaderboard.training import statement
@@ -141,9 +142,8 @@ def _files(submission: Submission, run: Run) -> dict[str, bytes]:
 
 
 def _check_destination(entry: Path, files: dict[str, bytes], overwrite: bool) -> None:
-    if not entry.is_symlink():
-        clear_leftovers(entry)
-    present = list(entry.glob("*"))
+    """An entry is published as it is, so it has no ledger: only its three names are ever replaced, and on request."""
+    present = [path for path in entry.glob("*") if not path.name.startswith(".")]
     if entry.is_symlink() or any(path.is_symlink() or path.name not in files for path in present):
         raise InputError(f"{entry} holds a link or other files. Move them away, or give another --name.")
     differs = any(path.read_bytes() != files[path.name] for path in present)
@@ -204,7 +204,10 @@ def draft_entry(
 def write_entry(draft: Draft, board: Path, overwrite: bool = False) -> Path:
     entry = board / "submissions" / draft.name
     _check_destination(entry, draft.files, overwrite)
-    _write(entry, draft.files)
+    with locked(entry):
+        _check_destination(entry, draft.files, overwrite)  # Another process may have filled it meanwhile.
+        _write(entry, draft.files)
+        clear_drafts(entry, draft.files)
     return entry
 
 

@@ -9,7 +9,9 @@ import shutil
 import pytest
 
 from board_entries import copy_of, read_json
+from colldate_builder.support.folders import LEDGER
 from colldate_leaderboard.site import write_site
+from folders import files_in
 from scripted_server import chat
 
 
@@ -49,6 +51,27 @@ def test_a_folder_with_other_files_is_refused(entry, board, tmp_path):
     result = board("build", "--out", tmp_path / "board")
     assert "holds other files" in result.err
     assert result.status == 2
+
+
+def test_another_programs_leaderboard_is_left_alone(board, tmp_path):
+    (tmp_path / "board/submissions").mkdir(parents=True)
+    (tmp_path / "site/models").mkdir(parents=True)
+    for name in ("leaderboard.json", "index.html", "models/theirs.json"):
+        (tmp_path / "site" / name).write_text('{"rows": []}')
+    before = files_in(tmp_path / "site")
+    assert board("build", "--out", tmp_path / "site").status == 2
+    assert files_in(tmp_path / "site") == before
+
+
+@pytest.mark.parametrize("has_ledger", [True, False])
+def test_a_rebuild_keeps_the_users_pages(entry, board, tmp_path, has_ledger):
+    board("build", "--out", tmp_path / "site")
+    (tmp_path / "site/models/mine.html").write_text("mine")
+    if not has_ledger:
+        (tmp_path / "site" / LEDGER).unlink()
+    shutil.rmtree(entry)
+    assert board("build", "--out", tmp_path / "site").status == 0
+    assert [path.name for path in (tmp_path / "site/models").iterdir()] == ["mine.html"]
 
 
 def test_a_killed_build_does_not_block_the_next(board, tmp_path):

@@ -5,7 +5,7 @@ import subprocess
 from datetime import datetime
 
 from colldate_builder import dataset
-from colldate_builder.dataset.store import FUNNEL
+from colldate_builder.dataset.destination import FUNNEL
 from histories import ACQUIRED
 
 SHIPS = """

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from colldate_builder.cli.output import check_replaceable, write_splits
+from colldate_builder.cli.output import write_splits
 from colldate_builder.dataset import store
+from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.dataset.loading import Dataset, load
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.fictional import fictional_records
@@ -62,7 +63,6 @@ def verify(arguments: Namespace) -> int:
 
 def export(arguments: Namespace) -> None:
     dataset = load(arguments.dataset)
-    check_replaceable(arguments.out, dataset.splits)
     store.export(dataset, arguments.out)
     print(f"Wrote {arguments.out}. Open it with load_dataset({str(arguments.out)!r}).")
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from colldate_builder.build import SHIPPED_EXCLUSIONS, Exclusion, Recipe, build_splits, not_excluded, read_exclusions
-from colldate_builder.cli.output import build_with_funnel, check_replaceable, write_splits
+from colldate_builder.cli.output import build_with_funnel, write_splits
+from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.dataset.loading import MANIFEST, content_hash
 from colldate_builder.errors import ColldateError

@@ -2,16 +2,14 @@
 
 import gzip
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 from colldate_builder.dataset import store
-from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
-from colldate_builder.dataset.loading import Manifest, locate
-from colldate_builder.errors import InputError
+from colldate_builder.dataset.destination import DROPPED, FUNNEL
 from colldate_builder.funnel import FORMAT, Funnel
-from colldate_builder.item import FICTIONAL, PAIRED, Splits
+from colldate_builder.item import Splits
 from colldate_builder.support.files import pretty_json
 from colldate_builder.support.terminal import print_table
 
@@ -37,34 +35,12 @@ def build_with_funnel(make_splits: Callable[[Funnel], Splits], show: bool = True
     rows = []
     for unit, filters in counts.items():
         rows += [(unit, name, f"{count:,}") for name, count in filters.items()]
-    title = f"Funnel ({store.DROPPED} lists each drop)"
+    title = f"Funnel ({DROPPED} lists each drop)"
     if show:
         print_table(title, ("unit", "filter", "count"), rows, text_columns=2)
 
-    files = {store.FUNNEL: pretty_json({"format": FORMAT, **counts}), store.DROPPED: dropped}
+    files = {FUNNEL: pretty_json({"format": FORMAT, **counts}), DROPPED: dropped}
     return Built(splits, funnel, files)
-
-
-def _is_exported_edition(out: Path, manifest: Manifest) -> bool:
-    edition = edition_of(manifest.hash)
-    return edition != UNOFFICIAL and not out.samefile(locate(edition))
-
-
-def check_replaceable(out: Path, split_names: Collection[str]) -> Manifest | None:
-    """The dataset that is in `out`, if any. Refuses where writing these splits would delete real pages of others."""
-    previous = store.check_destination(out)
-    if previous is None:
-        return None
-    # New cohorts may take the place of a copy of an edition, which `export` can write again.
-    if PAIRED in split_names and _is_exported_edition(out, previous):
-        return previous
-    lost = [name for name in previous.splits if name != FICTIONAL and name not in split_names]
-    if lost:
-        raise InputError(
-            f"{out} holds {', '.join(lost)}, which this command would delete, so it was left as it is. "
-            "Give --out another folder."
-        )
-    return previous
 
 
 def write_splits(

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from colldate_builder.cli import wiki_flags
-from colldate_builder.support.command import iso_day, lazy_action, new_parser, run_command, whole_number
+from colldate_builder.support.command import add_date_order, iso_day, lazy_action, new_parser, run_command, whole_number
 
 _COMMANDS = "colldate_builder.cli.commands"
 _RECORD_COMMANDS = "colldate_builder.cli.record_commands"
@@ -62,7 +62,7 @@ def _add_import_arguments(parser: ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="CSV, JSON Lines, JSON, Parquet or .xlsx")
     _add_destination(parser)
     add("--split", type=_split_name, default="imported", metavar="NAME", help="the split to write (imported)")
-    add("--date-order", choices=("day-first", "month-first"), help="how to read a date such as 03/04/2024")
+    add_date_order(add)
     add("--strict", action="store_true", help="write nothing if any row breaks the protocol")
 
 

@@ -4,8 +4,9 @@ import logging
 from argparse import Namespace
 
 from colldate_builder.build import not_excluded, read_exclusions
-from colldate_builder.cli.output import build_with_funnel, check_replaceable, write_splits
+from colldate_builder.cli.output import build_with_funnel, write_splits
 from colldate_builder.cohorts import assign_splits
+from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, ENGLISH, PAIRED, Item, Splits, today
@@ -15,7 +16,6 @@ from colldate_builder.records.own_pairs import Refusal, import_rows
 from colldate_builder.records.recipe import read_recipe
 from colldate_builder.sources.page import Window
 from colldate_builder.sources.pair_file import read_pair_file
-from colldate_builder.support.dates import DateOrder
 from colldate_builder.support.text import printable
 
 _log = logging.getLogger(__name__)
@@ -68,8 +68,7 @@ def import_pairs(arguments: Namespace) -> None:
     rows, unused_columns = read_pair_file(arguments.file)
     if unused_columns:
         _log.info("these columns are not used: %s", ", ".join(unused_columns))
-    orders: dict[str, DateOrder] = {"day-first": "dmy", "month-first": "mdy"}
-    items, refusals = import_rows(rows, arguments.acquired or today(), orders.get(arguments.date_order))
+    items, refusals = import_rows(rows, arguments.acquired or today(), arguments.date_order)
     _list_refusals(refusals)
     summary = f"{len(refusals)} of {len(rows)} rows break the protocol"
     if not items or (refusals and arguments.strict):

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from colldate_builder.cli.output import check_replaceable
 from colldate_builder.dataset import load, store
+from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.dataset.editions import editions
 from colldate_builder.item import Item, today
 from colldate_builder.support.terminal import print_table

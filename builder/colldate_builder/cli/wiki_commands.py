@@ -7,8 +7,9 @@ from datetime import date
 from functools import partial
 
 from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions
-from colldate_builder.cli.output import build_with_funnel, check_replaceable, write_splits
+from colldate_builder.cli.output import build_with_funnel, write_splits
 from colldate_builder.cli.wiki_flags import ENGLISH_WIKIPEDIA
+from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel

@@ -1,7 +1,8 @@
 """Writes a dataset folder that `datasets.load_dataset` can open."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,14 @@ import pyarrow.parquet as pq
 from colldate_builder.dataset import loading
 from colldate_builder.dataset.card import write_card
 from colldate_builder.dataset.conversations import Training, conversation_file
+from colldate_builder.dataset.destination import CARD, file_names, write_built, write_copy
 from colldate_builder.dataset.editions import edition_of
 from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, stored_rows
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry, TrainingEntry
 from colldate_builder.dataset.prompts import PROMPT_COLUMNS, are_prompts_of, prompt_rows
-from colldate_builder.errors import InputError
-from colldate_builder.item import Splits
-from colldate_builder.support.files import clear_leftovers, pretty_json, write_atomically
+from colldate_builder.item import Item, Splits
 
-CARD, FUNNEL, DROPPED = "README.md", "funnel.json", "dropped.jsonl.gz"
-
+_PAGES_AT_ONCE = 250  # A page's prompts take many times the memory of its row.
 _ARROW_TYPES = {"text": pa.string(), "texts": pa.list_(pa.string()), "integer": pa.int64(), "flag": pa.bool_()}
 
 
@@ -38,43 +37,19 @@ def _arrow_types(columns: Columns) -> dict[str, pa.DataType]:
     return types
 
 
-def _parquet(rows: Sequence[Any], columns: Columns, format: int) -> bytes:
+def _parquet(
+    items: Sequence[Item], rows_of: Callable[[Sequence[Item]], list[Any]], columns: Columns, format: int
+) -> bytes:
     schema = pa.schema(_arrow_types(columns), metadata={"colldate.format": str(format)})
-    # Through JSON, because building a table from Python objects makes pyarrow import pandas.
-    lines = io.BytesIO(msgspec.json.Encoder().encode_lines(rows))
-    table = pa_json.read_json(lines, parse_options=pa_json.ParseOptions(explicit_schema=schema))
     buffer = io.BytesIO()
-    pq.write_table(table.cast(schema), buffer, compression="zstd")
+    with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
+        for start in range(0, len(items), _PAGES_AT_ONCE):
+            rows = rows_of(items[start : start + _PAGES_AT_ONCE])
+            # Through JSON, because building a table from Python objects makes pyarrow import pandas.
+            lines = io.BytesIO(msgspec.json.Encoder().encode_lines(rows))
+            table = pa_json.read_json(lines, parse_options=pa_json.ParseOptions(explicit_schema=schema))
+            writer.write_table(table.cast(schema))
     return buffer.getvalue()
-
-
-def check_destination(folder: Path) -> Manifest | None:
-    """The manifest of the dataset that is about to be replaced. Any other content is refused, not overwritten."""
-    clear_leftovers(folder)
-    if (folder / MANIFEST).is_file():
-        return loading.read_manifest(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and holds no colldate dataset. Give --out a new or empty folder.")
-    return None
-
-
-def _data_files(manifest: Manifest) -> list[str]:
-    splits = [entry.path for entry in manifest.splits.values()]
-    training = [entry.path for entry in manifest.training_entries]
-    return [*splits, *manifest.prompts.values(), *training]
-
-
-def _replace_files(folder: Path, manifest: Manifest, files: dict[str, bytes]) -> None:
-    previous = check_destination(folder)
-    if previous is None:  # Marks the folder as ours first, so that an interrupted write can be run again.
-        write_atomically(folder / MANIFEST, pretty_json(manifest))
-    for name, content in files.items():
-        write_atomically(folder / name, content)
-    write_atomically(folder / MANIFEST, pretty_json(manifest))
-    if previous:
-        outdated = {*_data_files(previous), FUNNEL, DROPPED} - set(files)
-        for name in outdated:
-            (folder / name).unlink(missing_ok=True)
 
 
 def write_dataset(
@@ -95,9 +70,9 @@ def write_dataset(
         # `datasets` caches by the card's file names, not by their content, so the hash is in the name.
         file_name = f"{name}-{split_hash[:16]}.parquet"
         entries[name] = SplitEntry(f"data/{file_name}", len(items), split_hash)
-        files[entries[name].path] = _parquet(stored_rows(items, format), COLUMNS[format], format)
+        files[entries[name].path] = _parquet(items, partial(stored_rows, format=format), COLUMNS[format], format)
         prompts[name] = f"prompts/{file_name}"
-        files[prompts[name]] = _parquet(prompt_rows(items), PROMPT_COLUMNS, format)
+        files[prompts[name]] = _parquet(items, prompt_rows, PROMPT_COLUMNS, format)
     training_entries: dict[str, dict[str, TrainingEntry]] = {}
     for configuration, rows_by_split in (training or {}).items():
         for name, rows in rows_by_split.items():
@@ -107,7 +82,7 @@ def write_dataset(
     content_hash = loading.content_hash(splits, format)
     manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts, training_entries)
     files[CARD] = write_card(manifest, splits, credits).encode()
-    _replace_files(folder, manifest, files | (extra_files or {}))
+    write_built(folder, manifest, files | (extra_files or {}))
     return manifest
 
 
@@ -122,11 +97,12 @@ def prompt_problems(dataset: Dataset) -> Iterator[str]:
 
 
 def files_of(source: Dataset) -> list[str]:
-    names = [*_data_files(source.manifest), CARD, FUNNEL, DROPPED, MANIFEST]
-    return [name for name in names if (source.folder / name).is_file()]
+    return [name for name in file_names(source.manifest) if (source.folder / name).is_file()]
 
 
 def export(source: Dataset, folder: Path) -> None:
+    if folder.exists() and folder.samefile(source.folder):
+        return
     names = [name for name in files_of(source) if name != MANIFEST]
     files = {name: (source.folder / name).read_bytes() for name in names}
-    _replace_files(folder, source.manifest, files)
+    write_copy(folder, source.manifest, files)

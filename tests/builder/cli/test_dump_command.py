@@ -10,7 +10,7 @@ import pytest
 from colldate_builder import dataset
 from colldate_builder.cli import wiki_commands
 from colldate_builder.cohorts import assign_splits
-from colldate_builder.dataset import store
+from colldate_builder.dataset.destination import DROPPED
 from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, PAIRED
 from folders import files_in
 from histories import ACQUIRED, EXPORT, cohort_items, funnel_of
@@ -123,7 +123,7 @@ def test_the_funnel_accounts_for_every_pair(build, tmp_path):
     built = dataset.load(tmp_path).splits
     assert [len(built[name]) for name in (PAIRED, DISJOINT, ENGLISH)] == [4, 2, 2]
     pairs = funnel_of(tmp_path)["pair"]
-    listed = map(json.loads, gzip.decompress((tmp_path / store.DROPPED).read_bytes()).splitlines())
+    listed = map(json.loads, gzip.decompress((tmp_path / DROPPED).read_bytes()).splitlines())
     assert pairs.pop("seen") == sum(pairs.values()) + 6
     assert Counter(row["filter"] for row in listed if row["unit"] == "pair") == pairs
 
@@ -162,7 +162,7 @@ def test_cohorts_take_pages_in_turn_within_each_predicate(shipped):
     "content", [b"", b"not xml", b"<html></html>", NO_SUCH_DAY, EXPORT.read_bytes()[:9000]], ids=len
 )
 def test_a_bad_dump_is_named_and_the_old_dataset_stays(build, tmp_path, content):
-    build("export", "--out", tmp_path / "out")
+    build("fictional", "--out", tmp_path / "out", "--records", 1)
     before = files_in(tmp_path / "out")
     (tmp_path / "bad.xml").write_bytes(content)
     result = dump(build, tmp_path / "bad.xml", tmp_path / "out")

@@ -130,7 +130,7 @@ def test_another_date_of_the_file_settles_the_order_of_day_and_month(items):
 
 @pytest.mark.parametrize(
     ("order", "day"),
-    [("day-first", "2024-03-05"), ("month-first", "2024-05-03")],
+    [("dmy", "2024-03-05"), ("mdy", "2024-05-03"), ("day-first", "2024-03-05"), ("month-first", "2024-05-03")],
 )
 def test_date_order_settles_it_too(items, order, day):
     [item] = items(as_csv(ROW | {"older_timestamp": "05/03/2024"}), "--date-order", order)
