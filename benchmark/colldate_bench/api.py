@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ from colldate_bench.studies.records import Condition, Contrast, Study, Wording
 from colldate_builder.dataset import Dataset
 from colldate_builder.dataset.loading import load
 from colldate_builder.errors import InputError, unknown
-from colldate_builder.item import PAIRED, Item
+from colldate_builder.item import PAIRED, Cue, Item
 from colldate_builder.matching import match
 from colldate_builder.support.checks import NonNegative, Positive, checked
 from colldate_builder.support.text import mend
@@ -95,6 +96,8 @@ def run(
     split: str | Sequence[str] = (),
     dataset: str | Path | None = None,
     limit: int | None = None,
+    since: date | str | None = None,
+    cue: Cue | None = None,
     out: str | Path | None = None,
     name: str | None = None,
     sampling: Sampling | None = None,
@@ -111,7 +114,9 @@ def run(
         study: A study's name, "all", a `Study`, or a list of those.
         split: One or more splits, or "all"; by default, each study's own.
         dataset: A folder, a Hub id or an edition's name; by default, the shipped edition.
-        limit: Pages of each split.
+        limit: Pages of each split, drawn in its own mix.
+        since: Only pages whose newer revision was saved on this day or later, such as "2025-01-01".
+        cue: Only pages with this cue. With "none", the excerpts do not tell which of them is newer.
         out: A run folder to keep and resume. Without one, nothing stays on disk.
         name: What to call a function or an engine of your own. With `out` it is required: it is all that
             keeps one function's replies from being taken for another's.
@@ -131,6 +136,8 @@ def run(
         studies=_listed(study),
         splits=checked(_listed(split), list[str], "split"),
         limit=checked(limit, Positive | None, "limit"),
+        since=checked(since, date | None, "since"),
+        cue=checked(cue, Cue | None, "cue"),
         repeat=checked(repeat, NonNegative, "repeat"),
     )
     reused = [_path(path, "reuse") for path in _listed(reuse)]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from colldate_bench.report.run_page import write_report
 from colldate_bench.runs.asking import ask
 from colldate_bench.runs.folder import RUN, Run, read_run, read_spec, write_plan, write_spec
 from colldate_bench.runs.merge import join_shards, write_merged
+from colldate_bench.runs.page_order import pages_of
 from colldate_bench.runs.plan import Plan, Shard, Task, split_names
 from colldate_bench.runs.reply_log import RESPONSES, ReplyLog, locked
 from colldate_bench.runs.resume import joined_with_stored, plan_of
@@ -24,12 +26,12 @@ from colldate_bench.scoring.results import Results, summarise
 from colldate_bench.scoring.scores import score_run
 from colldate_bench.studies.choosing import ALL, choose_studies
 from colldate_bench.studies.prompts import PROTOCOL
-from colldate_bench.studies.records import COHORTS, Study
+from colldate_bench.studies.records import COHORTS, Study, selects
 from colldate_builder import __version__
 from colldate_builder.dataset import Dataset, load_edition
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
-from colldate_builder.errors import InputError, unknown
-from colldate_builder.item import SPLITS
+from colldate_builder.errors import InputError, option, unknown
+from colldate_builder.item import SPLITS, Cue
 
 _logger = logging.getLogger(__name__)
 
@@ -43,15 +45,17 @@ class Selection(NamedTuple):
     repeat: int = 0
     shard: Shard | None = None
     subset_from: Path | None = None
+    since: date | None = None
+    cue: Cue | None = None
 
 
 def _obstacle(study: Study, setup: Setup) -> str | None:
     """Why the study cannot run under this setup."""
     gives_likelihoods = setup.engine in (*LOCAL_ENGINES, "custom") and not setup.decoding.thinking
     if study.needs_likelihood and not gives_likelihoods:
-        return "needs --engine vllm or transformers, with thinking off"
+        return f"needs a local engine, such as {option('engine', 'transformers')}, with thinking off"
     if study.has_own_wording and setup.prompt is not None:
-        return "varies our wording, and so cannot run under --prompt"
+        return f"varies our wording, and so cannot run under {option('prompt')}"
     return None
 
 
@@ -81,20 +85,40 @@ def _wanted_splits(study: Study, selection: Selection, dataset: Dataset) -> list
     return list(dict.fromkeys(splits))
 
 
-def _tasks(studies: Sequence[Study], selection: Selection, dataset: Dataset) -> Iterator[Task]:
+def _splits_of(study: Study, selection: Selection, dataset: Dataset) -> Iterator[str]:
     available = split_names(dataset.splits)
+    wanted = _wanted_splits(study, selection, dataset)
+    for split in wanted:
+        # A study's usual split may be missing from a user's dataset. Any other missing name is a mistake.
+        may_be_missing = split in COHORTS and split not in selection.splits
+        if split in available:
+            yield split
+        elif not may_be_missing:
+            raise unknown("split", split, (*available, ALL))
+    if not set(wanted) & set(available):
+        missing = " or ".join(wanted)
+        _logger.info("skipping %s: the dataset has no %s. Choose one with %s.", study.name, missing, option("split"))
+
+
+def _tasks(studies: Sequence[Study], selection: Selection, dataset: Dataset) -> tuple[Task, ...]:
+    """Those that have a page to ask."""
+    since = selection.since.isoformat() if selection.since else None
+    tasks = []
+    gaps = []
     for study in studies:
-        wanted = _wanted_splits(study, selection, dataset)
-        for split in wanted:
-            # A study's usual split may be missing from a user's dataset. Any other missing name is a mistake.
-            may_be_missing = split in COHORTS and split not in selection.splits
-            if split in available:
-                yield Task(study.name, split, selection.limit)
-            elif not may_be_missing:
-                raise unknown("split", split, (*available, ALL))
-        if not set(wanted) & set(available):
-            missing = " or ".join(wanted)
-            _logger.info("skipping %s: the dataset has no %s. Choose one with --split.", study.name, missing)
+        for split in _splits_of(study, selection, dataset):
+            pages = [item for item in pages_of(dataset.splits, split) if selects(study.pages, item)]
+            task = Task(study.name, split, selection.limit, since, selection.cue, len(pages))
+            if any(map(task.admits, pages)):
+                tasks.append(task)
+            else:
+                gaps.append(f"{split} has no page for {study.name} {task.filters}".strip())
+    if not tasks:
+        why = "; ".join(gaps) or f"the dataset has {', '.join(dataset.splits)}"
+        raise InputError(f"Nothing to ask: {why}.")
+    for gap in gaps:
+        _logger.info("%s.", gap)
+    return tuple(tasks)
 
 
 def _closed_book_hits(folder: Path | None, dataset: DatasetId) -> dict[str, dict[str, bool]]:
@@ -111,9 +135,7 @@ def _closed_book_hits(folder: Path | None, dataset: DatasetId) -> dict[str, dict
 
 def new_spec(dataset: Dataset, selection: Selection, setup: Setup) -> RunSpec:
     studies = list(_runnable_studies(selection, setup))
-    tasks = tuple(_tasks(studies, selection, dataset))
-    if not tasks:
-        raise InputError(f"Nothing to ask. The dataset has: {', '.join(dataset.splits)}.")
+    tasks = _tasks(studies, selection, dataset)
     source = DatasetId(edition_of(dataset.manifest.hash), dataset.manifest.hash)
     return RunSpec(
         PROTOCOL,

@@ -17,8 +17,8 @@ from colldate_bench.report.formats import export_tables
 from colldate_bench.report.run_page import write_report
 from colldate_bench.report.table import Table, interval, p_value
 from colldate_bench.report.terminal import show, show_changes, show_results
-from colldate_bench.runs.entry import read_run_or_entry
-from colldate_bench.runs.folder import REPORT, Run, read_run
+from colldate_bench.runs.entry import is_entry, read_run_or_entry
+from colldate_bench.runs.folder import REPORT, RESULTS, RUN, Run, read_run
 from colldate_bench.runs.plan import Shard
 from colldate_bench.scoring.compare import COMPARISON_FORMAT, Comparison, compare_runs, swap_changes
 from colldate_bench.scoring.flips import flips
@@ -28,16 +28,20 @@ from colldate_bench.studies.choosing import ALL
 from colldate_bench.studies.files import read_study_files, read_template
 from colldate_bench.studies.records import Study
 from colldate_builder import dataset
+from colldate_builder.errors import InputError
 from colldate_builder.support.command import notify, print_json
+from colldate_builder.support.folders import FolderKind, claimed
 
 _logger = logging.getLogger(__name__)
+
+_REPORT_FOLDER = FolderKind("report", RESULTS, ("swap_penalty", "contrasts"), (REPORT,))
 
 
 def _finish(arguments: Namespace, folder: Path, stored: Run, results: Results) -> int:
     if arguments.json:
         print_json(results)
     else:
-        show_results(stored, results, getattr(arguments, "full", False))
+        show_results(stored, results, arguments.full)
     sys.stdout.flush()
     for warning in results.warnings:
         _logger.warning("%s", warning)
@@ -62,6 +66,8 @@ def _selection(arguments: Namespace) -> Selection:
         studies=_studies_asked(arguments),
         splits=arguments.split,
         limit=arguments.limit,
+        since=arguments.since,
+        cue=arguments.cue,
         repeat=arguments.repeat,
         shard=Shard(*arguments.shard) if arguments.shard else None,
         subset_from=arguments.subset_from,
@@ -103,10 +109,22 @@ def studies(arguments: Namespace) -> None:
     show(Table("studies", "Studies", header, rows, text_columns=4))
 
 
+def _write_report_apart(out: Path, stored: Run) -> Results:
+    """An entry's folder must stay as it was submitted, so its report goes elsewhere."""
+    if is_entry(out) or (out / RUN).exists():
+        raise InputError(f"{out} holds a run or an entry. Give --out a new folder.")
+    with claimed(out, _REPORT_FOLDER):
+        return write_report(out, stored)
+
+
 def report(arguments: Namespace) -> int:
     (folder,) = arguments.folders
-    stored = read_run(folder)
-    results = write_report(folder, stored)
+    stored = read_run_or_entry(folder)
+    if is_entry(folder) or arguments.out:
+        folder = arguments.out or Path("reports", folder.resolve().name)
+        results = _write_report_apart(folder, stored)
+    else:
+        results = write_report(folder, stored)
     if arguments.export:
         tables = run_tables.all_tables(results, flips(stored))
         written = list(export_tables(tables, arguments.export, folder / "tables"))

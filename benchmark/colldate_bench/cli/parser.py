@@ -8,11 +8,11 @@ from pathlib import Path
 
 from colldate_bench.cli import paper_flags
 from colldate_bench.model_flags.options import add_model_options
-from colldate_builder.support.command import lazy_action, new_parser, non_negative, run_command, whole_number
+from colldate_builder.support.command import iso_day, lazy_action, new_parser, non_negative, run_command, whole_number
 
 _COMMANDS = {
     "studies": "list the studies",
-    "report": "score a run again, without a model, and export its tables",
+    "report": "score a run or an entry again, without a model, and export its tables",
     "compare": "say what a fix changed, or how any two runs or entries differ",
     "merge": "join the shards of a run",
     **paper_flags.COMMANDS,
@@ -60,6 +60,8 @@ def _run_parser() -> argparse.ArgumentParser:
     add("--prompt", type=Path, metavar="FILE", help="a template of your own, in place of our wording")
     add("--dataset", metavar="DIR|HUB_ID", help="a dataset folder, Hub id or edition (the shipped one)")
     add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, in the split's own mix")
+    add("--since", type=iso_day, metavar="DAY", help="only pages that changed on this day or later")
+    add("--cue", choices=("none", "date", "value"), help="only pages with this cue; none: the text hides their order")
     add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL)")
     add("--shard", type=_shard, metavar="I/N", help="only the Ith of N shares of the pages, from 1")
     add("--repeat", type=whole_number(0), nargs="?", const=64, default=0, metavar="N", help="ask N prompts twice (64)")
@@ -102,6 +104,9 @@ def _command_parser(name: str) -> argparse.ArgumentParser:
         formats = ("markdown", "csv", "latex")
         parser.add_argument(
             "--export", choices=formats, action="append", default=[], help="write DIR/tables; repeatable"
+        )
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", help="where to write (the run's folder; for an entry, reports/NAME)"
         )
     if name == "merge":
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")

@@ -23,7 +23,8 @@ def _task_problems(task: Task, spec: RunSpec, items: _Items, lines_by_page: Coun
         yield f"a page of {task.study} on {task.split} does not have its {expected_lines} prompts"
     if spec.shard and task.limit:
         return  # How many of the limited pages fell to this shard is known only once the shards are merged.
-    eligible = [item for (split, _), item in items.items() if split == task.split and selects(study.pages, item)]
+    of_split = [item for (split, _), item in items.items() if split == task.split]
+    eligible = [item for item in of_split if selects(study.pages, item) and task.admits(item)]
     expected_pages = len(eligible[: task.limit])
     if len(lines_by_page) != expected_pages:
         yield f"{task.study} on {task.split} has {len(lines_by_page)} of its {expected_pages} pages"

@@ -1,14 +1,15 @@
-"""Takes replies from another run or entry of the same model, wherever the request is identical."""
+"""Takes replies from another run or entry of the same model, wherever the request is the same but for its cap."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from colldate_bench.engines.address import check_same_server
-from colldate_bench.engines.protocol import Reply
+from colldate_bench.engines.protocol import Decoding, Reply, Request, new_request
 from colldate_bench.engines.setup import Observed, Setup, differences
+from colldate_bench.engines.thinking import ran_out_of_room
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.merge import changed_notes, joined_observations
@@ -24,9 +25,17 @@ class Reused(NamedTuple):
     observed: Observed
 
 
+def _room(setup: Setup, thinks_anyway: bool) -> int:
+    return setup.decoding.thinking_cap if thinks_anyway else setup.decoding.max_tokens
+
+
 def _check_same_model(path: Path, source: RunSpec, setup: Setup, observed: Observed, same_model: bool) -> None:
     # A request's key holds its seed and its clock, so those may differ. The server is judged last.
     comparable = replace(source.setup, seeds=setup.seeds, clock=setup.clock, server=setup.server)
+    thinks_anyway = source.observed.thinks_anyway
+    if _room(source.setup, thinks_anyway) <= _room(setup, thinks_anyway):
+        caps = {"max_tokens": setup.decoding.max_tokens, "thinking_cap": setup.decoding.thinking_cap}
+        comparable = replace(comparable, decoding=replace(comparable.decoding, **caps))
     if setup.options.get("dtype") == source.observed.notes.get("dtype", "unknown"):
         # The source ran in the precision that is now named, whether or not it named it.
         comparable = replace(comparable, options={**comparable.options, "dtype": setup.options["dtype"]})
@@ -37,24 +46,40 @@ def _check_same_model(path: Path, source: RunSpec, setup: Setup, observed: Obser
     check_same_server(path, source.setup, source.observed, setup, same_model=same_model)
 
 
-def _usable(source: Run, wanted: Collection[str], observed: Observed) -> Iterator[Reply]:
-    had_less_room = observed.thinks_anyway and not source.spec.observed.thinks_anyway
-    for key, reply in source.replies.items():
-        if key in wanted and finished(reply) and not (had_less_room and reply.outcome == "cut_off"):
-            yield reply
+def _key_under(cap: int, request: Request) -> str:
+    """The key that this request has in a run with another cap."""
+
+    def key_of(decoding: Decoding, repeat: int) -> str:
+        return new_request(request.prompt, request.clock, decoding, request.seed, repeat, system=request.system).key
+
+    if request.continuation is not None or request.decoding.max_tokens == cap:
+        return request.key
+    is_repeat = key_of(request.decoding, 0) != request.key
+    return key_of(replace(request.decoding, max_tokens=cap), int(is_repeat))
+
+
+def _usable(source: Run, wanted: Iterable[Request], setup: Setup, observed: Observed) -> Iterator[Reply]:
+    """A reply that ended by itself is the same reply under a larger cap. One that was cut off is asked again."""
+    thinks_anyway = observed.thinks_anyway or source.spec.observed.thinks_anyway
+    had_less_room = _room(source.spec.setup, source.spec.observed.thinks_anyway) < _room(setup, thinks_anyway)
+    for request in wanted:
+        reply = source.replies.get(_key_under(source.spec.setup.decoding.max_tokens, request))
+        if reply and finished(reply) and not (had_less_room and ran_out_of_room(reply)):
+            yield replace(reply, key=request.key)
 
 
 def reusable(
-    paths: Sequence[Path], spec: RunSpec, keys: Collection[str], saved: Mapping[str, Reply], same_model: bool
+    paths: Sequence[Path], spec: RunSpec, requests: Mapping[str, Request], saved: Mapping[str, Reply], same_model: bool
 ) -> Reused:
-    """The replies to those of `keys` that `saved` does not answer."""
-    waiting = {key for key in keys if not finished(saved.get(key))}
+    """The replies to those of `requests` that `saved` does not answer."""
+    waiting = [request for key, request in requests.items() if not finished(saved.get(key))]
     replies: dict[str, Reply] = {}
     observed = spec.observed
     for path in paths:
         source = read_run_or_entry(path)
         _check_same_model(path, source.spec, spec.setup, observed, same_model)
-        found = {reply.key: reply for reply in _usable(source, waiting - replies.keys(), observed)}
+        wanted = [request for request in waiting if request.key not in replies]
+        found = {reply.key: reply for reply in _usable(source, wanted, spec.setup, observed)}
         if found:
             replies |= found
             observed = joined_observations(source.spec.observed, observed)

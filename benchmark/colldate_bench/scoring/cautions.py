@@ -62,6 +62,9 @@ def warnings_of(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) 
     yield from _incomplete(run, tables, outcomes)
     if spec.shard:
         yield f"This is shard {spec.shard} alone. Join the shards with `colldate-bench merge`."
+    for task in spec.tasks:
+        if task.filters:
+            yield f"Filtered: {task.study} on {task.split} asks only the pages {task.filters}."
     if spec.protocol == 1:
         yield (
             "This run is of protocol 1, whose finding and robust score a shortcut can earn. To bring it to protocol 2, "

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from colldate_bench.studies.records import Condition, Contrast, Metric, Pages, Study, Wording
-from colldate_builder.item import DISJOINT, ENGLISH, PAIRED, SPLITS, Display
+from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, PAIRED, SPLITS, Display
 
 OLDER, NEWER = "older matches", "newer matches"
 DEFINITION_ONLY, NEWER_ONLY, EARLIER_QUESTION = "definition only", "newer only", "definition only, earlier question"
@@ -206,6 +206,17 @@ def _distant() -> Study:
     return Study("distant", *_on_both_questions(conditions, contrasts), about, tables="29, 30")
 
 
+def _boundary() -> Study:
+    """On the usual question dates, the nearest revision is always the right one. On the eve it is the wrong one."""
+    on_eve = {name: replace(condition, question="eve") for name, condition in _SWAP.items()}
+    controls = {name: _swap().conditions[name] for name in (OLDER_EARLIER, NEWER_EARLIER)}
+    eve_minus_earlier = Contrast(dict.fromkeys(on_eve, 0.5) | dict.fromkeys(controls, -0.5))
+    contrasts = {"eve minus earlier question": eve_minus_earlier, "swap": minus(OLDER, NEWER)}
+    groups = {"eve": tuple(on_eve), "earlier question": tuple(controls)}
+    about = "The swap, asked on the day before the newer revision, when the nearest revision is the wrong one"
+    return Study("boundary", on_eve | controls, contrasts, about, (FICTIONAL,), "held_until_eve", groups)
+
+
 def _closed_book() -> Study:
     wording = Wording(
         "Answer the question as of the question date. Reply with the answer alone, in as few words as possible."
@@ -251,6 +262,7 @@ STUDIES = {
         _baselines(),
         _choice(),
         _distant(),
+        _boundary(),
         _closed_book(),
         _likelihood(),
         _distractors(),

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Protocol
 
 from colldate_bench.studies.distractors import mixed
-from colldate_bench.studies.records import Condition, field_value
+from colldate_bench.studies.records import Condition, eve_of, field_value
 from colldate_bench.studies.template import fill
+from colldate_builder.errors import InputError
 from colldate_builder.item import Item, Revision
 from colldate_builder.prompt import Source, compose, written_question_date
 from colldate_builder.support.files import check_version
@@ -33,6 +34,8 @@ def sources_of(item: Item, condition: Condition, newer_first: bool, distractors:
 
 
 def question_day(item: Item, condition: Condition) -> str:
+    if condition.question == "eve":
+        return eve_of(item)
     return item.earlier_date if condition.question == "t0" else item.later_date
 
 
@@ -62,6 +65,7 @@ def render(
 
 def _render_template(
     template: str,
+    protocol: int,
     item: Item,
     condition: Condition,
     newer_first: bool = False,
@@ -71,7 +75,15 @@ def _render_template(
     asked_on = question_day(item, condition)
     if not condition.iso_question_date:
         asked_on = written_question_date(item, asked_on)
-    return fill(template, item.question, asked_on, sources_of(item, condition, newer_first, distractors))
+    sources = sources_of(item, condition, newer_first, distractors)
+    prompt = fill(template, item.question, asked_on, sources)
+    # Protocol 1 took such templates, and its entries are checked by rendering them again.
+    if protocol > 1 and condition.sources == "both" and any(source.timestamp not in prompt for source in sources):
+        raise InputError(
+            "The prompt template hides when a revision was saved, so no model could tell which one holds on the "
+            "question date. Show {{ source.revision_timestamp }} for each source."
+        )
+    return prompt
 
 
 class Renderer(Protocol):
@@ -93,7 +105,7 @@ def renderer(protocol: int, template: str | None = None) -> Renderer:
     """What writes a run's prompts: its own template, or else its protocol."""
     if template is None:
         return PROTOCOLS[protocol]
-    return partial(_render_template, template)
+    return partial(_render_template, template, protocol)
 
 
 def check_protocol(number: int, what: object) -> None:

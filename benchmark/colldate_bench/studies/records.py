@@ -21,7 +21,7 @@ Metric = Literal[
 ]  # fmt: skip
 Pages = Literal[
     "all", "has_previous_day", "asked_on_1st", "asked_on_16th", "prose", "key_value",
-    "closed_book_miss", "closed_book_hit"
+    "closed_book_miss", "closed_book_hit", "held_until_eve",
 ]  # fmt: skip
 
 _RELATIVE_DATE = re.compile(r"(t0|t1|c)([+-]\d{1,5})?")
@@ -41,11 +41,12 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
 
     `older` and `newer` are each revision's field: `t0`, `t1` or `c`, with an offset in days such as `t1+7`;
     or a word, shown as it is; or None for no field. `distractors` counts unrelated sources around the two.
+    The `question` is about `t0`, `t1`, or the `eve`: the day before the newer revision's, when the earlier answer held.
     """
 
     older: str | None = None
     newer: str | None = None
-    question: Literal["t0", "t1"] = "t1"
+    question: Literal["t0", "t1", "eve"] = "t1"
     sources: Literal["both", "newer", "none"] = "both"
     task: Literal["answer", "choice", "likelihood"] = "answer"
     display: Display | None = None
@@ -84,7 +85,7 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     contrasts: dict[str, Contrast]
     description: str = ""
     splits: tuple[str, ...] = (FIXED_SUBSET,)
-    pages: Literal["all", "has_previous_day"] = "all"
+    pages: Literal["all", "has_previous_day", "held_until_eve"] = "all"
     groups: dict[str, tuple[str, ...]] = {}
     tables: str = ""
 
@@ -132,12 +133,19 @@ def field_value(assigned: str, item: Item, revision: Revision) -> str:
     return (date.fromisoformat(base) + offset).isoformat()
 
 
+def eve_of(item: Item) -> str:
+    return (date.fromisoformat(item.newer.timestamp[:10]) - timedelta(days=1)).isoformat()
+
+
 def selects(pages: Pages, item: Item, closed_book_hit: bool | None = None) -> bool:
     match pages:
         case "all":
             return True
         case "has_previous_day":
             return field_value("t1-1", item, item.newer) > item.newer.timestamp[:10]
+        case "held_until_eve":
+            # A real page is known to have kept its earlier value only up to the earlier question's date.
+            return item.fictional or eve_of(item) == item.earlier_date
         case "asked_on_1st" | "asked_on_16th":
             return item.later_date.endswith("-01" if pages == "asked_on_1st" else "-16")
         case "prose" | "key_value":

@@ -11,7 +11,7 @@ from scripted_server import chat, prompt_of
 EXAMPLE = Path(__file__).parents[3] / "examples/no-collection-date.j2"
 SMALL = ("--split", "fictional_record", "--limit", 12)
 ENDING = "{{ question_date }} {{ question }}"
-SOURCES = "{% for source in sources %}{{ source.text }}{% endfor %}"
+SOURCES = "{% for source in sources %}{{ source.revision_timestamp }}{{ source.text }}{% endfor %}"
 
 
 @pytest.fixture
@@ -26,17 +26,18 @@ def with_template(ask, server, tmp_path):
 
 
 def test_a_template_is_the_whole_prompt(with_template, server, shipped):
-    loop = "{% for s in sources %}{{ s.number }}|{{ s.collection_date }}|{{ s.text }}|{% endfor %}"
+    fields = "{{ s.number }}|{{ s.collection_date }}|{{ s.text }}|{{ s.revision_timestamp }}"
+    loop = "{% for s in sources %}" + fields + "{% endfor %}"
     assert with_template(f"Mine {loop}{ENDING}").status == 0
     prompts = [prompt_of(body) for body in server.bodies]
     item = next(item for item in shipped.splits["fictional_record"] if prompts[0].endswith(item.question))
-    assert f"Mine 1|unknown|{item.newer.plain}|{item.later_date} {item.question}" in prompts
-    assert sum(prompt.startswith(f"Mine 1|{item.later_date}|") for prompt in prompts) == 2
+    assert f"Mine 1|unknown|{item.newer.plain}|{item.newer.timestamp}{item.later_date} {item.question}" in prompts
+    assert sum(prompt.startswith(f"Mine 1|{item.later_date}|") for prompt in prompts) == 4
 
 
 def test_a_missing_date_can_be_tested(with_template, server):
-    dated = "{% for s in sources %}{% if s.collection_date %}DATED{% endif %}{{ s.text }}{% endfor %}"
-    with_template(dated + ENDING)
+    dated = "{% for s in sources %}{% if s.collection_date %}DATED{% endif %}{% endfor %}"
+    with_template(dated + SOURCES + ENDING)
     assert {"DATED" in prompt_of(body) for body in server.bodies} == {True, False}
 
 
@@ -54,6 +55,7 @@ def test_the_same_template_saved_on_windows_is_the_same_run(with_template, serve
         (SOURCES + "{{ question_date }}", "hides the question."),
         (SOURCES + "{{ question }}", "hides the question's date"),
         (ENDING, "hides a source"),
+        (SOURCES.replace("revision_timestamp", "collection_date") + ENDING, "hides when a revision was saved"),
         ("{sources} {question}", "hides the question."),
         ("{% for s in sources %}{% if loop.last %}{{ s.text }}{% endif %}{% endfor %}" + ENDING, "hides a source"),
         (
