@@ -1,5 +1,6 @@
 """Tables as Markdown, CSV and LaTeX. Replies and wiki text stay text in each."""
 
+import base64
 import csv
 import io
 import re
@@ -85,6 +86,13 @@ FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
     "csv": ("csv", as_csv),
     "latex": ("tex", as_latex),
 }
+
+
+def saved_forms(table: Table) -> Iterator[tuple[str, str]]:
+    """For a page's links: the name of the table's file in each format, and its content as an address."""
+    for suffix, convert in FORMATS.values():
+        content = base64.b64encode(convert(table).encode()).decode()
+        yield f"{file_name(table.name)}.{suffix}", f"data:application/octet-stream;base64,{content}"
 
 
 def export_tables(tables: Iterable[Table], formats: Iterable[str], folder: Path) -> Iterator[Path]:

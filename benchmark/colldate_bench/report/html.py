@@ -7,6 +7,7 @@ import jinja2
 from colldate_bench.report import wording
 from colldate_bench.report.figures.canvas import inline_svg, svg_address
 from colldate_bench.report.fitting import narrow_parts
+from colldate_bench.report.formats import saved_forms
 from colldate_bench.report.table import interval, p_value
 from colldate_builder import __version__
 
@@ -24,7 +25,7 @@ def environment(*packages: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     pages.globals |= {"version": __version__, "wording": wording}
-    pages.globals |= {"inline_svg": inline_svg, "svg_address": svg_address}
+    pages.globals |= {"inline_svg": inline_svg, "svg_address": svg_address, "saved_forms": saved_forms}
     pages.globals["page_wide_parts"] = partial(narrow_parts, room=_PRINTED_WIDTH)
     pages.filters |= {"interval": interval, "p_value": p_value}
     return pages

@@ -28,6 +28,7 @@ def one_flip_a_page(found: list[Flip]) -> list[Flip]:
 
 def _report_page(run: Run, scored: list[ScoreTable], results: Results) -> str:
     flipped = one_flip_a_page(flips(run, scored))
+    shown_flips = flipped[:FLIPS_SHOWN]
     swaps = {results.model: results.swap_penalty}
     swap_charts = [
         penalties.penalty_by_model(swaps),
@@ -42,12 +43,12 @@ def _report_page(run: Run, scored: list[ScoreTable], results: Results) -> str:
     return template.render(
         results=results,
         spec=run.spec,
-        tables=run_tables,
+        tables=run_tables.all_tables(results, shown_flips),
         swap_charts=list(filter(None, swap_charts)),
         study_charts=study_charts,
         grid=studies.grid_chart(results),
         by_distance=studies.distance_chart(results),
-        flips=[(flip, arms_of(flip, run)) for flip in flipped[:FLIPS_SHOWN]],
+        flips=[(flip, arms_of(flip, run)) for flip in shown_flips],
         flip_count=len(flipped),
         near_misses=list(islice(near_misses(run, scored), _NEAR_MISSES_SHOWN)),
         settings=settings_table(run.spec),

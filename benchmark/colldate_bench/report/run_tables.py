@@ -1,12 +1,13 @@
 """The tables of a run, as plain cells that the terminal, the report and the exports all show."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from colldate_bench.engines.protocol import OUTCOMES
 from colldate_bench.report.losses import loss_of
-from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell, p_cell
-from colldate_bench.report.wording import CUES, condition_words, first_upper, metric_words
+from colldate_bench.report.table import FEWEST_IN_A_GROUP, Number, Table, count_cell, effect_cell, level_cell, p_cell
+from colldate_bench.report.wording import CUES, condition_words, finding_of, first_upper, metric_words, score_name
 from colldate_bench.scoring.flips import Flip
 from colldate_bench.scoring.results import ContrastResult, Level, Results
 from colldate_bench.scoring.statistics import tidy
@@ -33,6 +34,7 @@ _LOSS_NOTE = (
     "Losses are in points, with 95% intervals, and positive is worse: each is the negative of "
     "its contrast in results.json. Holm is the clustered p, corrected for the study's contrasts."
 )
+_GROUP_NOTE = f"Brackets hold 95% intervals. A group of under {FEWEST_IN_A_GROUP} pages is too small for one."
 BRIEF_NOTE = (
     "A loss is in points of right answers, in any wording, unless its row names another measure. Positive is "
     "worse, and brackets hold 95% intervals. Exact is the loss by exact match. --full adds the tests."
@@ -41,6 +43,14 @@ BRIEF_NOTE = (
 
 def digits_of(contrast: ContrastResult) -> int:
     return 2 if contrast.metric == "margin" else 1
+
+
+def score_cell(swap: SwapResult) -> Number:
+    """The robust score, with its interval."""
+    if swap.pages == 1:
+        return level_cell(swap.robust_score)
+    low, high = swap.robust_ci
+    return Number(f"{swap.robust_score:.1f} [{low:.1f}, {high:.1f}]", swap.robust_score, swap.robust_ci)
 
 
 def _control_cells(swap: SwapResult) -> dict[str, str]:
@@ -53,8 +63,8 @@ def _control_cells(swap: SwapResult) -> dict[str, str]:
 
 def _swap_cells(swap: SwapResult) -> dict[str, str]:
     cells: dict[str, str] = {
-        "Finding": swap.finding,
-        "Robust score": level_cell(swap.robust_score),
+        "Finding": finding_of(swap),
+        score_name(swap): score_cell(swap),
         "Pages": count_cell(swap.pages),
         "Selection penalty": effect_cell(swap.selection),
         "  Selection, newer matches": level_cell(swap.selection.newer_matches),
@@ -113,10 +123,11 @@ def swap_table(results: Results, splits: Sequence[str] = ()) -> Table:
 def finding_table(results: Results) -> Table:
     rows = []
     for split, swap in results.swap_penalty.items():
-        scores = [count_cell(swap.pages), level_cell(swap.robust_score)]
+        scores = [count_cell(swap.pages), score_cell(swap)]
         penalties = [effect_cell(swap.selection), effect_cell(swap.exact_match)]
-        rows.append([split, swap.finding, *scores, *penalties])
-    header = ["Split", "Finding", "Pages", "Robust score", "Selection penalty", "EM penalty"]
+        rows.append([split, finding_of(swap), *scores, *penalties])
+    score = score_name(next(iter(results.swap_penalty.values())))
+    header = ["Split", "Finding", "Pages", score, "Selection penalty", "EM penalty"]
     return Table("findings", "Findings, with 95% intervals", header, rows, text_columns=2)
 
 
@@ -232,17 +243,16 @@ def predicate_table(results: Results) -> Table:
 
 def cue_and_year_tables(results: Results) -> Iterator[Table]:
     """The selection penalty by cue and by year. Older datasets record no cues."""
-    by_cue = []
-    by_year = []
+    rows: dict[str, list[list[str]]] = defaultdict(list)
     for split, swap in results.swap_penalty.items():
-        for cue, effect in swap.by_cue.items():
-            by_cue.append([split, CUES.get(cue, cue), count_cell(effect.pages), effect_cell(effect)])
-        for year, effect in sorted(swap.by_year.items()):
-            by_year.append([split, year, count_cell(effect.pages), effect_cell(effect)])
-    for part, rows in (("cue", by_cue), ("year", by_year)):
-        if rows:
-            header = ["Split", part.capitalize(), "Pages", "Selection penalty"]
-            yield Table(f"{part}s", f"The swap by {part}", header, rows, text_columns=2)
+        groups = [("cue", CUES.get(cue, cue), effect) for cue, effect in swap.by_cue.items()]
+        groups += [("year", year, effect) for year, effect in swap.by_year.items()]
+        for part, group, effect in groups:
+            penalty = effect_cell(effect, fewest_pages=FEWEST_IN_A_GROUP)
+            rows[part].append([split, group, count_cell(effect.pages), penalty])
+    for part, found in rows.items():
+        header = ["Split", part.capitalize(), "Pages", "Selection penalty"]
+        yield Table(f"{part}s", f"The swap by {part}", header, found, text_columns=2, notes=(_GROUP_NOTE,))
 
 
 def flip_table(flips: Sequence[Flip]) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import asdict
 
+from colldate_bench.engines.setup import Setup
 from colldate_bench.report.table import Table
 from colldate_bench.runs.spec import RunSpec
 
@@ -24,14 +25,18 @@ def _spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
+def fixes_of(setup: Setup) -> dict[str, str]:
+    """What was added to the model as it comes: a prompt's text or an adapter's name, by its kind."""
+    fixes = {"system message": setup.system, "prompt template": setup.prompt, "adapter": setup.adapter}
+    return {kind: text for kind, text in fixes.items() if text is not None}
+
+
 def settings_table(spec: RunSpec) -> Table:
     setup = spec.setup
     settings: dict[str, object] = {
         "engine": setup.engine,
         "weights": setup.weights or "not known",
-        "adapter": setup.adapter,
-        "system message": setup.system,
-        "prompt template": setup.prompt,
+        **fixes_of(setup),
         "engine options": setup.options or None,
     }
     if setup.engine != "function":  # A function gets the prompt alone, and decodes as it likes.

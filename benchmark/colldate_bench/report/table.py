@@ -5,6 +5,9 @@ from typing import NamedTuple, Self
 
 from colldate_bench.scoring.statistics import Effect
 
+# Resampling fewer pages gives an interval that is far too narrow, often a single point.
+FEWEST_IN_A_GROUP = 10
+
 
 class Table(NamedTuple):
     """The first `text_columns` hold text, which may come from a page or a model.
@@ -37,21 +40,29 @@ class Number(str):
         return cell
 
 
-def signed_interval(estimate: float, ci: tuple[float, float], digits: int = 1) -> str:
+def signed_interval(estimate: float, ci: tuple[float, float] | None, digits: int = 1) -> str:
+    if ci is None:
+        return f"{estimate:+z.{digits}f}"
     low, high = ci
     return f"{estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
 
 
+def shown_ci(effect: Effect, fewest_pages: int = 2) -> tuple[float, float] | None:
+    """One page has no spread to resample, so it never has an interval."""
+    return effect.ci if effect.pages >= fewest_pages else None
+
+
 def interval(effect: Effect, digits: int = 1) -> str:
-    return signed_interval(effect.estimate, effect.ci, digits)
+    return signed_interval(effect.estimate, shown_ci(effect), digits)
 
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def effect_cell(effect: Effect, digits: int = 1) -> Number:
-    return Number(interval(effect, digits), effect.estimate, effect.ci)
+def effect_cell(effect: Effect, digits: int = 1, fewest_pages: int = 2) -> Number:
+    ci = shown_ci(effect, fewest_pages)
+    return Number(signed_interval(effect.estimate, ci, digits), effect.estimate, ci)
 
 
 def level_cell(level: float) -> Number:

@@ -2,6 +2,8 @@
 
 import re
 
+from colldate_bench.scoring.finding import Finding
+from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.records import FIXED_SUBSET
 from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, OPEN_RECORD, PAIRED
 
@@ -31,6 +33,11 @@ SPLIT_MEANINGS = {
     FICTIONAL: "invented records, which no model can remember",
     OPEN_RECORD: "real changes in public records that are kept in git",
 }
+
+PROTOCOL_1_SCORE = (
+    "Protocol 1 asked too little for a robust score. Its own score is half for pages right in the four swap prompts "
+    "and half for an earlier question without dates. A shortcut can earn it, so it ranks nothing."
+)
 
 UNINFORMATIVE = "† Seldom exactly right, so exact match says little."
 
@@ -94,6 +101,21 @@ def first_upper(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def is_protocol_1(swap: SwapResult) -> bool:
+    return swap.earlier_shift is None
+
+
+def score_name(swap: SwapResult) -> str:
+    return "Protocol 1 score" if is_protocol_1(swap) else "Robust score"
+
+
+def finding_of(swap: SwapResult) -> Finding:
+    """The finding to show. Protocol 1 tested one direction, and so cleared models that clearly move in the other."""
+    if is_protocol_1(swap) and swap.finding == "unaffected" and swap.selection.significant:
+        return "affected"
+    return swap.finding
+
+
 def split_meaning(split: str) -> str:
     return SPLIT_MEANINGS.get(split, "a split of this dataset's own")
 
@@ -105,6 +127,8 @@ def loss_words(study: str, contrast: str) -> str:
     for name, words in _QUALIFIER_WORDS.items():
         qualifiers = qualifiers.replace(name, words)
     words = _LOSSES.get((study, stem), stem)
+    if study == "roles":
+        words = f"A shared date: {stem}"
     words = words.replace(" minus original", ": extra loss over the original")
     words = words.replace(" minus none", ": extra loss over none")
     words = words.replace(" minus ", ", against ")

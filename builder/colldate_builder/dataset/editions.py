@@ -31,6 +31,12 @@ def latest_edition() -> str:
     return list(editions())[-1]
 
 
+def widest_edition(name: str) -> str:
+    """The last edition that asks all of this one's prompts. Results compare where this is the same."""
+    edition = editions().get(name)
+    return widest_edition(edition.within) if edition and edition.within else name
+
+
 def edition_of(content_hash: str) -> str:
     for name, edition in editions().items():
         if edition.hash == content_hash:

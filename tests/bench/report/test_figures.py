@@ -31,7 +31,8 @@ def test_matplotlib_loads_only_to_draw():
 
 
 def test_marks_stand_at_their_estimates_and_bars_span_their_intervals(swap):
-    swap = replace(swap, estimate=5.0, ci=(1.0, 9.0), selection=replace(swap.selection, estimate=30.0, ci=(20.0, 45.0)))
+    exact = replace(swap.exact_match, estimate=5.0, ci=(1.0, 9.0))
+    swap = replace(swap, exact_match=exact, selection=replace(swap.selection, estimate=30.0, ci=(20.0, 45.0)))
     figure = Figure()
     figures.penalty_by_model({"model": {"split": swap}}).draw(figure)
     lines = figure.axes[0].lines
@@ -55,7 +56,9 @@ def test_a_year_of_few_pages_is_left_out(swap):
 
 
 def test_a_chart_too_tall_for_a_page_comes_in_parts_on_one_scale(swap):
-    splits = {f"split {number}": replace(swap, ci=(-number, 0)) for number in range(5)}
+    splits = {
+        f"split {number}": replace(swap, selection=replace(swap.selection, ci=(-number, 0))) for number in range(5)
+    }
     first, second = figures.penalty_by_model({f"model {number}": splits for number in range(8)}).in_parts()
     assert (first.name, second.name) == ("figure-penalty", "figure-penalty-part-2")
     assert len(first.groups) + len(second.groups) == 5

@@ -24,7 +24,8 @@ def test_exports_keep_replies_as_text(bench, hostile_run, hostile_reply):
     assert r"=cmd\|\<script\>alert(1)\</script\> \\input{x} 100% \[a\](b) \* |" in (tables / "flips.md").read_text(
         "utf-8"
     )
-    assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*}" in (tables / "flips.tex").read_text("utf-8")
+    latex = (tables / "flips.tex").read_text("utf-8").replace(r"\allowbreak{}", "")
+    assert r"\textbackslash{}input\{x\} 100\% {[}a{]}(b) {*}" in latex
     assert "+100.0 [+100.0, +100.0]" in (tables / "swap.md").read_text("utf-8")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, Group, Point, Row
+from colldate_bench.report.table import FEWEST_IN_A_GROUP, shown_ci
 from colldate_bench.report.wording import CUES, UNINFORMATIVE, count_of
 from colldate_bench.scoring.statistics import Effect
 from colldate_bench.scoring.swap_result import SwapResult
@@ -11,15 +12,11 @@ from colldate_bench.scoring.swap_result import SwapResult
 Penalties = Mapping[str, Mapping[str, SwapResult]]
 
 PENALTY_AXIS = "Swap penalty in points (positive is worse)"
-# Resampling fewer pages than this gives an interval that is far too narrow, often a single point.
-_FEWEST_FOR_A_BAR = 10
-BARS = f"Bars are 95% intervals; a row of under {_FEWEST_FOR_A_BAR} pages has none."
+BARS = f"Bars are 95% intervals; a row of under {FEWEST_IN_A_GROUP} pages has none."
 
 
 def point_of(effect: Effect) -> Point:
-    if effect.pages < _FEWEST_FOR_A_BAR:
-        return Point(effect.estimate, None)
-    return Point(effect.estimate, effect.ci)
+    return Point(effect.estimate, shown_ci(effect, FEWEST_IN_A_GROUP))
 
 
 def penalty_row(label: str, swap: SwapResult) -> Row:
@@ -81,7 +78,7 @@ def penalty_by_cue(penalties: Penalties) -> Forest | None:
 def _by_year(swap: SwapResult) -> dict[str, Effect]:
     """A year of a page or two would give the largest mark, and mean the least."""
     years = sorted(swap.by_year.items())
-    return {year: effect for year, effect in years if effect.pages >= _FEWEST_FOR_A_BAR}
+    return {year: effect for year, effect in years if effect.pages >= FEWEST_IN_A_GROUP}
 
 
 def penalty_by_year(penalties: Penalties) -> Forest | None:
@@ -91,7 +88,7 @@ def penalty_by_year(penalties: Penalties) -> Forest | None:
         return None
     caption = (
         "The year is that of the newer revision, and years also differ in their kinds of fact. "
-        f"The number of pages is in brackets; a year of under {_FEWEST_FOR_A_BAR} is left out. "
+        f"The number of pages is in brackets; a year of under {FEWEST_IN_A_GROUP} is left out. "
         "Bars are 95% intervals."
     )
     return Forest("figure-year", "The swap by the year of the change", caption, PENALTY_AXIS, groups)

@@ -24,6 +24,7 @@ from colldate_builder.support.files import file_name
 _SERIES = {"em": EXACT_MATCH, "margin": LIKELIHOOD}
 _POINTS_AXIS = "Points lost (positive is worse)"
 _NATS_AXIS = "Margin lost, in nats (positive is worse)"
+_LOSS = "Each row gives the points that its first condition loses."
 _MARGIN = "The margin is how much likelier the model finds the right answer than the outdated one."
 
 # The swaps, by how many days from the question date they put the two revisions.
@@ -68,7 +69,9 @@ def study_charts(results: Results, study: Study) -> Iterator[Forest]:
     title = f"The {study.name} study"
     if in_points:
         groups, footnote = _by_split(results, in_points)
-        caption = f"{study.description}. {BARS}".removeprefix(". ")
+        # A description may name a difference, and the chart shows its negative.
+        about = study.description.replace(" minus ", " against ")
+        caption = f"{about}. {_LOSS} {BARS}".removeprefix(". ")
         yield Forest(name, title, caption, _POINTS_AXIS, groups, footnote=footnote)
     if in_nats:
         groups, _ = _by_split(results, in_nats)

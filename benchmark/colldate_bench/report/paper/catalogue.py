@@ -14,7 +14,7 @@ from colldate_bench.studies.builtin import (
     OLDER,
     STUDIES,
 )
-from colldate_bench.studies.records import Metric
+from colldate_bench.studies.records import Metric, Study
 from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, PAIRED
 
 _QUESTIONS = ("earlier question", "later question")
@@ -22,6 +22,7 @@ _ROLES = ("collection", "administrative", "publication", "last modified")
 VARIANTS = [name for name in STUDIES["prompts"].contrasts if " minus " not in name]
 _BOTH_ANSWERS: tuple[Metric, ...] = ("em", "earlier_em")
 _PAIRED_LEVELS = "Levels are percentages; in exact match, later answer / earlier answer."
+_MARGIN = "A margin is log P(later answer) minus log P(earlier answer), in nats, with a nominal 95% interval."
 _OWN_DATASET = "--dataset YOUR_DATASET --out NEW_FOLDER"
 
 _LATER = change("Later answer", "swap")
@@ -108,7 +109,7 @@ TABLES = (
         "swap",
         (_EARLIER, change("Earlier answer only", "swap", "earlier_only"), _LATER),
         (f"--split {PAIRED} --split {DISJOINT}",),
-        views.real_pages,
+        views.REAL_PAGES,
         note="“Earlier answer only” counts replies that name that answer and not the later one.",
     ),
     PaperTable(
@@ -142,6 +143,7 @@ TABLES = (
             change("English minus ISO", "swap, English minus ISO")._replace(split=ENGLISH),
         ),
         (f"--split {FICTIONAL} --split {ENGLISH}",),
+        views.on_splits(FICTIONAL, ENGLISH),
     ),
     PaperTable(
         6,
@@ -149,7 +151,7 @@ TABLES = (
         "swap",
         (*_SWAP_ARMS, _LATER, _EARLIER),
         ("--thinking on --split fixed_subset", "--sampled --split fixed_subset"),
-        views.sampled_or_thinking,
+        views.SAMPLED_OR_THINKING,
     ),
     PaperTable(
         7,
@@ -206,7 +208,7 @@ TABLES = (
         "swap",
         (_LATER, _EARLIER),
         (f"--split {PAIRED}",),
-        views.pages_that_show_their_answers,
+        views.SHOWN_ANSWERS,
     ),
     PaperTable(
         19,
@@ -263,7 +265,7 @@ TABLES = (
         "baselines",
         _on_each_question("shared minus unknown"),
         (f"--study baselines {_OWN_DATASET}",),
-        views.further_cohorts,
+        views.FURTHER_COHORTS,
         adjusted_p=True,
     ),
     PaperTable(
@@ -280,7 +282,7 @@ TABLES = (
         "swap",
         (_LATER, _EARLIER),
         ("--thinking on --split fixed_subset",),
-        views.each_seed,
+        views.EACH_SEED,
         row_header="Seed",
     ),
     PaperTable(
@@ -289,6 +291,7 @@ TABLES = (
         "baselines",
         _on_each_question("shared minus unknown"),
         ("--study baselines --thinking on", "--study baselines --sampled"),
+        views.BOTH_MODES,
         row_header="Mode",
     ),
     PaperTable(
@@ -305,7 +308,7 @@ TABLES = (
         "distant",
         _distant(),
         (f"--study distant {_OWN_DATASET}",),
-        views.further_cohorts,
+        views.FURTHER_COHORTS,
         row_header="Days after",
     ),
     PaperTable(
@@ -335,7 +338,7 @@ TABLES = (
             change("Swap, earlier answer", "swap", "earlier_em"),
         ),
         (f"--split {FICTIONAL}",),
-        views.fictional_records,
+        views.on_splits(FICTIONAL),
         note=_PAIRED_LEVELS,
     ),
     PaperTable(
@@ -344,7 +347,7 @@ TABLES = (
         "swap",
         (change("Prose", "swap, prose"), change("Key-value", "swap, key-value")),
         (f"--split {FICTIONAL}",),
-        views.fictional_records,
+        views.on_splits(FICTIONAL),
     ),
     PaperTable(
         35,
@@ -356,7 +359,7 @@ TABLES = (
             change("English swap, earlier answer", "swap", "earlier_em"),
         ),
         (f"--split {ENGLISH}",),
-        views.english_dates,
+        views.on_splits(ENGLISH),
         note=_PAIRED_LEVELS,
     ),
     PaperTable(
@@ -365,28 +368,14 @@ TABLES = (
         "swap",
         (*_SWAP_ARMS, _LATER, _EARLIER, level("Older matches, names later", OLDER, "later_mention")),
         (f"--effort high --split {FICTIONAL}", f"--effort low --split {FICTIONAL}"),
-        views.fictional_with_effort,
+        views.FICTIONAL_WITH_EFFORT,
     ),
 )
 
-OWN_TABLES = (
-    PaperTable(
-        None,
-        "The swap among unrelated sources",
-        "distractors",
-        tuple(change(name, name) for name in STUDIES["distractors"].contrasts),
-        ("--study distractors",),
-        models_across=True,
-    ),
-    PaperTable(
-        None,
-        "The swap's shift in likelihood",
-        "likelihood",
-        (change("Margin", "swap", "margin"),),
-        ("--study likelihood",),
-        note="The margin is log P(later answer) minus log P(earlier answer), in nats, with a nominal 95% interval.",
-    ),
-)
 
-# The one table that pairs two runs of a model.
-THINKING_AGAINST_SAMPLED = 28
+def table_of_contrasts(study: Study) -> PaperTable:
+    """For a study that the paper lacks, such as `boundary`."""
+    measures = tuple(change(first_upper(name), name, each.metric) for name, each in study.contrasts.items())
+    in_nats = any(measure.metric == "margin" for measure in measures)
+    title = f"The {study.name} study"
+    return PaperTable(None, title, study.name, measures, (), models_across=not in_nats, note=_MARGIN if in_nats else "")

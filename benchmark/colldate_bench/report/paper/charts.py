@@ -10,7 +10,7 @@ from colldate_bench.report.figures.studies import grid_levels, loss_row
 from colldate_bench.report.paper.catalogue import VARIANTS
 from colldate_bench.report.paper.published import CREDIT, published
 from colldate_bench.report.paper.sources import Cohort, Source, by_split
-from colldate_bench.report.paper.views import real_pages
+from colldate_bench.report.paper.views import REAL_PAGES
 from colldate_bench.report.wording import UNINFORMATIVE, first_upper
 from colldate_bench.scoring.swap_result import SwapResult
 
@@ -78,7 +78,7 @@ def _breakdowns(sources: Sequence[Source]) -> Iterator[Forest]:
     for source in sources:
         by_cohort = penalties.setdefault(source.label, {})
         for table in source.tables_of("swap"):
-            if real_pages(source, table):
+            if REAL_PAGES.accepts(source, table):
                 by_cohort[str(source.cohort(table))] = source.results.swap_penalty[table.split]
     for chart in filter(None, (penalty_by_cue(penalties), penalty_by_year(penalties))):
         yield chart.negated(_AXIS)

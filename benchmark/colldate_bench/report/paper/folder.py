@@ -9,7 +9,7 @@ import msgspec
 from colldate_bench.report.figures import Chart, figure_files
 from colldate_bench.report.html import environment
 from colldate_bench.report.paper import overview
-from colldate_bench.report.paper.catalogue import OWN_TABLES, TABLES
+from colldate_bench.report.paper.catalogue import TABLES, table_of_contrasts
 from colldate_bench.report.paper.charts import charts_of
 from colldate_bench.report.paper.published import CITATION
 from colldate_bench.report.paper.sheets import Sheet, sheet_of
@@ -74,15 +74,23 @@ def _gaps(sheets: Sequence[Sheet], sources: Sequence[Source]) -> Iterator[Gap]:
         yield Gap(what, tuple(_on_the_runs_edition(each, sources) for each in flags))
 
 
-def _warnings(sources: Sequence[Source]) -> Iterator[str]:
+def _unused_parts(source: Source) -> Iterator[str]:
+    scored = {(table.study.name, table.split) for table in source.tables}
+    for task in source.run.spec.tasks:
+        if task.study not in STUDIES:
+            yield f"{source.place}: the study {task.study} is your own, so only its report shows it."
+        elif (task.study, task.split) not in scored:
+            yield f"{source.place}: {task.study} has no finished page of {task.split}, so no table shows that."
+
+
+def _warnings(sources: Sequence[Source], sheets: Sequence[Sheet]) -> Iterator[str]:
     for source in sources:
         if not source.results.complete:
             yield f"{source.place} is incomplete, so only its finished pages are counted."
         else:
             yield from (f"{source.place}: {warning}" for warning in source.results.warnings)
-        for study in source.run.spec.studies:
-            if study not in STUDIES:
-                yield f"{source.place}: the study {study} is your own, so only its report shows it."
+        yield from _unused_parts(source)
+    yield from (f"{sheet.short_name} {sheet.left_out}" for sheet in sheets if sheet.left_out)
     yield from mixed_pages(sources)
 
 
@@ -94,10 +102,13 @@ def assemble(sources: Sequence[Source], with_published: bool = False) -> Paper:
         overview.families_sheet(families),
         overview.models_sheet(sources),
     ]
-    found += [sheet_of(table, sources, families, with_published) for table in (*OWN_TABLES, *TABLES)]
+    of_the_paper = {table.study for table in TABLES}
+    own_tables = [table_of_contrasts(study) for name, study in STUDIES.items() if name not in of_the_paper]
+    found += [sheet_of(table, sources, families, with_published) for table in (*own_tables, *TABLES)]
     sheets = sorted(filter(None, found), key=lambda sheet: sheet.number or 0)
     charts = charts_of(sources, with_published)
-    return Paper(sources, sheets, charts, list(_gaps(sheets, sources)), list(_warnings(sources)))
+    warnings = list(dict.fromkeys(_warnings(sources, sheets)))
+    return Paper(sources, sheets, charts, list(_gaps(sheets, sources)), warnings)
 
 
 def _files(paper: Paper, command: str) -> dict[str, str | bytes]:

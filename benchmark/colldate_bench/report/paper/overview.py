@@ -7,11 +7,12 @@ from colldate_bench.report.losses import negated
 from colldate_bench.report.paper.sheets import CHANGES, INCOMPLETE, SELECTION, SWAP_SIGN, Sheet
 from colldate_bench.report.paper.sources import Cohort, Source, by_split
 from colldate_bench.report.paper.values import Families
-from colldate_bench.report.settings import in_words
+from colldate_bench.report.settings import fixes_of, in_words
 from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell
-from colldate_bench.report.wording import TERMS, UNINFORMATIVE
+from colldate_bench.report.wording import TERMS, UNINFORMATIVE, finding_of, is_protocol_1
 
 _FINDING_HEADER = ["Model", "Finding", "Robust score", "Swap, selection", "Swap, exact match"]
+_NO_SCORE = "A run of protocol 1 asked too little for a robust score."
 
 
 def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
@@ -19,28 +20,33 @@ def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
     for source in sources:
         for table in source.tables_of("swap"):
             swap = source.results.swap_penalty[table.split]
+            score = "" if is_protocol_1(swap) else level_cell(swap.robust_score)
             exact = effect_cell(negated(swap.exact_match))
             if not swap.exact_match.informative:
                 exact = Number(f"{exact}†", exact.value, exact.ci)
-            figures = [level_cell(swap.robust_score), effect_cell(negated(swap.selection)), exact]
-            by_cohort.setdefault(source.cohort(table), []).append([source.label, swap.finding, *figures])
+            row = [source.label, finding_of(swap), score, effect_cell(negated(swap.selection)), exact]
+            by_cohort.setdefault(source.cohort(table), []).append(row)
     return by_cohort
 
 
 def findings_sheet(sources: Sequence[Source]) -> Sheet | None:
     panels = []
     records = []
-    for cohort, rows in by_split(_finding_rows(sources)):
+    by_cohort = _finding_rows(sources)
+    for cohort, rows in by_split(by_cohort):
         panels.append(Table("findings", str(cohort), _FINDING_HEADER, rows, text_columns=2))
-        records += [[cohort.split, cohort.edition, count_cell(len(cohort.ids)), *row] for row in rows]
+        place = [cohort.split, cohort.edition, count_cell(cohort.protocol), count_cell(len(cohort.ids))]
+        records += [[*place, *row] for row in rows]
     if not panels:
         return None
     notes = [CHANGES, SWAP_SIGN, SELECTION, f"Robust score: {TERMS['Robust score']}"]
+    if any(cohort.protocol == 1 for cohort in by_cohort):
+        notes.append(_NO_SCORE)
     if any(record[-1].endswith("†") for record in records):
         notes.append(UNINFORMATIVE)
     if not all(source.results.complete for source in sources):
         notes.append(INCOMPLETE)
-    flat = Table("findings", "", ["Split", "Edition", "Pages", *_FINDING_HEADER], records)
+    flat = Table("findings", "", ["Split", "Edition", "Protocol", "Pages", *_FINDING_HEADER], records)
     return Sheet(None, "findings", "Findings", notes, panels, as_csv(flat))
 
 
@@ -84,8 +90,9 @@ def models_sheet(sources: Sequence[Source]) -> Sheet:
         setup = source.run.spec.setup
         weights = (setup.weights or "not known")[:12]
         row = [source.label, setup.model, weights, source.results.mode, in_words(setup.seeds)]
+        row.append(in_words(fixes_of(setup)))
         if row not in rows:  # One model may come in several folders.
             rows.append(row)
-    header = ["Label", "Model", "Weights", "Mode", "Seeds"]
+    header = ["Label", "Model", "Weights", "Mode", "Seeds", "Fix"]
     note = "Weights are the start of a commit or of a hash of the files. A server's cannot be known."
     return _sheet(11, "The models", Table("models", "", header, rows, len(header)), note)

@@ -1,11 +1,9 @@
 """A table of the paper is data: what to measure, from which study, of which runs."""
 
-from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from colldate_bench.report.paper.sources import Source
+from colldate_bench.report.paper.views import ANY_RUN, View
 from colldate_bench.scoring.results import BY_SELECTION
-from colldate_bench.scoring.scores import ScoreTable
 from colldate_bench.studies.records import Metric
 
 
@@ -40,14 +38,6 @@ def pages(column: str, contrast: str, row: str = "") -> Measure:
     return Measure("pages", column, contrast, row=row)
 
 
-# Given a run's scores on one split, the views of them that a table shows, each with its row's label.
-Views = Callable[[Source, ScoreTable], Iterable[tuple[str, ScoreTable]]]
-
-
-def whole(source: Source, table: ScoreTable) -> list[tuple[str, ScoreTable]]:
-    return [("", table)]
-
-
 class PaperTable(NamedTuple):
     """`flags` are those of the `colldate-bench` commands that fill it, one string a command.
 
@@ -59,7 +49,7 @@ class PaperTable(NamedTuple):
     study: str
     measures: tuple[Measure, ...]
     flags: tuple[str, ...]
-    views: Views = whole
+    view: View = ANY_RUN
     row_header: str = ""
     models_across: bool = False
     adjusted_p: bool = False

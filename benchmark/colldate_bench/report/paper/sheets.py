@@ -7,19 +7,20 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from colldate_bench.report.formats import csv_text
-from colldate_bench.report.paper.catalogue import THINKING_AGAINST_SAMPLED
 from colldate_bench.report.paper.panels import Rows, as_table, panels_of, transposed
 from colldate_bench.report.paper.published import CITATION, CREDIT, Published, as_number, published
 from colldate_bench.report.paper.records import PaperTable
 from colldate_bench.report.paper.sources import Source
 from colldate_bench.report.paper.values import Families, Value, thinking_against_sampled, values_of
-from colldate_bench.report.table import Table
+from colldate_bench.report.paper.views import BOTH_MODES
+from colldate_bench.report.table import Table, shown_ci
 from colldate_bench.report.wording import UNINFORMATIVE
 
 CHANGES = "Changes are in points, with nominal 95% intervals."
 SWAP_SIGN = "A swap is older matches minus newer matches, so a loss is negative."
 SELECTION = "Selection, which is not in the paper, accepts the right answer in any wording."
 INCOMPLETE = "An incomplete run counts only its finished pages."
+_EARLIER_SIGN = "The earlier answer is the wrong one, so there a rise is the harm."
 _LEVELS = "Levels are percentages of replies."
 _NO_SWAP = ("observed", "roles", "baselines", "choice")
 
@@ -27,7 +28,8 @@ _NO_SWAP = ("observed", "roles", "baselines", "choice")
 class Sheet(NamedTuple):
     """`number` is None for a table that is not the paper's. `published` are the paper's own panels.
 
-    A partial sheet lacks a column, since no run has that column's split.
+    A partial sheet lacks a column, since no run has that column's split. `left_out` names the runs of its
+    study that it does not show, and says why.
     """
 
     number: int | None
@@ -38,6 +40,11 @@ class Sheet(NamedTuple):
     csv: str
     published: Sequence[Table] = ()
     is_partial: bool = False
+    left_out: str = ""
+
+    @property
+    def short_name(self) -> str:
+        return f"The table {self.name}" if self.number is None else f"Table {self.number}"
 
     @property
     def heading(self) -> str:
@@ -83,7 +90,7 @@ def _record(value: Value) -> _Record:
     )
     if effect := value.effect:
         record.pages = effect.pages
-        record.ci_low, record.ci_high = effect.ci
+        record.ci_low, record.ci_high = shown_ci(effect) or (None, None)
         record.p, record.p_cluster = effect.p, effect.p_cluster
     if value.adjusted:
         record.p_holm, record.p_cluster_holm = value.adjusted
@@ -121,6 +128,7 @@ def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families)
     wanted = {
         CHANGES: "change" in kinds and in_points,
         SWAP_SIGN: "change" in kinds and paper_table.study not in _NO_SWAP,
+        _EARLIER_SIGN: any(value.measure.metric.startswith("earlier") for value in values if value.effect),
         _LEVELS: "level" in kinds and not paper_table.note.startswith("Levels"),
         paper_table.note: bool(paper_table.note),
         adjusted: paper_table.adjusted_p,
@@ -131,11 +139,20 @@ def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families)
     return [note for note, applies in wanted.items() if applies]
 
 
+def _left_out(paper_table: PaperTable, sources: Sequence[Source], values: Sequence[Value]) -> str:
+    shown = {value.source for value in values} | {value.paired_with for value in values}
+    absent = [source for source in sources if source.tables_of(paper_table.study) and source not in shown]
+    if not absent:
+        return ""
+    places = ", ".join(source.place for source in absent)
+    return f"takes only {paper_table.view.takes}, so it leaves out {places}."
+
+
 def sheet_of(
     paper_table: PaperTable, sources: Sequence[Source], families: Families, with_published: bool
 ) -> Sheet | None:
     """None where no run has a figure for the table."""
-    if paper_table.number == THINKING_AGAINST_SAMPLED:
+    if paper_table.view is BOTH_MODES:
         values = list(thinking_against_sampled(paper_table, sources))
     else:
         values = list(values_of(paper_table, sources, families))
@@ -160,4 +177,5 @@ def sheet_of(
         csv_text([_Record.__struct_fields__, *map(astuple, records)]),
         published_panels,
         is_partial=any(measure.split not in filled for measure in paper_table.measures),
+        left_out=_left_out(paper_table, sources, values),
     )

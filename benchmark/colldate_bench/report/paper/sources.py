@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 
 from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.spec import DatasetId
 from colldate_bench.scoring.results import Results, summarise
 from colldate_bench.scoring.scores import ScoreTable, score_run
-from colldate_builder.dataset.editions import UNOFFICIAL
+from colldate_bench.studies.prompts import PROTOCOL
+from colldate_builder.dataset.editions import UNOFFICIAL, widest_edition
 from colldate_builder.errors import InputError
 
 Rows = TypeVar("Rows")
@@ -22,20 +22,26 @@ _USUAL_MODES = ("greedy", "own decoding")
 class Cohort(NamedTuple):
     """The pages behind a figure. Only figures of equal cohorts share a panel."""
 
-    dataset: DatasetId
+    edition: str
     protocol: int
     split: str
     ids: frozenset[str]
     predicates: int
 
     @property
-    def edition(self) -> str:
-        if self.dataset.edition == UNOFFICIAL:
-            return f"{UNOFFICIAL} {self.dataset.hash[:8]}"
-        return self.dataset.edition
+    def pages(self) -> str:
+        words = f"{count_of(len(self.ids), 'page')}, edition {self.edition}"
+        return words if self.protocol == PROTOCOL else f"{words}, protocol {self.protocol}"
 
     def __str__(self) -> str:
-        return f"{self.split}, {count_of(len(self.ids), 'page')}, edition {self.edition}"
+        return f"{self.split}, {self.pages}"
+
+
+def _edition_of(run: Run) -> str:
+    dataset = run.spec.dataset
+    if dataset.edition == UNOFFICIAL:
+        return f"{UNOFFICIAL} {dataset.hash[:12]}"
+    return widest_edition(dataset.edition)
 
 
 def by_split(found: Mapping[Cohort, Rows]) -> list[tuple[Cohort, Rows]]:
@@ -58,7 +64,7 @@ class Source:
         spec = self.run.spec
         ids = frozenset(item.id for item in table.items)
         predicates = {item.predicate for item in table.items}
-        return Cohort(spec.dataset, spec.protocol, table.split, ids, len(predicates))
+        return Cohort(_edition_of(self.run), spec.protocol, table.split, ids, len(predicates))
 
     def tables_of(self, study: str) -> list[ScoreTable]:
         return [table for table in self.tables if table.study.name == study]
@@ -76,15 +82,15 @@ def _on_common_pages(runs: Sequence[Run], scored: list[list[ScoreTable]]) -> lis
     for run, tables in zip(runs, scored, strict=True):
         for table in tables:
             ids = {item.id for item in table.items}
-            place = (run.spec.dataset.hash, table.study.name, table.split)
+            place = (_edition_of(run), table.study.name, table.split)
             common[place] = common.get(place, ids) & ids
     for (_, study, split), ids in common.items():
         if not ids:
             raise InputError(f"The runs of {study} on {split} share no page. Leave out --common-pages.")
     cut = []
     for run, tables in zip(runs, scored, strict=True):
-        dataset = run.spec.dataset.hash
-        cut.append([on_pages(each, common[dataset, each.study.name, each.split]) for each in tables])
+        edition = _edition_of(run)
+        cut.append([on_pages(each, common[edition, each.study.name, each.split]) for each in tables])
     return cut
 
 
@@ -151,9 +157,9 @@ def mixed_pages(sources: Sequence[Source]) -> list[str]:
     for (study, split), cohorts in found.items():
         if len(cohorts) == 1:
             continue
-        sizes = [f"{len(cohort.ids):,} of edition {cohort.edition}" for cohort in cohorts]
-        sentence = f"{study} on {split} was run on different pages ({'; '.join(sizes)}), so each set has its own panel."
-        if len({cohort.dataset for cohort in cohorts}) < len(cohorts):
+        sets = "; ".join(cohort.pages for cohort in cohorts)
+        sentence = f"{study} on {split} was run on different pages or protocols ({sets}), so each has its own panel."
+        if len({(cohort.edition, cohort.protocol) for cohort in cohorts}) < len(cohorts):
             sentence += " --common-pages compares runs of one edition on the pages that they share."
         sentences.append(sentence)
     return sentences

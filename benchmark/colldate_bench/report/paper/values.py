@@ -41,6 +41,7 @@ class Value(NamedTuple):
     effect: Effect | None = None
     adjusted: Adjusted | None = None
     uninformative: bool = False
+    paired_with: Source | None = None
 
 
 def holm_families(sources: Sequence[Source]) -> Families:
@@ -102,13 +103,16 @@ def values_of(paper_table: PaperTable, sources: Sequence[Source], families: Fami
     measures = _with_selection(paper_table.measures)
     for source in sources:
         for table in source.tables_of(paper_table.study):
+            if not paper_table.view.accepts(source, table):
+                continue
+            parts = paper_table.view.parts(source, table)
             wanted = [measure for measure in measures if measure.split in (None, table.split)]
-            for (row, view), measure in product(paper_table.views(source, table), wanted):
-                value = _measured(source, view, measure._replace(row=row or measure.row))
+            for (row, part), measure in product(parts.items(), wanted):
+                value = _measured(source, part, measure._replace(row=row or measure.row))
                 if value is None:
                     continue
                 # A part of the pages or of the seeds describes, and is no test of the family.
-                yield _adjusted(value, paper_table.study, families) if view is table else value
+                yield _adjusted(value, paper_table.study, families) if part is table else value
 
 
 def _matched_runs(sources: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
@@ -138,4 +142,4 @@ def thinking_against_sampled(paper_table: PaperTable, sources: Sequence[Source])
             }
             for row, differences in rows.items():
                 effect = page_effect(items, differences)
-                yield Value(thinking, cohort, measure._replace(row=row), effect.estimate, effect)
+                yield Value(thinking, cohort, measure._replace(row=row), effect.estimate, effect, paired_with=sampled)

@@ -1,6 +1,8 @@
 """Which runs, splits, pages and seeds a table shows."""
 
 import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
 
 from colldate_bench.report.paper.sources import Source, on_pages
 from colldate_bench.scoring.scores import ScoreTable
@@ -9,53 +11,49 @@ from colldate_builder.dataset.editions import UNOFFICIAL
 from colldate_builder.item import ENGLISH, FICTIONAL, PAIRED, Item
 from colldate_builder.matching import match
 
-Shown = list[tuple[str, ScoreTable]]
+Parts = dict[str, ScoreTable]
 
 
-def _only_if(wanted: bool, table: ScoreTable) -> Shown:
-    return [("", table)] if wanted else []
+def _whole(source: Source, table: ScoreTable) -> Parts:
+    return {"": table}
 
 
-def real_pages(source: Source, table: ScoreTable) -> Shown:
+class View(NamedTuple):
+    """`takes` says in words which scores `accepts` lets in. `parts` gives those to show, by their row's label."""
+
+    takes: str
+    accepts: Callable[[Source, ScoreTable], bool]
+    parts: Callable[[Source, ScoreTable], Parts] = _whole
+
+
+def _is_on_real_pages(source: Source, table: ScoreTable) -> bool:
     """The paper gives fictional records and English dates tables of their own."""
-    return _only_if(table.split not in (FICTIONAL, ENGLISH), table)
+    return table.split not in (FICTIONAL, ENGLISH)
 
 
-def fictional_records(source: Source, table: ScoreTable) -> Shown:
-    return _only_if(table.split == FICTIONAL, table)
+def _is_on_a_further_cohort(source: Source, table: ScoreTable) -> bool:
+    return source.run.spec.dataset.edition == UNOFFICIAL or table.split not in COHORTS
 
 
-def english_dates(source: Source, table: ScoreTable) -> Shown:
-    return _only_if(table.split == ENGLISH, table)
-
-
-def further_cohorts(source: Source, table: ScoreTable) -> Shown:
-    own_dataset = source.run.spec.dataset.edition == UNOFFICIAL
-    return _only_if(own_dataset or table.split not in COHORTS, table)
-
-
-def sampled_or_thinking(source: Source, table: ScoreTable) -> Shown:
+def _samples_or_thinks(source: Source, table: ScoreTable) -> bool:
     decoding = source.run.spec.setup.decoding
-    if decoding.thinking or decoding.temperature:
-        return real_pages(source, table)
-    return []
+    return bool(decoding.thinking or decoding.temperature) and _is_on_real_pages(source, table)
 
 
-def fictional_with_effort(source: Source, table: ScoreTable) -> Shown:
-    if source.run.spec.setup.decoding.effort:
-        return fictional_records(source, table)
-    return []
+def _is_fictional_with_effort(source: Source, table: ScoreTable) -> bool:
+    return bool(source.run.spec.setup.decoding.effort) and table.split == FICTIONAL
 
 
-def each_seed(source: Source, table: ScoreTable) -> Shown:
-    seeds = source.run.spec.setup.seeds
-    if len(seeds) < 2 or not real_pages(source, table):
-        return []
-    shown = []
-    for at, seed in enumerate(seeds):
+def _has_several_seeds(source: Source, table: ScoreTable) -> bool:
+    return len(source.run.spec.setup.seeds) > 1 and _is_on_real_pages(source, table)
+
+
+def _each_seed(source: Source, table: ScoreTable) -> Parts:
+    parts = {}
+    for at, seed in enumerate(source.run.spec.setup.seeds):
         scores = {condition: values[:, [at]] for condition, values in table.scores.items()}
-        shown.append((str(seed), dataclasses.replace(table, scores=scores)))
-    return shown
+        parts[str(seed)] = dataclasses.replace(table, scores=scores)
+    return parts
 
 
 def _shows_its_answers(item: Item) -> bool:
@@ -64,8 +62,21 @@ def _shows_its_answers(item: Item) -> bool:
     return in_older.earlier_mention and in_newer.later_mention
 
 
-def pages_that_show_their_answers(source: Source, table: ScoreTable) -> Shown:
-    if table.split != PAIRED:
-        return []
+def _pages_that_show_their_answers(source: Source, table: ScoreTable) -> Parts:
     ids = {item.id for item in table.items if _shows_its_answers(item)}
-    return _only_if(bool(ids), on_pages(table, ids))
+    return {"": on_pages(table, ids)} if ids else {}
+
+
+def on_splits(*splits: str) -> View:
+    return View(f"runs on {' or '.join(splits)}", lambda source, table: table.split in splits)
+
+
+ANY_RUN = View("runs with pages for its contrasts", lambda source, table: True)
+REAL_PAGES = View(f"runs on splits other than {FICTIONAL} and {ENGLISH}", _is_on_real_pages)
+FURTHER_COHORTS = View("runs on a dataset or a split beyond the paper's two cohorts", _is_on_a_further_cohort)
+SAMPLED_OR_THINKING = View("sampled and thinking runs on real pages", _samples_or_thinks)
+FICTIONAL_WITH_EFFORT = View(f"runs with a reasoning effort on {FICTIONAL}", _is_fictional_with_effort)
+EACH_SEED = View("runs with several seeds on real pages", _has_several_seeds, _each_seed)
+SHOWN_ANSWERS = on_splits(PAIRED)._replace(parts=_pages_that_show_their_answers)
+# `thinking_against_sampled` finds these pairs.
+BOTH_MODES = ANY_RUN._replace(takes="pairs of a sampled and a thinking run of one model on the same pages")

@@ -11,6 +11,7 @@ import colldate_bench
 from colldate_bench.cli import main
 from colldate_bench.report.paper import folder
 from colldate_bench.report.paper.catalogue import TABLES
+from histories import DATA
 from scripted_models import follows_collection_date, follows_nearest_date, takes_last_source, takes_latest_revision
 
 ROOT = Path(__file__).parents[4]
@@ -56,11 +57,12 @@ def tables_only(monkeypatch):
 
 def test_table_2_has_the_figures_of_results_json_with_the_papers_sign(runs, written):
     swap = json.loads((runs[1] / "results.json").read_text("utf-8"))["swap_penalty"]["paired_revision"]
+    exact = swap["exact_match"]
     table = figures_in(written, 2).query("split == 'paired_revision' and model != 'follower'").set_index("metric")
-    assert table.estimate["em"] == -swap["estimate"] < 0
-    assert table.ci_low["em"] == -swap["ci"][1]
+    assert table.estimate["em"] == -exact["estimate"] < 0
+    assert table.ci_low["em"] == -exact["ci"][1]
     assert table.estimate["selected"] == -swap["selection"]["estimate"]
-    assert table.estimate["earlier_only"] == swap["earlier_only_shift"]["estimate"]
+    assert table.estimate["earlier_only"] == exact["to_earlier_mention"]["estimate"]
 
 
 def test_the_levels_of_a_known_model(written):
@@ -145,7 +147,7 @@ class TestTheCommand:
         runs = [swap_run(tmp_path / "a", 2, "a"), swap_run(tmp_path / "b", 3, "b")]
         outcome = bench("paper", *runs, "--out", tmp_path / "paper")
         assert "swap on paired_revision was run on different pages" in outcome.err
-        two_pages, three_pages = (tmp_path / "paper/table-2.md").read_text("utf-8").split("3 pages")
+        two_pages, three_pages = (tmp_path / "paper/table-2.md").read_text("utf-8").split("3 pages", 1)
         assert "| b |" not in two_pages
         assert "| a |" not in three_pages
 
@@ -221,6 +223,20 @@ class TestTheCommand:
         colldate_bench.run(str.upper, own, limit=1, out=tmp_path / "run", name="m")
         assert "the study mine is your own" in bench("paper", tmp_path / "run", "--out", tmp_path / "paper").err
 
+    def test_a_run_that_a_table_does_not_take_is_named_with_the_reason(self, bench, tmp_path):
+        greedy = swap_run(tmp_path / "greedy")
+        thinking = swap_run(tmp_path / "thinking", sampling=colldate_bench.Sampling(thinking=True))
+        said = " ".join(bench("paper", greedy, thinking, "--out", tmp_path / "paper").err.split())
+        assert "Table 6 takes only sampled and thinking runs on real pages, so it leaves out" in said
+        assert "Table 2 takes" not in said
+        assert f"leaves out {greedy}." in (tmp_path / "paper/index.html").read_text("utf-8")
+
+    def test_every_built_in_study_has_a_table(self, bench, hostile_run, tmp_path):
+        bench("paper", hostile_run, "--out", tmp_path)
+        studies = {contrast.study for contrast in colldate_bench.read_results(hostile_run).contrasts}
+        tabled = {table.study for table in TABLES} | {path.stem for path in tmp_path.glob("*.csv")}
+        assert studies - tabled == set()
+
     def test_an_unfinished_run_is_marked(self, bench, unfinished_run, tmp_path):
         assert bench("paper", unfinished_run, "--out", tmp_path / "paper").status == 1
         assert "follower (incomplete)" in (tmp_path / "paper/table-2.tex").read_text("utf-8")
@@ -253,8 +269,8 @@ class TestTheCommand:
         assert complaint in outcome.err
         assert not (tmp_path / "paper").exists()
 
-    def test_a_real_entry_gives_its_stored_penalty(self, bench, tmp_path):
-        entry = ROOT / "leaderboard/submissions/ibm-granite-granite-3.3-2b-instruct"
+    def test_an_entry_gives_its_stored_penalty(self, bench, tmp_path):
+        entry = DATA / "format-1/board/submissions/scripted"
         stored = json.loads((entry / "results.json").read_text("utf-8"))["swap_penalty"]["fictional_record"]
         assert bench("paper", entry, "--out", tmp_path).status == 0
         (estimate,) = figures_in(tmp_path, 5).query("metric == 'em' and column == 'Fictional'").estimate
