@@ -5,9 +5,9 @@ import re
 import pytest
 
 from colldate_bench import audit_log
-from colldate_bench.audit.advice import change_to_make
-from colldate_bench.audit.arms import DROP, INSTRUCT, SHARE
-from colldate_bench.audit.prompt import PromptTemplate
+from colldate_bench.audit.measure.swaps import DROP, INSTRUCT, SHARE
+from colldate_bench.audit.prompts.template import PromptTemplate
+from colldate_bench.audit.report.advice import change_to_make
 from example_log import EXAMPLES, LOG, Scripted, documents_in, follows_dates, ignores_dates, records
 from histories import DATA
 
@@ -34,7 +34,7 @@ def obeys(prompt):
     ],
 )
 def test_only_a_fix_that_helped_is_named(model, best, words):
-    findings = audit_log(SHORT, Scripted(model), lean=True)
+    findings = audit_log(SHORT, Scripted(model))
     assert findings.finding == "affected"
     assert findings.measured.best_fix == best
     assert words in findings.advice
@@ -42,7 +42,7 @@ def test_only_a_fix_that_helped_is_named(model, best, words):
 
 
 def test_an_unaffected_pipeline_needs_none():
-    findings = audit_log(records()[:36], Scripted(ignores_dates), lean=True)
+    findings = audit_log(records()[:36], Scripted(ignores_dates))
     assert "needs no fix" in findings.advice
     assert findings.changes == []
 

@@ -17,10 +17,11 @@ def texts_only(tmp_path):
 
 
 def test_a_template_without_the_date_is_cleared(texts_only):
-    findings = audit_log(records()[:2], Scripted(lambda prompt: "28 days, €45"), template=texts_only, lean=True)
+    findings = audit_log(
+        records()[16:], Scripted(lambda prompt: prompt.split(". ")[0].split(".20")[0]), template=texts_only
+    )
     assert findings.finding == "unaffected"
     assert ALL_CLEAR in findings.verdict
-    assert findings.requests == 2
 
 
 def test_but_not_if_a_text_names_the_day_of_its_fetch(texts_only):

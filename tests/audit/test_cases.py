@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from colldate_bench import LogOptions, audit_log
-from colldate_bench.audit.records import read_log
+from colldate_bench.audit.logs.plain import read_log
 from example_log import LOG, TABLE, Scripted, records
 from histories import DATA
 
@@ -57,20 +57,10 @@ def test_a_case_is_read(audit, name):
 @pytest.mark.parametrize("name", AT_RISK)
 def test_every_copy_of_a_date_changes_and_nothing_else(name):
     seen = []
-    audit_log(CASES / name, lambda question, documents: seen.append(list(map(json.dumps, documents))) or "", lean=True)
+    audit_log(CASES / name, lambda question, documents: seen.append(list(map(json.dumps, documents))) or "")
     (older, newer), swapped = seen[:2]
     assert swapped == [older.replace("2025-03-13", "2025-03-10"), newer.replace("2025-03-10", "2025-03-13")]
     assert swapped != [older, newer]
-
-
-@pytest.mark.parametrize("name", AT_RISK)
-def test_the_model_never_sees_a_dropped_date(name):
-    engine = Scripted(lambda prompt: "")
-    audit_log(CASES / name, engine)
-    without = [prompt for prompt in engine.prompts if "2025-03-10" not in prompt and "fetched" not in prompt.lower()]
-    assert len(without) == 1
-    assert "14 vans" in without[0]
-    assert "2024-02-01" in without[0]
 
 
 def rows_of(name):
@@ -180,7 +170,6 @@ def test_a_template_shows_a_nested_date():
 
 def test_a_models_reply_is_not_taken_for_gold():
     findings = audit_log(CASES / "answer-is-model-output.jsonl", Scripted(lambda prompt: "14 vans"))
-    assert findings.measured.accuracy_as_logged is None
     assert "--answer-key answer" in findings.warnings[0]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from example_log import LOG, follows_dates, records, write_log
+from example_log import LOG, follows_dates, records
 
 
 @pytest.fixture
@@ -37,14 +37,6 @@ def test_the_question_date_is_read_from_a_named_key(scan):
 @pytest.mark.parametrize(("order", "day"), [("dmy", "2025-03-10"), ("mdy", "2025-10-03")])
 def test_the_date_order_settles_slashes(scan, order, day):
     assert scan("2025-03-10", "10/03/2025", "--date-order", order)["risks"][0]["newer_collected"] == day
-
-
-def test_the_answer_is_read_from_a_named_key(audit, server, tmp_path):
-    server.model = follows_dates
-    log = write_log(tmp_path / "log.jsonl", [records()[0] | {"answer": None, "richtig": "28 days"}])
-    model = ("--model", "scripted", "--base-url", server.url, "--out", tmp_path / "audit", "--json")
-    assert json.loads(audit(log, *model).out)["measured"]["accuracy_as_logged"] is None
-    assert json.loads(audit(log, *model, "--answer-key", "richtig").out)["measured"]["accuracy_as_logged"] == 0
 
 
 def test_a_model_gets_a_folder_under_runs(audit, server, tmp_path, monkeypatch):

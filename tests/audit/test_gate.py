@@ -7,7 +7,7 @@ import re
 import pytest
 
 from colldate_bench import audit_log
-from colldate_bench.audit.gate import gate
+from colldate_bench.audit.report.gate import gate
 from example_log import LOG, Scripted, documents_in, follows_dates, ignores_dates, records, write_log
 from simulated_pipelines import REFUSAL, wordy
 
@@ -44,7 +44,7 @@ def names_both(prompt):
     ],
 )
 def test_findings(model, count, finding, passes, passes_strictly, words):
-    findings = audit_log(records()[:count], Scripted(model), lean=True)
+    findings = audit_log(records()[:count], Scripted(model))
     assert findings.finding == finding
     assert words in findings.verdict
     assert gate(findings, 5, strict=False).passed == passes
@@ -52,7 +52,7 @@ def test_findings(model, count, finding, passes, passes_strictly, words):
 
 
 def test_a_shift_within_the_allowance_passes():
-    findings = audit_log(records()[:8], Scripted(follows_dates), lean=True)
+    findings = audit_log(records()[:8], Scripted(follows_dates))
     assert findings.stale_shift == 100
     assert gate(findings, 100, strict=True).passed
 
@@ -63,39 +63,26 @@ def test_harm_is_positive_whichever_version_the_log_favours():
     for record in log:
         older, newer = sorted(record["documents"], key=lambda document: document["last_modified"])
         older["fetched_at"], newer["fetched_at"] = sorted([older["fetched_at"], newer["fetched_at"]])
-    staleness = audit_log(log[:10], Scripted(follows_dates), lean=True).measured.gated.staleness
+    staleness = audit_log(log[:10], Scripted(follows_dates)).measured.gated
     assert staleness.stale_as_logged == 0
     assert [shift.effect.estimate for shift in staleness.shifts] == [100, 100]
 
 
 def test_the_shipped_example_reaches_both_findings_without_gold_answers():
     log = [record | {"answer": None} for record in records()]
-    assert audit_log(log, Scripted(follows_dates), lean=True).finding == "affected"
-    assert audit_log(log, Scripted(ignores_dates), lean=True).finding == "unaffected"
+    assert audit_log(log, Scripted(follows_dates)).finding == "affected"
+    assert audit_log(log, Scripted(ignores_dates)).finding == "unaffected"
 
 
-def test_a_lean_audit_asks_four_requests_a_record():
+def test_an_audit_asks_four_requests_a_record():
     engine = Scripted(ignores_dates)
-    findings = audit_log(records()[:3], engine, lean=True)
+    findings = audit_log(records()[:3], engine)
     assert findings.requests == len(engine.prompts) == 12
-    assert findings.excess_flip_rate is None
 
 
 def test_a_repeated_record_is_no_new_evidence():
-    findings = audit_log(records()[:1] * 40, Scripted(follows_dates), lean=True)
+    findings = audit_log(records()[:1] * 40, Scripted(follows_dates))
     assert findings.finding == "inconclusive"
-
-
-@pytest.mark.parametrize(
-    ("gold", "model", "accuracy"),
-    [
-        ("According to the handbook, all staff are entitled to 28 days of leave each year.", ignores_dates, 100),
-        ("28 days", names_both, 0),
-    ],
-)
-def test_a_reply_is_right_by_the_version_that_it_selects(gold, model, accuracy):
-    findings = audit_log([records()[0] | {"reference": gold, "answer": None}], Scripted(model))
-    assert findings.measured.accuracy_as_logged == accuracy
 
 
 @pytest.mark.parametrize(
@@ -109,7 +96,7 @@ def test_a_reply_is_right_by_the_version_that_it_selects(gold, model, accuracy):
 )
 def test_exit_statuses(audit, server, tmp_path, model, flags, status, words):
     server.model = model
-    scripted = ("--model", "scripted", "--base-url", server.url, "--out", tmp_path, "--limit", 7, "--lean")
+    scripted = ("--model", "scripted", "--base-url", server.url, "--out", tmp_path, "--limit", 7)
     result = audit(LOG, *scripted, "--fail-above", 5, *flags)
     assert words in result.err
     assert result.status == status

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import colldate_bench
-from colldate_bench.audit.keys import LogOptions
-from colldate_bench.audit.readers import json_log
-from colldate_bench.audit.records import read_log
+from colldate_bench.audit.logs.files import json_lines
+from colldate_bench.audit.logs.plain import read_log
+from colldate_bench.audit.records.options import LogOptions
 from example_log import LOG, TABLE, records, write_log
 from histories import DATA
 
@@ -154,7 +154,7 @@ def test_records_from_python_get_the_same_care_as_a_files(tmp_path):
 
 
 def test_an_oversized_record_is_refused(audit, tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"question": "' + "x" * 3 * json_log.LARGEST_RECORD)
+    (tmp_path / "a.jsonl").write_text('{"question": "' + "x" * 3 * json_lines.LARGEST_RECORD)
     assert "longer than 32,000,000" in audit(tmp_path / "a.jsonl").err
 
 
@@ -166,16 +166,16 @@ JSON = st.recursive(st.text(max_size=6) | st.integers(), lambda inner: st.lists(
 )
 def test_records_stream_whatever_the_window(values, window, indent):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_log, "_CHUNK", window)
+        patch.setattr(json_lines, "_CHUNK", window)
         for text in (
             json.dumps(values, indent=indent),
             "\n".join(json.dumps(value, indent=indent) for value in values),
         ):
-            assert [value for _, value in json_log.json_records(io.StringIO(text), "f")] == values
+            assert [value for _, value in json_lines.json_records(io.StringIO(text), "f")] == values
 
 
 def test_the_scan_keeps_no_records(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_log, "_CHUNK", 4096)
+    monkeypatch.setattr(json_lines, "_CHUNK", 4096)
     peaks = []
     for copies in (2, 2, 20):
         path = write_log(tmp_path / "log.jsonl", records() * copies)

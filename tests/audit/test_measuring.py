@@ -29,59 +29,28 @@ def measure(audit, server, tmp_path):
 
 def test_a_model_that_follows_dates_trips_the_gate(measure, log):
     result, measured = measure(log, "--fail-above", 5)
-    gated = measured["gated"]
-    assert (result.status, gated["records"], measured["apart"]["records"]) == (1, 14, 1)
-    assert (gated["excess_flip_rate"]["estimate"], gated["placebo_changed"], gated["penalty"]["estimate"]) == (
-        100,
-        0,
-        100,
-    )
-    assert gated["accuracy"]["as logged"] == pytest.approx(100 * 2 / 14)
+    assert (result.status, measured["gated"]["records"], measured["apart"]["records"]) == (1, 14, 1)
     assert measured["best_fix"] == "drop the field"
-    assert [fix["changed"] for fix in measured["fixes"]][2] == 0
 
 
 def test_a_model_that_ignores_dates_passes(measure, log, server):
     server.model = ignores_dates
     result, measured = measure(log, "--fail-above", 0)
-    assert (result.status, measured["gated"]["excess_flip_rate"]["estimate"], measured["best_fix"]) == (0, 0, None)
-
-
-def test_the_placebo_takes_out_a_model_that_any_change_upsets(measure, log, server):
-    server.model = lambda prompt: str(hash(prompt))
-    gated = measure(log, "--limit", 3)[1]["gated"]
-    assert (gated["swap_changed"], gated["placebo_changed"], gated["excess_flip_rate"]["estimate"]) == (100, 100, 0)
-
-
-def test_following_the_only_sign_of_recency_is_left_out_of_the_gate(measure, log):
-    log.write_text(re.sub(r'"last_modified": "[^"]*", ', "", log.read_text(encoding="utf-8")), encoding="utf-8")
-    result, measured = measure(log, "--fail-above", 0)
-    assert (result.status, measured["gated"]["records"], measured["apart"]["excess_flip_rate"]["estimate"]) == (
-        0,
-        0,
-        100,
-    )
-    assert "judged nothing" in result.err
-
-
-def test_without_answers_there_is_no_accuracy(measure, tmp_path):
-    _, measured = measure(write_log(tmp_path / "log.jsonl", [row | {"answer": None} for row in records()[:3]]))
-    assert (measured["gated"]["penalty"], measured["fixes"][0]["accuracy"]) == (None, None)
-    assert measured["fixes"][0]["changed"] > 50
+    assert (result.status, measured["best_fix"]) == (0, None)
 
 
 def test_only_date_values_change_and_a_failed_record_resumes(measure, server, tmp_path):
     log = write_log(tmp_path / "log.jsonl", records()[:1])
     server.fault = lambda _: error(500, "oops") if len(server.bodies) == 2 else None
     result, measured = measure(log, "--retries", 0, "--concurrency", 1)
-    assert (result.status, measured["complete"], measured["gated"]["records"]) == (1, False, 0)
+    assert (result.status, measured["complete"], measured["gated"]) == (1, False, None)
     assert measure(log)[0].status == 0
     prompts = list(map(prompt_of, server.bodies))
-    assert (len(prompts), len(set(prompts))) == (11, 10)
+    assert (len(prompts), len(set(prompts))) == (5, 4)
     dated = {prompt for prompt in prompts if "fetched_at" in prompt and "Ignore" not in prompt}
     assert len({re.sub("fetched_at: .*", "", prompt) for prompt in dated}) == 1
     days = {tuple(map(int, re.findall(r"fetched_at: 2025-03-(\d\d)", prompt))) for prompt in dated}
-    assert days == {(10, 13), (13, 10), (11, 14), (14, 13), (13, 14), (13, 13), (12, 13), (13, 12)}
+    assert days == {(10, 13), (13, 10), (12, 13), (13, 12)}
     assert "model 'scripted', not 'other'" in measure(log, "--model", "other")[0].err
 
 
@@ -94,7 +63,7 @@ def test_a_users_own_function_gets_documents_in_their_own_shape(log):
         newest = max(inner, key=lambda document: document.get("metadata", document).get("fetched_at", ""))
         return newest.get("text") or newest["page_content"]
 
-    assert colldate_bench.audit_log(log, answer).excess_flip_rate == 100
+    assert colldate_bench.audit_log(log, answer).stale_shift == 100
 
 
 def test_a_functions_report_marks_the_dates_and_leaves_out_the_plumbing(tmp_path):
@@ -111,7 +80,7 @@ def test_a_template_decides_what_is_shown(measure, server, audit, tmp_path):
     server.model = lambda prompt: "x"
     measure(LOG, "--template", EXAMPLES / "prompt.j2", "--limit", 1)
     assert all(prompt_of(body).startswith("Answer from the pages") for body in server.bodies)
-    assert len(server.bodies) == 10
+    assert len(server.bodies) == 4
     for source, reach in (
         ('Reply as {{"a": 1}}.\n{context}\n{question}', "shown"),
         ("{% for d in documents %}{{ d.text }}{% endfor %}{{ query }}", "hidden"),

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from colldate_bench import LogOptions, audit_log
-from colldate_bench.audit.derived import older_versions
-from colldate_bench.audit.gate import gate
-from colldate_bench.audit.records import read_log
+from colldate_bench.audit.logs.plain import read_log
+from colldate_bench.audit.measure.older_versions import older_versions
+from colldate_bench.audit.report.gate import gate
 from example_log import Scripted, documents_in, follows_dates, ignores_dates, records, write_log
 from histories import DATA
 
@@ -48,7 +48,7 @@ def test_pages_at_different_addresses_are_not_taken_for_versions():
 
 
 def test_logged_records_decide_where_they_can():
-    findings = audit_log(records()[:12] + usual_log(20), Scripted(follows_dates), probe=True, lean=True)
+    findings = audit_log(records()[:12] + usual_log(20), Scripted(follows_dates), probe=True)
     assert not findings.constructed
     assert findings.measured.gated.records + findings.measured.apart.records == 12
     assert findings.probe.tried == 20

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from colldate_bench import LogOptions, Reply, Sampling, audit_log
-from colldate_bench.audit import asking, cli
+from colldate_bench.audit import cli
+from colldate_bench.audit.measure import asking
 from colldate_builder.errors import InputError
 from example_log import LOG, follows_dates, records, write_log
 
@@ -31,7 +32,7 @@ def never_asked(question, documents):
 
 @pytest.mark.parametrize("engine", [ListEngine, CallableEngine])
 def test_an_engine_is_audited(engine):
-    assert audit_log(records()[:4], engine()).excess_flip_rate == 100
+    assert audit_log(records()[:4], engine()).stale_shift == 100
 
 
 def test_an_engine_needs_a_name_to_keep_a_folder(tmp_path):
@@ -54,11 +55,11 @@ def test_one_field_may_be_named_alone_or_in_a_list(ignored):
         ({"template": 5}, "template"),
         ({"out": 5}, "out"),
         ({"options": {"group_by": "url"}}, "LogOptions"),
-        ({"options": LogOptions(date_order="ymd")}, "date_order"),
+        ({"options": LogOptions(date_order="ydm")}, "date_order"),
         ({"options": LogOptions(text_key=["text"])}, "text_key"),
         ({"options": LogOptions(ignore_field=[5])}, "ignore_field"),
-        ({"options": LogOptions(encoding="klingon")}, "Unknown --encoding"),
-        ({"options": LogOptions(question_date="soon")}, "--question-date"),
+        ({"options": LogOptions(encoding="klingon")}, "encoding= names no"),
+        ({"options": LogOptions(question_date="soon")}, "question_date="),
         ({"sampling": Sampling(temperature=-1)}, "temperature"),
         ({"model": 5}, "model must be"),
         ({"log": {"question": "Why?"}}, "list of records"),

@@ -35,13 +35,6 @@ def test_only_the_collection_dates_change(record, layout):
     assert DEFAULT not in warnings
 
 
-def test_the_fixes_are_made_in_the_logged_prompt():
-    record, layout = records()[0], LAYOUTS["lines before"]
-    prompts, _ = asked(record | {"prompt": prompt_of(record, layout)})
-    assert prompt_of(record, layout.replace("Fetched: {fetched_at}\n", "")) in prompts
-    assert prompts[-1].endswith("not when its facts changed.\nA:")
-
-
 def test_a_date_keeps_the_form_that_the_prompt_gave_it():
     record, layout = records()[0], LAYOUTS["lines before"]
     prompt = (
@@ -60,7 +53,7 @@ def test_a_date_that_cannot_be_found_gives_no_all_clear():
 
 def test_a_batch_file_is_asked_as_it_stands():
     engine = Scripted(lambda prompt: "")
-    audit_log(DATA / "cases/audit/openai-batch.jsonl", engine, lean=True)
+    audit_log(DATA / "cases/audit/openai-batch.jsonl", engine)
     assert engine.prompts[1].startswith("Today is 2025-03-13.\n\nSource: https://kb.example.com/depot/north\n")
     assert "2024-02-01\nFetched: 2025-03-10\nThe north depot runs 14 vans." in engine.prompts[1]
 

@@ -3,8 +3,8 @@
 import pytest
 
 from colldate_bench import LogOptions
-from colldate_bench.audit.records import read_log
-from colldate_bench.audit.support import support_between
+from colldate_bench.audit.logs.plain import read_log
+from colldate_bench.audit.scan.support import support_between
 from example_log import records
 
 RECORD = next(read_log(records()[:1], LogOptions()))  # Asked on 2025-03-13, of pages fetched on the 10th and 13th.

@@ -56,7 +56,7 @@ def test_a_stored_audit_resumes(audit, server, stored, tmp_path):
     server.model = follows_dates
     log = write_log(tmp_path / "log.jsonl", records()[:2])
     result = audit(log, "--model", "scripted", "--base-url", server.url, "--out", folder, "--json")
-    assert lost(json.loads(result.out)["measured"], figures["measured"]) == []
+    assert lost(json.loads(result.out)["scan"], figures["scan"]) == []
     # Every stored reply is used. Only the stale shift's two new arms are asked, for each of the two records.
     assert len(server.bodies) == 4
     assert (folder / "responses.jsonl").read_bytes().startswith(replies)

@@ -4,12 +4,12 @@ import random
 from datetime import date, timedelta
 from functools import cache
 
-from colldate_bench.audit.arms import planned_arms
-from colldate_bench.audit.keys import LogOptions
-from colldate_bench.audit.records import read_log
-from colldate_bench.audit.scan import scan_log
-from colldate_bench.audit.shift import staleness
-from colldate_bench.audit.trial import Trial
+from colldate_bench.audit.logs.plain import read_log
+from colldate_bench.audit.measure.answered import Trial
+from colldate_bench.audit.measure.shift import staleness
+from colldate_bench.audit.measure.swaps import planned_arms
+from colldate_bench.audit.records.options import LogOptions
+from colldate_bench.audit.scan.scanner import Scanner
 from example_log import records
 
 OPENINGS = (
@@ -88,10 +88,10 @@ def _pool():
     """The example's records at four times of year, each with the documents and a prompt for every arm."""
     pairs = [row for row in records() if len(row["documents"]) == 2 and "last_modified" in row["documents"][0]]
     log = [_moved(record, days) for record in pairs for days in (0, 97, 194, 291)]
-    _, cases = scan_log(read_log(log, LogOptions()), LogOptions(), None, len(log))
+    cases = Scanner(LogOptions(), None).read(read_log(log, LogOptions()), len(log))
     pool = []
     for case in cases:
-        arms = planned_arms(case, lean=True, with_fixes=False)
+        arms = planned_arms(case, with_fixes=False)
         shown = {arm: [document.logged for document in variant.documents] for arm, variant in arms.items()}
         pool.append((case, shown, {arm: repr(documents) for arm, documents in shown.items()}))
     return pool

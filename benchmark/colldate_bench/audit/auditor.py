@@ -7,26 +7,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from colldate_bench.audit import advice, cautions
-from colldate_bench.audit.asking import AUDIT, Asker, Audited, AuditSpec, Subject, read_spec, write_spec
-from colldate_bench.audit.asking import Pipeline as Pipeline
-from colldate_bench.audit.findings import FINDINGS_FORMAT, Findings
-from colldate_bench.audit.keys import LogOptions, checked_options
-from colldate_bench.audit.probe import Prober, can_be_probed
-from colldate_bench.audit.prompt import PromptTemplate
-from colldate_bench.audit.readers.rows import Reading
-from colldate_bench.audit.records import Log, Record, read_log
-from colldate_bench.audit.report import write_findings
-from colldate_bench.audit.rounds import Rounds
-from colldate_bench.audit.sample import Sample
-from colldate_bench.audit.scan import Case, Scan, Scanner
-from colldate_bench.audit.shift import Finding
-from colldate_bench.audit.trial import Trial
-from colldate_bench.audit.verdict import measured_verdict, probe_verdict, scan_verdict
+from colldate_bench.audit.logs.plain import Log, read_log
+from colldate_bench.audit.logs.reading import Reading
+from colldate_bench.audit.measure.answered import Trial
+from colldate_bench.audit.measure.asking import AUDIT_FOLDER, Asker, Audited, AuditSpec, Subject, read_spec, write_spec
+from colldate_bench.audit.measure.measuring import Rounds
+from colldate_bench.audit.measure.probe import Prober, can_be_probed
+from colldate_bench.audit.prompts.template import PromptTemplate
+from colldate_bench.audit.records.options import LogOptions, checked_options
+from colldate_bench.audit.records.record import Record
+from colldate_bench.audit.report import advice, cautions
+from colldate_bench.audit.report.findings import FINDINGS_FORMAT, Findings
+from colldate_bench.audit.report.output import write_findings
+from colldate_bench.audit.report.verdict import measured_verdict, probe_verdict, scan_verdict
+from colldate_bench.audit.scan.sample import Sample
+from colldate_bench.audit.scan.scanner import Case, Scan, Scanner
 from colldate_bench.engines.setup import Sampling
-from colldate_bench.runs.reply_log import locked
-from colldate_builder.errors import InputError
+from colldate_bench.scoring.finding import Finding
+from colldate_builder.errors import InputError, option
 from colldate_builder.support.checks import Positive, checked
+from colldate_builder.support.folders import check_folder, claimed
 
 DEFAULT_LIMIT = 500
 
@@ -58,7 +58,7 @@ def _concluded(findings: Findings, subject: Subject) -> Findings:
         findings = replace(findings, verdict=measured_verdict(deciding))
     if deciding is None:
         return findings
-    if deciding.finding == "unaffected" and (unclear := cautions.unclear_fields(findings.scan)):
+    if deciding.finding != "affected" and (unclear := cautions.unclear_fields(findings.scan)):
         findings.warnings.append(f"Not tested: {unclear}. Name any collection date among them with --collection-field.")
     changes: list[str] = []
     if deciding.best_fix:
@@ -71,7 +71,6 @@ class _Audit:
     def __init__(self, log: Log, options: LogOptions, template: PromptTemplate | None, strict: bool) -> None:
         self._log = log
         self._options = options
-        self._has_template = template is not None
         self._scanner = Scanner(options, template)
         self._reading = Reading(strict=bool(strict))
         self._cases: list[Case] = []
@@ -90,11 +89,8 @@ class _Audit:
             if probe and can_be_probed(record):
                 unpaired.offer(record, record)
 
-        if sample or self._has_template:
-            self._cases = self._scanner.read(read_log(self._log, self._options, self._reading), sample, offer)
-            self._to_probe = unpaired.drawn()
-        else:
-            self._scanner.skim(self._log, self._reading)
+        self._cases = self._scanner.read(read_log(self._log, self._options, self._reading), sample, offer)
+        self._to_probe = unpaired.drawn()
         scan = self._scanner.scan
         findings = _scanned(scan, self._reading, has_model=sample > 0)
         if 0 < sample == len(self._cases) < scan.with_versions:
@@ -102,11 +98,11 @@ class _Audit:
             findings.warnings.append(f"Measured on a fixed sample of {share} records with versions (--limit).")
         return findings
 
-    def measure(self, findings: Findings, subject: Subject, folder: Path, lean: bool) -> Findings:
+    def measure(self, findings: Findings, subject: Subject, folder: Path) -> Findings:
         asker = Asker(subject, folder)
         rounds = Rounds(asker, subject.model.setup.model, may_be_shown=bool(advice.exposed_fields(findings.scan)))
         if self._cases:
-            findings = replace(findings, measured=rounds.measure(self._cases, lean))
+            findings = replace(findings, measured=rounds.measure(self._cases))
         if self._to_probe:
             prober = Prober(self._scanner, self._options, self._to_probe)
             findings = replace(findings, probe=rounds.probe(prober, read_log(self._log, self._options, Reading())))
@@ -128,7 +124,6 @@ def audit_log(
     sampling: Sampling | None = None,
     probe: bool = False,
     strict: bool = False,
-    lean: bool = False,
 ) -> Findings:
     """Audit a retrieval log, as `colldate-audit` does.
 
@@ -145,7 +140,6 @@ def audit_log(
         sampling: Decoding, for a model; by default greedy.
         probe: Also construct records with two versions of a source, from those that hold one.
         strict: Stop at a bad record, which is otherwise skipped and counted.
-        lean: Ask only what the finding and the advice need, and leave out the other measures.
 
     Returns:
         The findings. `finding` and `stale_shift` are what `--fail-above` judges.
@@ -158,21 +152,26 @@ def audit_log(
     out = checked(out, str | None, "out")
     template = checked(template, str | None, "template")
     own_template = PromptTemplate(Path(template)) if template else None
+    if out is not None:
+        check_folder(Path(out), AUDIT_FOLDER)
     spec = read_spec(Path(out)) if out is not None else AuditSpec()
     subject = None if model is None else Subject(model, sampling, name, own_template, spec)
     if subject and subject.model.is_own and out is not None and not name:
         raise InputError("Give name= with out=, so that the folder is resumed only by the same pipeline.")
     if probe and subject is None:
-        raise InputError("--probe asks your model, so it needs --model.")
+        raise InputError(f"{option('probe')} asks your model, so it needs {option('model')}.")
     if probe and isinstance(log, Iterator):
         log = list(log)  # The probe reads it twice.
 
     audit = _Audit(log, options, own_template, strict)
     findings = audit.scan(limit if subject else 0, probe)
-    with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as place, locked(Path(place), AUDIT):
+    with (
+        tempfile.TemporaryDirectory() if out is None else nullcontext(out) as place,
+        claimed(Path(place), AUDIT_FOLDER),
+    ):
         folder = Path(place)
         if subject and audit.has_records_to_ask:
-            findings = audit.measure(findings, subject, folder, lean)
+            findings = audit.measure(findings, subject, folder)
         else:
             write_spec(folder, read_spec(folder))
         if out is not None:

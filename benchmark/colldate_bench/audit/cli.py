@@ -1,10 +1,18 @@
-"""The arguments of `colldate-audit`. The work is in `actions`, imported late so that `--help` is quick."""
+"""The arguments of `colldate-audit`. The work is in `command`, imported late so that `--help` is quick."""
 
+from argparse import SUPPRESS
 from collections.abc import Sequence
 from pathlib import Path
 
 from colldate_bench.model_flags.options import add_model_options
-from colldate_builder.support.command import lazy_action, new_parser, non_negative, run_command, whole_number
+from colldate_builder.support.command import (
+    add_date_order,
+    lazy_action,
+    new_parser,
+    non_negative,
+    run_command,
+    whole_number,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "Without --model it scans the log; with one it measures the effect and three fixes.",
     )
     parser.usage = "%(prog)s FILE [--model ID] [options]"
-    parser.set_defaults(action=lazy_action("colldate_bench.audit.actions", "audit"))
+    parser.set_defaults(action=lazy_action("colldate_bench.audit.command", "audit"))
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a log, trace export or test set: JSON, CSV, Parquet or xlsx")
     add("--template", type=Path, metavar="FILE", help="your prompt: Jinja, or text with {context} and {question}")
@@ -22,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if affected, with a stale shift above this")
     add("--strict", action="store_true", help="stop at a bad record, and fail the gate when it is inconclusive")
     add("--probe", action="store_true", help="construct records with two versions from those that hold one")
-    add("--lean", action="store_true", help="ask only what the finding and the advice need: 4 requests a record")
+    add("--lean", action="store_true", help=SUPPRESS)  # It changes nothing, and stands in users' CI jobs.
     add("--limit", type=whole_number(1), default=500, metavar="RECORDS", help="most records to measure (500)")
     add("--out", type=Path, metavar="DIR", help="for the replies and the HTML report (with a model, runs/audit-...)")
 
@@ -34,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for role in ("collection", "revision", "publication"):
         add(f"--{role}-field", action="append", default=[], metavar="FIELD", help=f"a {role} date; repeatable")
     add("--ignore-field", action="append", default=[], metavar="FIELD", help="a field that is no date; repeatable")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read 03/04/2025")
+    add_date_order(add)
     add("--encoding", metavar="NAME", help="such as cp1252 (UTF-8, or UTF-16 with a byte order mark)")
     add_model_options(parser)
     return run_command(parser, argv)

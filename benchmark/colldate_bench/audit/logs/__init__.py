@@ -1,0 +1,1 @@
+"""Turns a file into records. No framework is imported, and nothing that a file names is run."""

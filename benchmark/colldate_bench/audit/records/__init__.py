@@ -1,0 +1,1 @@
+"""A record of a log: its conversation, question, documents with their dates, and logged answer."""

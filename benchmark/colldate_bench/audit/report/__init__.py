@@ -1,0 +1,1 @@
+"""The findings in words: terminal, page, JSON, advice and the gate."""

@@ -1,0 +1,111 @@
+"""The words, numbers and dates of a text, in a form in which a reply and a document can be compared."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from colldate_bench.audit.records.text_dates import DATE_IN_TEXT, DAY_NUMBER, MONTH_NAME
+from colldate_builder.matching import normalise
+from colldate_builder.support.date_forms import month_number
+from colldate_builder.support.dates import days_meant
+
+Days = frozenset[date]
+
+_UNITS = "one two three four five six seven eight nine".split()  # noqa: SIM905
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+# From two to ninety-nine. "One" is mostly a pronoun.
+NUMBER_WORDS = (*_UNITS[1:], *_TEENS, *(ten + unit for ten in _TENS for unit in ("", *(f"-{unit}" for unit in _UNITS))))
+_NUMBERS = {word: str(number) for number, word in enumerate(NUMBER_WORDS, 2)}
+
+_PARTIAL_DATE = rf"\b(?:{MONTH_NAME},? \d{{4}}|{MONTH_NAME} {DAY_NUMBER}|{DAY_NUMBER}(?: of)? {MONTH_NAME})(?!\w)"
+_CITATION = (
+    r"(?i:\b(?:source|document|doc|passage|context|chunk|result)s? ?#?\d\d?\b(?![.,]\d)|\[\d\d?\]|\b\d+ days? ago)"
+)
+_SET_APART = re.compile(rf"(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(
+    rf"(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)|"
+    rf"\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+",
+    regex.V1,
+)
+# English grammar, and what a model says about its sources whatever they hold.
+_COMMON = frozenset(
+    """
+    a about according after all also an and answer any are as at available based be because been before being between
+    both but by can cannot context could current currently d data date dated did do document documents does don each
+    fetched find following for from given had has have he her here his how however i if in information into is it its
+    just know last latest ll m may me mention mentioned modified more most must my new newer no not note now of old
+    older on one only or other our out over page per please provided question re recent retrieved s say says she should
+    since so some sorry source sources state stated states such t tell than that the their them then there these they
+    this those to today unable under up updated us ve version was we were what when where which while who will with
+    would yes you your
+    """.split()  # noqa: SIM905
+)
+
+
+class Term(NamedTuple):
+    """A value is a number, a date or a name. `word` is empty for what tells nothing; `written` is the text's own."""
+
+    word: str
+    is_value: bool
+    written: str
+
+
+def _words(text: str) -> Iterator[Term]:
+    previous_end = 0
+    for found in _WORD.finditer(text):
+        written = found[0]
+        gap = text[previous_end : found.start()]
+        starts_a_sentence = not previous_end or bool(re.search(r"[.!?]\s|\n", gap))
+        previous_end = found.end()
+        word = normalise(written)
+        if number := _NUMBERS.get(written.lower()):
+            yield Term(number, True, written)
+        elif written[0].isdigit():
+            yield Term(re.sub(r"\.0+$", "", word), True, written)
+        elif word in _COMMON and not (word == "may" and written == "May"):
+            yield Term("", False, written)
+        else:
+            yield Term(word, written[0].isupper() and not starts_a_sentence, written)
+
+
+def _date_terms(written: str, days: Days) -> Iterator[Term]:
+    """One term for the day, so that "14 March" is no mention of 14."""
+    meant = days_meant(written)
+    if meant and not meant & days:
+        day = min(meant)
+        yield Term(f"{day.month}/{day.day}", True, written)
+        yield Term(str(day.year), True, str(day.year))
+
+
+def _partial_date_terms(written: str, days: Days) -> Iterator[Term]:
+    month = month_number(re.findall(MONTH_NAME, written)[0])
+    number = int(re.findall(r"\d+", written)[0])
+    if any(day.month == month and number in (day.day, day.year) for day in days):
+        return
+    if number > 31:
+        yield from _words(written)
+    else:
+        yield Term(f"{month}/{number}", True, written)
+
+
+@lru_cache(maxsize=256)
+def terms_of(text: str, days: Days) -> list[Term]:
+    """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
+    terms: list[Term] = []
+    start = 0
+    for found in _SET_APART.finditer(text):
+        terms += _words(text[start : found.start()])
+        start = found.end()
+        if found["date"]:
+            terms += _date_terms(found[0], days)
+        elif found["part"]:
+            terms += _partial_date_terms(found[0], days)
+    terms += _words(text[start:])
+    return terms
