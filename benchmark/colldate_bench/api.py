@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import asdict
 
 from colldate_bench.audit.auditor import audit_log
-from colldate_bench.audit.findings import Findings
-from colldate_bench.audit.keys import LogOptions
+from colldate_bench.audit.records.options import LogOptions
+from colldate_bench.audit.report.findings import Findings
 from colldate_bench.engines.protocol import Engine, Reply, Request
 from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
