@@ -58,16 +58,21 @@ def _check_official(spec: RunSpec) -> None:
 def _whole_splits(spec: RunSpec, wanted: Sequence[str]) -> tuple[str, ...]:
     """The splits to submit, in the edition's order."""
     official = edition_data(edition_of(spec.dataset.hash)).splits
-    limits = {task.split: task.limit for task in spec.tasks if task.study == "swap" and task.split in official}
-    if not limits:
+    tasks = {task.split: task for task in spec.tasks if task.study == "swap" and task.split in official}
+    if not tasks:
         raise ColldateError(
             "The run has no swap study on a split. Run `colldate-bench --study swap` into the same folder."
         )
-    chosen = wanted or list(limits)
+    chosen = wanted or list(tasks)
     for split in chosen:
-        if split not in limits:
-            raise unknown("split of this run", split, limits)
-        limit = limits[split]
+        if split not in tasks:
+            raise unknown("split of this run", split, tasks)
+        if filters := tasks[split].filters:
+            raise ColldateError(
+                f"The run has only the pages of {split} {filters}, and an entry needs them all. "
+                "Run it again without --since and --cue, which keeps its replies."
+            )
+        limit = tasks[split].limit
         pages = len(official[split])
         if limit is not None and limit < pages:
             raise ColldateError(
