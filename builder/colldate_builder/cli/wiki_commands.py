@@ -18,7 +18,7 @@ from colldate_builder.live import LiveBuild
 from colldate_builder.sources.dump import read_dumps
 from colldate_builder.sources.page import Window
 from colldate_builder.sources.wiki import Sources
-from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.sources.wiki_client import Cache, WikiClient
 from colldate_builder.support.files import read_text
 from colldate_builder.support.terminal import progress
 
@@ -91,14 +91,14 @@ def _templates(arguments: Namespace, catalogue: Catalogue) -> list[str]:
     return templates
 
 
-def _wikidata_client(arguments: Namespace) -> WikiClient | None:
+def _wikidata_client(arguments: Namespace, cache: Cache) -> WikiClient | None:
     api = arguments.wikidata_api
     if not api and arguments.api == ENGLISH_WIKIPEDIA:
         api = _WIKIDATA
     if not api or api == "none":
         return None
     # Wikidata counts the lag of its query service too, which can stall plain reads for minutes.
-    return WikiClient(api, arguments.contact, arguments.cache, arguments.rate, maxlag=None)
+    return WikiClient(api, arguments.contact, cache, arguments.rate, maxlag=None)
 
 
 def wiki(arguments: Namespace) -> None:
@@ -111,8 +111,9 @@ def wiki(arguments: Namespace) -> None:
     if not (titles or arguments.category or templates or arguments.search):
         raise InputError("Say which pages to read, with --title, --titles, --category, --infobox or --search.")
     sources = Sources(titles, arguments.category, templates, arguments.search, arguments.pages_per_source)
-    client = WikiClient(arguments.api, arguments.contact, arguments.cache, arguments.rate)
-    wikidata = _wikidata_client(arguments)
+    cache = Cache(arguments.cache, arguments.until)
+    client = WikiClient(arguments.api, arguments.contact, cache, arguments.rate)
+    wikidata = _wikidata_client(arguments, cache)
     _build(arguments, LiveBuild(client, wikidata, sources, catalogue, window, arguments.exhaustive).splits)
     sent = client.requests
     if wikidata:

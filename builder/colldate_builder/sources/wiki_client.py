@@ -5,11 +5,11 @@ import gzip
 import re
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 import msgspec
@@ -20,6 +20,7 @@ from urllib3 import Retry
 
 from colldate_builder import __version__
 from colldate_builder.errors import ColldateError, InputError, first_line
+from colldate_builder.item import today
 from colldate_builder.support.files import digest, write_atomically
 
 FORMAT = 1
@@ -31,6 +32,7 @@ _CONTACT = re.compile(r"\S@\S+\.\S|https?://\S|User:\S")
 # Seconds. Wikimedia asks for a pause after any request that was costly for it.
 _SLOW_REQUEST = 1.0
 _PAUSE_AFTER_SLOW = 5.0
+_TIME_TO_RESUME = timedelta(days=3)
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -39,6 +41,30 @@ class Answer(msgspec.Struct, frozen=True):
     format: int
     acquired: str
     body: dict[str, Any]
+
+
+class Cache(NamedTuple):
+    """A wiki's answers on disk, for a build whose window ends on `until`.
+
+    Only a revision that is asked for by its id cannot change, so only that is kept for good. Lists of pages, latest
+    edits and redirects serve for a few days, and for the same window alone, so that an interrupted build can resume.
+    """
+
+    folder: Path
+    until: date
+
+    def answer(self, api: str, action: str, parameters: dict[str, str], fetch: Callable[[], Answer]) -> Answer:
+        is_final = "revids" in parameters
+        key = digest([api, action, parameters] if is_final else [api, action, parameters, self.until])
+        path = self.folder / key[:2] / f"{key}.json.gz"
+        # A missing or damaged file is fetched again.
+        with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error, msgspec.DecodeError):
+            saved = msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Answer)
+            if is_final or saved.acquired >= (today() - _TIME_TO_RESUME).isoformat():
+                return saved
+        fetched = fetch()
+        write_atomically(path, gzip.compress(msgspec.json.encode(fetched)))
+        return fetched
 
 
 def _check_contact(contact: str) -> None:
@@ -67,7 +93,7 @@ class WikiClient:
     """`requests` counts those that the wiki answered, and `calls` those that the cache did too."""
 
     def __init__(
-        self, api: str, contact: str, cache: Path | None = None, rate: float = WIKIMEDIA_RATE, maxlag: int | None = 5
+        self, api: str, contact: str, cache: Cache | None = None, rate: float = WIKIMEDIA_RATE, maxlag: int | None = 5
     ) -> None:
         address = urlsplit(api)
         if address.scheme not in ("http", "https") or not address.path.endswith("/api.php"):
@@ -117,21 +143,13 @@ class WikiClient:
         else:
             self._ready_at = began + self._interval
         self._seconds_spent += max(ended, self._ready_at) - began
-        today = datetime.now(UTC).date()
-        return Answer(FORMAT, today.isoformat(), body)
+        return Answer(FORMAT, today().isoformat(), body)
 
     def call(self, action: str, **parameters: str) -> Answer:
         self.calls += 1
         if not self._cache:
             return self._fetch(action, parameters)
-        key = digest([self._api, action, parameters])
-        path = self._cache / key[:2] / f"{key}.json.gz"
-        # A missing or damaged file is fetched again.
-        with suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error, msgspec.DecodeError):
-            return msgspec.json.decode(gzip.decompress(path.read_bytes()), type=Answer)
-        answer = self._fetch(action, parameters)
-        write_atomically(path, gzip.compress(msgspec.json.encode(answer)))
-        return answer
+        return self._cache.answer(self._api, action, parameters, lambda: self._fetch(action, parameters))
 
     def query(self, **parameters: str) -> Iterator[Answer]:
         """Each batch of a query, with `body` narrowed to its results. The next is fetched only when asked for."""

@@ -18,7 +18,8 @@ from msgspec.structs import replace
 from colldate_builder import live
 from colldate_builder.dataset import store
 from colldate_builder.funnel import Funnel
-from colldate_builder.item import PAIRED
+from colldate_builder.item import PAIRED, today
+from colldate_builder.sources import wiki_client
 from colldate_builder.sources.wiki import Sources, listed_pages
 from colldate_builder.sources.wiki_client import WikiClient
 from histories import ACQUIRED, CATALOGUE, EXPORT, cohort_items, funnel_of
@@ -305,6 +306,17 @@ def test_an_interrupted_build_resumes_from_its_cache(proxy, from_wiki):
     paths = [path for _, path, _ in proxy.seen]
     assert len(paths) == len(set(paths)) + 1
     assert "Sent 0 requests" in from_wiki(proxy.api, "--title", "Harbor Gulls").err
+
+
+@pytest.mark.parametrize(("days_later", "until"), [(30, "2025-12-31"), (0, "2026-01-31")])
+def test_a_later_build_asks_again_for_all_that_can_change(proxy, from_wiki, monkeypatch, days_later, until):
+    from_wiki(proxy.api, "--title", "Harbor Gulls")
+    first = [path for _, path, _ in proxy.seen]
+    proxy.seen.clear()
+    monkeypatch.setattr(wiki_client, "today", lambda: today() + timedelta(days_later))
+    assert from_wiki(proxy.api, "--title", "Harbor Gulls", "--until", until).status == 0
+    can_change = [path.replace("2025-12-31", until) for path in first if "revids=" not in path]
+    assert [path for _, path, _ in proxy.seen] == can_change != first
 
 
 def test_a_cut_cache_file_is_fetched_again(api, from_wiki, tmp_path):
