@@ -9,7 +9,9 @@ from pathlib import Path
 
 from colldate_bench.report.latex import as_latex
 from colldate_bench.report.table import Number, Table
-from colldate_builder.support.files import file_name, write_atomically
+from colldate_builder.support.files import file_name
+from colldate_builder.support.folders import replace_files, written_files
+from colldate_builder.support.locks import locked
 from colldate_builder.support.text import one_line
 
 # Markup, and what GitHub turns into a link or a mention.
@@ -95,16 +97,20 @@ def saved_forms(table: Table) -> Iterator[tuple[str, str]]:
         yield f"{file_name(table.name)}.{suffix}", f"data:application/octet-stream;base64,{content}"
 
 
-def export_tables(tables: Iterable[Table], formats: Iterable[str], folder: Path) -> Iterator[Path]:
-    """Writes each table in each format, and yields the paths."""
-    writers = [FORMATS[name] for name in formats]
-    taken: set[str] = set()
+def export_tables(tables: Iterable[Table], formats: Iterable[str], folder: Path) -> list[Path]:
+    """Writes each table in each format, and in those of the last export, so that no file tells of an older run."""
+    earlier = written_files(folder) or [path.name for path in folder.glob("*.*")]
+    suffixes = {FORMATS[name][0] for name in formats} | {name.rpartition(".")[2] for name in earlier}
+    writers = [(suffix, convert) for suffix, convert in FORMATS.values() if suffix in suffixes]
+    stems: list[str] = []
+    files = {}
     for table in tables:
         stem = file_name(table.name)
-        while stem in taken:  # The names differ only in case or punctuation.
+        while stem in stems:  # The names differ only in case or punctuation.
             stem += "_"
-        taken.add(stem)
-        for suffix, convert in writers:
-            path = folder / f"{stem}.{suffix}"
-            write_atomically(path, convert(table))
-            yield path
+        stems.append(stem)
+        files |= {f"{stem}.{suffix}": convert(table) for suffix, convert in writers}
+    our_names = [f"{stem}.{suffix}" for stem in stems for suffix, _ in FORMATS.values()]
+    with locked(folder):
+        replace_files(folder, files, presumed_ours=our_names)
+    return [folder / name for name in files]

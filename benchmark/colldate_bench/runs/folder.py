@@ -9,18 +9,20 @@ import msgspec
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.runs.damage import plan_problems
 from colldate_bench.runs.plan import Entry
-from colldate_bench.runs.reply_log import as_lines, finished, read_replies, read_rows
+from colldate_bench.runs.reply_log import RESPONSES, as_lines, finished, read_replies, read_rows
 from colldate_bench.runs.spec import RUN_FORMAT, RunSpec
 from colldate_bench.studies.prompts import check_protocol
 from colldate_builder.errors import InputError
 from colldate_builder.item import Item
 from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+from colldate_builder.support.folders import FolderKind
 
 RUN = "run.json"
 ITEMS = "items.jsonl"
 PLAN = "plan.jsonl"
 RESULTS = "results.json"
 REPORT = "report.html"
+RUN_FOLDER = FolderKind("run", RUN, ("protocol", "setup", "dataset"), (ITEMS, PLAN, RESPONSES, RESULTS, REPORT))
 
 ITEMS_FORMAT = 1
 

@@ -72,7 +72,7 @@ def test_csv_holds_numbers_as_numbers(bench, wordy_run):
 
 def test_every_export_of_an_unfinished_run_says_so(bench, unfinished_run):
     assert bench("report", unfinished_run, *ALL_FORMATS).status == 1
-    exported = {path.name: path.read_text("utf-8") for path in (unfinished_run / "tables").iterdir()}
+    exported = {path.name: path.read_text("utf-8") for path in (unfinished_run / "tables").glob("[!.]*")}
     assert "swap.tex" in exported
     assert [name for name, text in exported.items() if "Incomplete run" not in text] == []
 

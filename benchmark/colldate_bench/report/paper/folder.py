@@ -16,15 +16,16 @@ from colldate_bench.report.paper.sheets import Sheet, sheet_of
 from colldate_bench.report.paper.sources import Source, mixed_pages
 from colldate_bench.report.paper.typeset import document, sheet_latex, sheet_markdown
 from colldate_bench.report.paper.values import holm_families
-from colldate_bench.runs.reply_log import locked
 from colldate_bench.studies.builtin import STUDIES
 from colldate_builder.dataset.editions import UNOFFICIAL, latest_edition
-from colldate_builder.support.files import pretty_json, read_stored, write_atomically
+from colldate_builder.support.files import pretty_json, read_stored
+from colldate_builder.support.folders import FolderKind, claimed, replace_files
 
 FORMAT = 1
 ANY_MODEL = "colldate-bench --model MODEL"
 INDEX = "index.html"
 _CONTENTS = "paper.json"
+_PAPER = FolderKind("paper", _CONTENTS, ("runs", "files"))
 
 
 class _Contents(msgspec.Struct):
@@ -127,16 +128,10 @@ def _files(paper: Paper, command: str) -> dict[str, str | bytes]:
 
 def write_paper(paper: Paper, out: Path, command: str = ANY_MODEL) -> None:
     """`command` is how the commands that would fill the gaps begin."""
-    with locked(out, _CONTENTS):
+    with claimed(out, _PAPER):
         earlier = []
         if (out / _CONTENTS).exists():
-            earlier = read_stored(out / _CONTENTS, _Contents, FORMAT).files
+            earlier = [_CONTENTS, *read_stored(out / _CONTENTS, _Contents, FORMAT).files]
         files = _files(paper, command)
-        # A table of runs that are no longer given must not pass for a current one.
-        for path in list(out.iterdir()):
-            if path.name in earlier and path.name not in files:
-                path.unlink()
         contents = _Contents(FORMAT, [source.place for source in paper.sources], list(files))
-        write_atomically(out / _CONTENTS, pretty_json(contents))
-        for name, content in files.items():
-            write_atomically(out / name, content)
+        replace_files(out, {_CONTENTS: pretty_json(contents), **files}, presumed_ours=earlier)

@@ -1,0 +1,40 @@
+"""No command of the benchmark or the audit destroys what it did not write."""
+
+from colldate_bench.report.formats import export_tables
+from colldate_bench.report.table import Table
+from colldate_builder.support.folders import LEDGER
+from folders import files_in
+
+SMALL = ("--split", "fictional_record", "--limit", 2)
+
+
+def test_exported_tables_are_never_stale_and_the_users_files_stay(ask, bench, tmp_path):
+    tables = tmp_path / "run/tables"
+    ask(*SMALL)
+    bench("report", tmp_path / "run", "--export", "csv")
+    before = {path.name: path.read_text() for path in tables.glob("*.csv")}
+    (tables / "mine.csv").write_text("mine")
+
+    ask("--split", "fictional_record", "--limit", 3)
+    assert bench("report", tmp_path / "run", "--export", "latex").status == 0
+    now = {path.name: path.read_text() for path in tables.glob("*.csv")}
+
+    assert now.pop("mine.csv") == "mine"
+    assert now != before
+    assert {name.removesuffix(".csv") for name in now} == {path.stem for path in tables.glob("*.tex")}
+
+
+def test_a_table_that_is_gone_leaves_no_file(tmp_path):
+    first, second = (Table(name, name, ["a"], [["1"]]) for name in ("first", "second"))
+    export_tables([first, second], ["csv", "markdown"], tmp_path)
+    export_tables([second], ["csv"], tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"second.csv", "second.md", LEDGER}
+
+
+def test_a_papers_edited_table_is_not_replaced(ask, bench, tmp_path):
+    ask(*SMALL)
+    assert bench("paper", tmp_path / "run", "--out", tmp_path / "paper").status == 0
+    (tmp_path / "paper/all.tex").write_text("my paper")
+    before = files_in(tmp_path / "paper")
+    assert "holds all.tex" in bench("paper", tmp_path / "run", "--out", tmp_path / "paper").err
+    assert files_in(tmp_path / "paper") == before
