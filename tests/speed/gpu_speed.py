@@ -15,7 +15,7 @@ import torch
 from transformers import AutoModelForCausalLM, Qwen2Config
 
 from colldate_bench.engines.local.chat_template import Job
-from colldate_bench.engines.local.transformers_engine import GPU_BATCH_TOKENS, batch_for, batch_size
+from colldate_bench.engines.local.transformers_engine import GPU_BATCH_TOKENS, run_jobs
 from colldate_bench.engines.protocol import Decoding, new_request
 from floor import best_rate, operations
 
@@ -44,10 +44,7 @@ def stock(model, prompts):
 def shared(model, prompts):
     request = new_request("", "", Decoding(max_tokens=NEW_TOKENS))
     jobs = [Job(request, ids, [], NEW_TOKENS, "") for ids in sorted(prompts)]
-    while jobs:
-        size = batch_size(jobs, GPU_BATCH_TOKENS, sharing=True)
-        list(batch_for(model, jobs[:size], sharing=True).generate(set()))
-        del jobs[:size]
+    list(run_jobs(model, jobs, set(), GPU_BATCH_TOKENS, sharing=True))
 
 
 @torch.inference_mode()

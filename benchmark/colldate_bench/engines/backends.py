@@ -32,6 +32,7 @@ BACKENDS = {
     "transformers": Backend(
         "local.transformers_engine:TransformersEngine", True, "local", ("torch", "transformers", "accelerate")
     ),
+    "llama.cpp": Backend("gguf.engine:GgufEngine", True, "gguf", ("llama_cpp", "psutil")),
     "openai": Backend("hosted.openai_api:open_engine", provider=OPENAI),
     "anthropic": Backend("hosted.anthropic_api:open_engine", provider=ANTHROPIC),
 }

@@ -11,7 +11,7 @@ from colldate_builder.errors import InputError
 # These say where and how fast a local model runs, so a run may resume on other hardware.
 _PLACEMENT = re.compile(
     r"parallel|executor|memory|max_num_|max_model_len|enforce_eager|device_map|nnodes|node_rank|master_|offload"
-    r"|block_size|download_dir|log_stats"
+    r"|block_size|download_dir|log_stats|n_threads|n_gpu_layers|main_gpu"
 )
 # Each argument that a flag stands for, with that flag.
 _RESERVED = {
@@ -75,6 +75,8 @@ def recorded_options(settings: EngineSettings, is_local: bool) -> dict[str, Any]
         raise InputError(f"engine_args are recorded, so they must be plain JSON values: {error}.") from None
     if settings.dtype:
         options["dtype"] = settings.dtype
+    if settings.quantize:
+        options["quantization"] = settings.quantize
     if settings.batch_invariant:
         options["batch_invariant"] = True
     return options

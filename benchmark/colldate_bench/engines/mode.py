@@ -53,6 +53,12 @@ def _decoding_words(setup: Setup, observed: Observed, thinks_as_asked: bool) -> 
     return words
 
 
+def quantization_of(setup: Setup, observed: Observed) -> str | None:
+    """What was asked of a checkpoint, or what a GGUF file says of itself."""
+    kind = setup.options.get("quantization") or observed.notes.get("quantization")
+    return str(kind) if kind else None
+
+
 def mode_of(setup: Setup, observed: Observed, replies: Iterable[Reply] | None = None) -> str:
     """Such as "greedy, thinks anyway". Given the replies, it reads their thinking and trusts no stored flag."""
     decoding = setup.decoding
@@ -70,6 +76,8 @@ def mode_of(setup: Setup, observed: Observed, replies: Iterable[Reply] | None = 
     elif not decoding.thinking and thought:
         words.append("thinks anyway")
 
+    if quantization := quantization_of(setup, observed):
+        words.append(quantization)
     if setup.mitigation:
         words.append(setup.mitigation)
     return ", ".join(words)

@@ -17,6 +17,7 @@ from colldate_bench.engines.backends import LOCAL_ENGINES as LOCAL_ENGINES
 from colldate_bench.engines.custom import CustomEngine, is_engine
 from colldate_bench.engines.engine_args import check_engine_args, recorded_options
 from colldate_bench.engines.function import FunctionEngine
+from colldate_bench.engines.gguf.files import find_gguf, names_gguf
 from colldate_bench.engines.local.adapter import resolve_adapter
 from colldate_bench.engines.local.checkpoint import recommended_sampling, resolve_weights
 from colldate_bench.engines.protocol import Engine
@@ -65,7 +66,9 @@ def choose_engine(settings: EngineSettings) -> str:
         return settings.engine
     if settings.base_url:
         return "openai"
-    return "vllm" if installed("vllm") else "transformers"
+    if names_gguf(settings.model):
+        return "llama.cpp"
+    return "vllm" if installed("vllm") and not settings.quantize else "transformers"
 
 
 def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
@@ -85,10 +88,23 @@ def _check_vllm_only(settings: EngineSettings, engine: str) -> None:
         raise InputError("Parallel sizes and --batch-invariant are vLLM's. Add --engine vllm, or leave them out.")
 
 
+def _check_quantization(settings: EngineSettings, engine: str) -> None:
+    if engine == "llama.cpp":
+        changes = {"quantize": settings.quantize, "dtype": settings.dtype, "adapter": settings.adapter}
+        for name, value in changes.items():
+            if value:
+                raise InputError(f"A GGUF file runs as it is stored. Leave out {option(name)}.")
+    elif settings.quantize and engine != "transformers":
+        raise InputError(f"{option('quantize')} needs {option('engine', 'transformers')}.")
+    elif engine in LOCAL_ENGINES and names_gguf(settings.model):
+        raise InputError(f"{settings.model} is a GGUF model. It needs {option('engine', 'llama.cpp')}.")
+
+
 def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool = False) -> Setup:
     """Loads no weights. With `weights_optional`, a checkpoint that cannot be found is a warning."""
     engine = choose_engine(settings)
     _check_vllm_only(settings, engine)
+    _check_quantization(settings, engine)
     is_local = BACKENDS[engine].is_local
     if settings.adapter and not is_local:
         raise InputError("--adapter needs a local engine. On a server, give the adapter's name as --model.")
@@ -101,13 +117,13 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     weights = adapter_weights = None
     if is_local:
         try:
-            weights = resolve_weights(settings)
+            weights = find_gguf(settings)[0].weights if engine == "llama.cpp" else resolve_weights(settings)
             adapter_weights = resolve_adapter(settings.adapter) if settings.adapter else None
         except InputError as error:
             if not weights_optional:
                 raise
             logger.warning("%s", error)
-    if weights and (decoding.thinking or sampling.sampled):
+    if weights and engine != "llama.cpp" and (decoding.thinking or sampling.sampled):
         decoding, seeds = decoding_for(sampling, recommended_sampling(settings, weights))
     plain = Setup(settings.model, engine, weights, options, decoding, seeds, clock)
     return replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights, server=server)

@@ -18,6 +18,7 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     engine: str = "auto"
     revision: str | None = None
     dtype: Literal["auto", "float32", "bfloat16", "float16"] | None = None
+    quantize: Literal["int8"] | None = None
     engine_args: dict[str, Any] = {}
     trust_remote_code: bool = False
     device: str | None = None

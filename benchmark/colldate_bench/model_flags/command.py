@@ -59,6 +59,8 @@ def _option_words(setup: Setup) -> Iterator[str]:
     for name, value in setup.options.items():
         if name == "batch_invariant":
             yield "--batch-invariant"
+        elif name == "quantization" and setup.engine == "transformers":
+            yield from ("--quantize", value)
         elif name != "dtype":
             yield "--engine-arg"
             yield f"{name}={msgspec.json.encode(value).decode()}"

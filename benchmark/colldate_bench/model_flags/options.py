@@ -38,7 +38,7 @@ def _seeds(text: str) -> list[int]:
 
 def _add_choice_of_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("--model", metavar="ID", help="a Hub id, a local folder, or an API's model name")
+    add("--model", metavar="ID", help="a Hub id, a local folder, a GGUF file, or an API's model name")
     add("--preset", choices=PRESETS, metavar="NAME", help=f"one of the paper's checkpoints: {', '.join(PRESETS)}")
     add("--engine", choices=ENGINES, default="auto", help="auto takes vLLM if it is installed, else transformers")
     add(
@@ -47,7 +47,7 @@ def _add_choice_of_model(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="passed to vllm.LLM or from_pretrained, or added to an API request; repeatable",
+        help="passed to vllm.LLM, from_pretrained or llama.cpp, or added to an API request; repeatable",
     )
 
 
@@ -74,10 +74,11 @@ def _add_local_engines(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("local engines").add_argument
     add("--revision", help="the model's branch, tag or commit on the Hub")
     add("--dtype", choices=_DTYPES, help="(the checkpoint's; float32 for transformers on a CPU)")
+    add("--quantize", choices=("int8",), help="transformers: eight-bit weights, in a quarter of the memory of float32")
     add("--trust-remote-code", action="store_true", help="let the checkpoint run its own code")
     add("--no-share-prefixes", dest="share_prefixes", action="store_false", help="compute every prompt whole")
     add("--device", help="transformers: cpu, mps, cuda (all GPUs) or cuda:N (the best there is)")
-    add("--batch-tokens", type=whole_number(1), metavar="N", help="transformers: tokens held at once")
+    add("--batch-tokens", type=whole_number(1), metavar="N", help="transformers, llama.cpp: tokens held at once")
     add("--tensor-parallel-size", type=whole_number(1), metavar="N", help="vLLM: GPUs that share each layer")
     add("--pipeline-parallel-size", type=whole_number(1), metavar="N", help="vLLM: stages, usually one a machine")
     add("--batch-invariant", action="store_true", help="vLLM: replies that do not depend on their batch; slower")

@@ -59,6 +59,8 @@ def run_name(setup: Setup) -> str:
     parts = setup.model.rstrip("/").split("/")[-2:]
     if setup.decoding.mode != "greedy":
         parts.append(setup.decoding.mode)
+    if quantization := setup.options.get("quantization"):
+        parts.append(str(quantization))
     if setup.mitigation:
         parts.append(setup.mitigation)
     return file_name("-".join(parts))

@@ -7,23 +7,43 @@ import torch
 from transformers import GenerationConfig
 
 from colldate_bench.engines.local.chat_template import Job
-from colldate_bench.engines.local.sampling import Finished, Sampler
-from colldate_bench.engines.local.token_tree import continuation_logprob
+from colldate_bench.engines.local.sampling import Sampler
+from colldate_bench.engines.local.token_tree import Finished
+
+_PLANNED_REPLY = 2048  # Thinking seldom reaches its cap; where it does, running out of memory shrinks the batch.
+
+
+def batches_of(jobs: Sequence[Job], budget: int) -> Iterator[list[Job]]:
+    """Each holds as many jobs as fit in a budget of stored tokens, and at least one."""
+    batch: list[Job] = []
+    used = 0
+    for job in jobs:
+        size = len(job.ids) + min(job.cap, _PLANNED_REPLY)
+        if batch and used + size > budget:
+            yield batch
+            batch, used = [], 0
+        batch.append(job)
+        used += size
+    yield batch
 
 
 class PlainBatch:
     def __init__(self, model: Any, jobs: Sequence[Job]) -> None:
         self._model, self._jobs = model, jobs
 
-    def logprobs(self) -> list[float]:
-        scores = []
-        for job in self._jobs:
-            logits = self._model(input_ids=torch.tensor([job.ids], device=self._model.device), use_cache=False).logits
-            scores.append(continuation_logprob(logits[0, len(job.prompt_ids) - 1 : -1], job))
-        return scores
+    def answers(self, stop_ids: set[int]) -> Iterator[Finished]:
+        return map(self._score, self._jobs) if self._jobs[0].continuation_ids else self._generate(stop_ids)
 
-    def generate(self, stop_ids: set[int]) -> Iterator[Finished]:
-        jobs, sampler, pad = self._jobs, Sampler(self._jobs), min(stop_ids)
+    def _score(self, job: Job) -> Finished:
+        logits = self._model(input_ids=torch.tensor([job.ids], device=self._model.device), use_cache=False).logits
+        logprobs = logits[0, len(job.prompt_ids) - 1 : -1].float().log_softmax(-1)
+        return Finished(job, [], float(logprobs[range(len(logprobs)), job.continuation_ids].sum()))
+
+    def _generate(self, stop_ids: set[int]) -> Iterator[Finished]:
+        jobs, pad = self._jobs, min(stop_ids)
+        sampler = Sampler(jobs[0].request.decoding)
+        for row, job in enumerate(jobs):
+            sampler.start(row, job)
         width = max(len(job.ids) for job in jobs)
 
         def left_padded(rows: list[list[int]], filler: int) -> torch.Tensor:

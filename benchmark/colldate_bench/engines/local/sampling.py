@@ -1,25 +1,21 @@
 """Chooses next tokens with one random stream a request, so that a reply does not depend on its batch."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import torch
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
 from colldate_bench.engines.local.chat_template import Job
-
-
-class Finished(NamedTuple):
-    job: Job
-    ids: list[int]
+from colldate_bench.engines.protocol import Decoding
 
 
 class Sampler:
-    """The jobs of a batch share one decoding."""
+    def __init__(self, decoding: Decoding) -> None:
+        self._decoding = decoding
+        self._streams: dict[int, torch.Generator] = {}
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self._decoding = jobs[0].request.decoding
-        self._streams = [torch.Generator().manual_seed(job.request.seed) for job in jobs]
+    def start(self, row: int, job: Job) -> None:
+        self._streams[row] = torch.Generator().manual_seed(job.request.seed)
 
     def choose(self, logits: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
         decoding = self._decoding

@@ -1,222 +1,208 @@
-"""Runs a batch as a tree of tokens, so that a prefix which prompts share is computed and stored once.
+"""Runs prompts as a tree of tokens, so that a prefix which they share is computed and stored once.
 
-Every token has one slot in a key-value pool. A sequence is the list of its slots, and attends to those alone.
-The model's own layers do the work; only attention is ours, through transformers' `AttentionInterface`.
+Prompts are taken in sorted order, and each branches off the one before it. Every step feeds the next token of each
+unfinished reply, and is filled up with the tokens of new prompts. So replies arrive steadily, and a long one costs
+no passes over the weights of its own. This file only schedules; a `Decoder` computes.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import groupby, pairwise, takewhile
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from itertools import groupby, takewhile
+from typing import NamedTuple, Protocol
 
-import torch
-from transformers import AttentionInterface
-
-from colldate_bench.engines.local.chat_template import Job
-from colldate_bench.engines.local.sampling import Finished, Sampler
-
-ATTENTION = "colldate_tree"
-# Architectures with plain causal attention in every layer. The tests compare each with `generate`.
-ARCHITECTURES = ("granite", "llama", "mistral", "mixtral", "olmo2", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3")
-LONGEST_REPLY = 256  # The pool reserves every reply's cap, which is too much for thinking.
+from colldate_bench.engines.local.chat_template import ChatTemplate, Job, scored_reply
+from colldate_bench.engines.protocol import Reply
 
 
-def can_share(config: Any, jobs: Sequence[Job]) -> bool:
-    if config.model_type not in ARCHITECTURES or max(job.cap for job in jobs) > LONGEST_REPLY:
-        return False
-    # Beyond these lengths, attention or positions depend on more than a token's own prefix.
-    longest = max(len(job.ids) + job.cap for job in jobs)
-    window = getattr(config, "sliding_window", None)
-    if window and longest > window:
-        return False
-    rope = getattr(config, "rope_parameters", None) or {}
-    is_rescaled = rope.get("rope_type") == "longrope" and longest > rope.get("original_max_position_embeddings", 0)
-    return not is_rescaled
+class Finished(NamedTuple):
+    """The reply's tokens; or, for a job with a continuation, its log probability."""
+
+    job: Job
+    ids: list[int]
+    logprob: float | None = None
+
+    def reply(self, template: ChatTemplate, stop_ids: set[int]) -> Reply:
+        if self.logprob is not None:
+            return scored_reply(self.job, self.logprob)
+        return template.reply(self.job, self.ids, stopped=self.ids[-1] in stop_ids)
+
+
+class Limits(NamedTuple):
+    """Tokens held at once, with room for each reply's cap; jobs in flight; and tokens fed in one step."""
+
+    capacity: int
+    lanes: int
+    step: int
+
+
+@dataclass(eq=False)
+class Branch:
+    """A job in flight. Its `lane` is its number for the decoder, and passes to another job when this one ends."""
+
+    job: Job
+    lane: int
+    tokens: list[int]
+    shared: int  # Leading tokens that the branch before it in the tree holds too.
+    fed: int
+    logprob: float = 0.0
+    is_done: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.job.ids) + self.job.cap - self.shared
+
+
+class Span(NamedTuple):
+    """Consecutive tokens of one branch."""
+
+    branch: Branch
+    positions: range
+
+
+class Wanted(NamedTuple):
+    """A token whose prediction is needed: its index among the step's tokens, and its position in its branch."""
+
+    row: int
+    branch: Branch
+    position: int
+
+
+@dataclass
+class Step:
+    spans: list[Span] = field(default_factory=list)
+    tokens: list[int] = field(default_factory=list)
+    wanted: list[Wanted] = field(default_factory=list)
+
+
+class Decoder(Protocol):
+    limits: Limits
+
+    def open(self, branch: Branch, parent: Branch | None) -> None:
+        """The branch begins with `branch.shared` tokens of its parent, of which some may come in the same step."""
+
+    def close(self, branch: Branch) -> None: ...
+
+    def choose(self, step: Step) -> list[int]:
+        """Feeds the step, and gives the token that follows each wanted one."""
+
+    def score(self, step: Step) -> list[float]:
+        """Feeds the step, and gives the log probability of the branch's own token after each wanted one."""
 
 
 def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
 
 
-def _even_parts(length: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, length, size)]
+def _position_scale(job: Job, short_context: int | None) -> str:
+    """With `longrope`, the longest sequence of a batch chooses the scale of positions for all of it."""
+    if short_context is None or len(job.ids) + job.cap <= short_context:
+        return "short"
+    if len(job.ids) > short_context:
+        return "long"
+    return job.request.key  # Its scale changes in the middle of its reply, so it runs alone.
 
 
-def _parts_by_sequence(owners: Sequence[int], size: int) -> list[slice]:
-    """Parts that end where a sequence does, since a part of two sequences pays for the keys of both."""
-    edges = [0]
-    end = 0
-    for _, tokens in groupby(owners):
-        end += len(list(tokens))
-        start = edges[-1]
-        if end - start < size // 4 and end < len(owners):
-            continue  # Too few to be worth a call of their own.
-        count = -(-(end - start) // size)
-        edges += [start + (end - start) * (part + 1) // count for part in range(count)]
-    return [slice(start, stop) for start, stop in pairwise(edges)]
+def groups_of(jobs: Sequence[Job], short_context: int | None) -> Iterator[list[Job]]:
+    """Jobs that may run together, with those that share a prefix side by side."""
 
+    def kind(job: Job) -> tuple[bool, str]:
+        return bool(job.continuation_ids), _position_scale(job, short_context)
 
-@contextmanager
-def _only_for(kept: torch.Tensor, length: int, mlp: torch.nn.Module) -> Iterator[None]:
-    """Runs the last layer's MLP on the kept tokens alone: nothing reads its output for the others."""
-
-    def narrow(_: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
-        return inputs[0][:, kept]
-
-    def widen(_: Any, __: Any, output: torch.Tensor) -> torch.Tensor:
-        return output.new_zeros(1, length, output.shape[-1]).index_copy_(1, kept, output)
-
-    with mlp.register_forward_pre_hook(narrow), mlp.register_forward_hook(widen):
-        yield
-
-
-class _Block(NamedTuple):
-    """Neighbouring queries, the slots that any of them sees, and an additive mask of which sees which."""
-
-    queries: slice
-    slots: torch.Tensor
-    mask: torch.Tensor
+    ordered = sorted(jobs, key=lambda job: (kind(job), job.ids))
+    for _, group in groupby(ordered, key=lambda job: (kind(job), job.request.decoding)):
+        yield list(group)
 
 
 class TokenTree:
-    def __init__(self, model: Any, jobs: Sequence[Job]) -> None:
-        self._model, self._jobs = model, jobs
-        self._tokens: list[int] = []
-        self._positions: list[int] = []
-        self._owners: list[int] = []
-        self._paths: list[list[int]] = []
-        previous: list[int] = []
-        for row, job in enumerate(jobs):
-            ids = job.ids
-            shared = shared_length(previous, ids)
-            fresh = range(len(self._tokens), len(self._tokens) + len(ids) - shared)
-            inherited = self._paths[-1][:shared] if shared else []
-            self._paths.append([*inherited, *fresh])
-            self._tokens += ids[shared:]
-            self._positions += range(shared, len(ids))
-            self._owners += [row] * len(fresh)
-            previous = ids
-        self._capacity = len(self._tokens) + sum(job.cap for job in jobs)
-        self._sees = torch.zeros(len(jobs), self._capacity, dtype=torch.bool, device=model.device)
-        for row, path in enumerate(self._paths):
-            self._sees[row, self._tensor(path)] = True
-        self._pool: dict[int, torch.Tensor] = {}
-        self._fresh = slice(0, 0)
-        self._blocks: list[_Block] = []
-        # A CPU wants blocks that fit its cache; a GPU wants few, large kernel launches.
-        self._on_cpu = model.device.type == "cpu"
-        self._chunk, self._prompt_block, self._reply_block = (1024, 128, 5) if self._on_cpu else (16384, 1024, 64)
+    """Runs one of `groups_of`."""
 
-    def _tensor(self, values: Sequence[int]) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self._model.device)
+    def __init__(self, decoder: Decoder, jobs: Sequence[Job], sharing: bool = True) -> None:
+        self._decoder = decoder
+        self._sharing = sharing
+        self._is_scoring = bool(jobs[0].continuation_ids)
+        self._waiting = deque(jobs)
+        self._branches: list[Branch] = []
 
-    def _block(self, queries: slice, rows: torch.Tensor, own_slots: torch.Tensor) -> _Block:
-        # Slots are handed out in order, so a token's ancestors are its sequence's slots up to its own.
-        visible = self._sees[rows.unique(), : self._fresh.stop]
-        slots = visible.any(0)[: int(own_slots[-1]) + 1].nonzero()[:, 0]
-        hidden = ~self._sees[:, slots][rows] | (slots > own_slots[:, None])
-        mask = torch.zeros(hidden.shape, dtype=self._model.dtype, device=slots.device)
-        mask.masked_fill_(hidden, -torch.inf)
-        config = self._model.config
-        heads_a_group = config.num_attention_heads // config.num_key_value_heads
-        return _Block(queries, slots, mask.repeat(heads_a_group, 1))
+    def _shared_with_last(self, job: Job) -> int:
+        if not self._branches or not self._sharing:
+            return 0
+        # A job always feeds its prompt's last token itself, since it needs the prediction there.
+        return shared_length(self._branches[-1].job.ids, job.prompt_ids[:-1])
 
-    def _forward(
-        self, tokens: list[int], positions: list[int], owners: list[int], keep: Sequence[int], parts: list[slice]
-    ) -> torch.Tensor:
-        """Feed the next tokens, and return the logits after those at the indices `keep`."""
-        self._fresh = slice(self._fresh.stop, self._fresh.stop + len(tokens))
-        rows = self._tensor(owners)
-        slots = torch.arange(self._fresh.start, self._fresh.stop, device=rows.device)
-        self._sees[rows, slots] = True
-        self._blocks = [self._block(part, rows[part], slots[part]) for part in parts]
-        kept = self._tensor(keep or [0])
-        with _only_for(kept, len(tokens), self._model.get_decoder().layers[-1].mlp):
-            logits: torch.Tensor = self._model(
-                input_ids=self._tensor(tokens)[None],
-                position_ids=self._tensor(positions)[None],
-                logits_to_keep=kept,
-                use_cache=False,
-                token_tree=self,
-            ).logits
-        return logits[0, : len(keep)]
+    def _close(self, branch: Branch) -> None:
+        place = self._branches.index(branch)
+        for successor in self._branches[place + 1 : place + 2]:
+            successor.shared = min(successor.shared, branch.shared)
+        del self._branches[place]
+        self._decoder.close(branch)
 
-    def _prompt_parts(self, owners: Sequence[int]) -> list[slice]:
-        if self._on_cpu:
-            return _parts_by_sequence(owners, self._prompt_block)
-        return _even_parts(len(owners), self._prompt_block)
+    def _close_finished(self) -> None:
+        # The last branch stays even when it is done, because the next job branches off it.
+        for branch in self._branches[:-1]:
+            if branch.is_done:
+                self._close(branch)
 
-    def attend(
-        self, layer: int, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float | None
-    ) -> torch.Tensor:
-        _, heads, length, width = query.shape
-        groups = key.shape[1]
-        if layer not in self._pool:
-            self._pool[layer] = key.new_empty(self._capacity, 2, groups, width)
-        pool = self._pool[layer]
-        pool[self._fresh, 0] = key[0].transpose(0, 1)
-        pool[self._fresh, 1] = value[0].transpose(0, 1)
-        output = query.new_empty(1, length, heads, width)
-        for queries, slots, mask in self._blocks:
-            keys, values = pool.index_select(0, slots).permute(1, 2, 0, 3)[:, None]
-            # Heads that share keys are stacked as further queries, so the keys are not copied for each.
-            stacked = query[:, :, queries].reshape(1, groups, -1, width)
-            mixed = torch.nn.functional.scaled_dot_product_attention(stacked, keys, values, mask, scale=scale)
-            output[0, queries] = mixed.reshape(heads, -1, width).transpose(0, 1)
-        return output
+    def _has_room_for(self, job: Job) -> bool:
+        limits = self._decoder.limits
+        held = sum(branch.size for branch in self._branches)
+        needed = len(job.ids) + job.cap - self._shared_with_last(job)
+        return len(self._branches) < limits.lanes and held + needed <= limits.capacity
 
-    def _read_prompts(self, wanted: Sequence[int]) -> torch.Tensor:
-        """Feed the whole tree, and return the logits after each wanted slot."""
-        distinct, order = self._tensor(wanted).unique(return_inverse=True)
-        slots, logits = distinct.tolist(), []
-        for start in range(0, len(self._tokens), self._chunk):
-            part = slice(start, start + self._chunk)
-            keep = [slot - start for slot in slots if start <= slot < part.stop]
-            owners = self._owners[part]
-            blocks = self._prompt_parts(owners)
-            logits.append(self._forward(self._tokens[part], self._positions[part], owners, keep, blocks))
-        return torch.cat(logits)[order]
+    def _open_next(self) -> Branch | None:
+        job = self._waiting[0]
+        if not self._has_room_for(job):
+            if not all(branch.is_done for branch in self._branches):
+                return None
+            for branch in list(self._branches):
+                self._close(branch)
+        shared = self._shared_with_last(job)
+        taken = {branch.lane for branch in self._branches}
+        lane = min(set(range(len(taken) + 1)) - taken)
+        branch = Branch(job, lane, job.ids, shared, fed=shared)
+        self._decoder.open(branch, self._branches[-1] if shared else None)
+        self._branches.append(branch)
+        self._waiting.popleft()
+        return branch
 
-    def logprobs(self) -> list[float]:
-        wanted: list[int] = []
-        for job, path in zip(self._jobs, self._paths, strict=True):
-            wanted += path[len(job.prompt_ids) - 1 : -1]  # The slot before each token of the continuation.
-        lengths = [len(job.continuation_ids) for job in self._jobs]
-        logits = self._read_prompts(wanted).split(lengths)
-        return [continuation_logprob(rows, job) for rows, job in zip(logits, self._jobs, strict=True)]
+    def _feed(self, branch: Branch, step: Step) -> None:
+        """Adds as many of the branch's unfed tokens to the step as fit."""
+        # Nothing is predicted after a continuation's last token, so it is never fed.
+        end = len(branch.tokens) - self._is_scoring
+        room = self._decoder.limits.step - len(step.tokens)
+        positions = range(branch.fed, min(end, branch.fed + room))
+        first_wanted = max(positions.start, len(branch.job.prompt_ids) - 1)
+        for position in range(first_wanted, positions.stop):
+            step.wanted.append(Wanted(len(step.tokens) + position - positions.start, branch, position))
+        step.spans.append(Span(branch, positions))
+        step.tokens += branch.tokens[positions.start : positions.stop]
+        branch.fed = positions.stop
 
-    def generate(self, stop_ids: set[int]) -> Iterator[Finished]:
-        sampler = Sampler(self._jobs)
-        replies: list[list[int]] = [[] for _ in self._jobs]
-        live = list(range(len(self._jobs)))
-        logits = self._read_prompts([path[-1] for path in self._paths])
-        while True:
-            going_on = []
-            for row, token in zip(live, sampler.choose(logits, live).tolist(), strict=True):
-                replies[row].append(token)
-                if token in stop_ids or len(replies[row]) == self._jobs[row].cap:
-                    yield Finished(self._jobs[row], replies[row])
-                else:
-                    going_on.append(row)
-            live = going_on
-            if not live:
-                return
-            positions = [len(self._paths[row]) + len(replies[row]) - 1 for row in live]
-            last_tokens = [replies[row][-1] for row in live]
-            blocks = _even_parts(len(live), self._reply_block)
-            logits = self._forward(last_tokens, positions, live, range(len(live)), blocks)
+    def _next_step(self) -> Step:
+        self._close_finished()
+        step = Step()
+        for branch in self._branches:
+            if not branch.is_done:
+                self._feed(branch, step)
+        while self._waiting and len(step.tokens) < self._decoder.limits.step and (opened := self._open_next()):
+            self._feed(opened, step)
+        return step
 
+    def _score(self, step: Step) -> Iterator[Finished]:
+        for (_, branch, position), logprob in zip(step.wanted, self._decoder.score(step), strict=True):
+            branch.logprob += logprob
+            if position == len(branch.tokens) - 2:
+                branch.is_done = True
+                yield Finished(branch.job, [], branch.logprob)
 
-def continuation_logprob(logits: torch.Tensor, job: Job) -> float:
-    """`logits` has one row for each token of the continuation: the row that predicts it."""
-    logprobs = logits.float().log_softmax(-1)
-    return float(logprobs[range(len(logits)), job.continuation_ids].sum())
+    def _generate(self, step: Step, stop_ids: set[int]) -> Iterator[Finished]:
+        for (_, branch, _), token in zip(step.wanted, self._decoder.choose(step), strict=True):
+            branch.tokens.append(token)
+            reply = branch.tokens[len(branch.job.prompt_ids) :]
+            if token in stop_ids or len(reply) == branch.job.cap:
+                branch.is_done = True
+                yield Finished(branch.job, reply)
 
-
-def _attention(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, *_: Any, **options: Any
-) -> tuple[torch.Tensor, None]:
-    return options["token_tree"].attend(module.layer_idx, query, key, value, options.get("scaling")), None
-
-
-AttentionInterface.register(ATTENTION, _attention)
+    def answers(self, stop_ids: set[int]) -> Iterator[Finished]:
+        while (step := self._next_step()).tokens:
+            yield from self._score(step) if self._is_scoring else self._generate(step, stop_ids)

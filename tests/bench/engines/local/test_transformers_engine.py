@@ -12,10 +12,10 @@ import torch
 import transformers
 
 import colldate_bench
-from colldate_bench.engines.local import token_tree, transformers_engine
+from colldate_bench.engines.local import torch_decoder, transformers_engine
 from colldate_bench.engines.local.chat_template import Job
 from colldate_bench.engines.local.checkpoint import resolve_weights
-from colldate_bench.engines.local.transformers_engine import TransformersEngine, batch_for
+from colldate_bench.engines.local.transformers_engine import TransformersEngine, run_jobs
 from colldate_bench.engines.protocol import Decoding, new_request
 from colldate_bench.engines.registry import choose_engine
 from colldate_bench.engines.settings import EngineSettings
@@ -80,12 +80,12 @@ def test_likelihoods_equal_a_plain_forward_pass(engine, stock, tokenizer):
 def test_running_out_of_memory_shrinks_the_batch(engine, monkeypatch, caplog):
     expected = texts(engine, requests())
 
-    def small_memory(model, jobs, sharing):
-        if len(jobs) > 1:
+    def small_memory(model, jobs, stop_ids, budget, sharing):
+        if budget > 60:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return batch_for(model, jobs, sharing)
+        return run_jobs(model, jobs, stop_ids, budget, sharing)
 
-    monkeypatch.setattr(transformers_engine, "batch_for", small_memory)
+    monkeypatch.setattr(transformers_engine, "run_jobs", small_memory)
     monkeypatch.setattr(engine, "_budget", engine._budget)
     assert texts(engine, requests()) == expected
     assert "out of memory" in caplog.text
@@ -108,26 +108,32 @@ def tree_of_jobs(continuation=()):
     ]
 
 
-@pytest.mark.parametrize("kind", token_tree.ARCHITECTURES)
+def outcomes(model, jobs, sharing, budget=10_000):
+    finished = run_jobs(model, jobs, {2}, budget, sharing)
+    return {job.request.key: ids or logprob for job, ids, logprob in finished}
+
+
+@pytest.mark.parametrize("kind", torch_decoder.ARCHITECTURES)
 @torch.inference_mode()
 def test_the_token_tree_equals_plain_batches(kind):
     model, jobs, scored = tiny_model(kind), tree_of_jobs(), tree_of_jobs([4, 5])
-    assert token_tree.can_share(model.config, jobs)
-    shared, plain = (
-        {job.request.key: ids for job, ids in batch_for(model, jobs, on).generate({2})} for on in (True, False)
-    )
-    assert shared == plain
-    assert batch_for(model, scored, True).logprobs() == pytest.approx(
-        batch_for(model, scored, False).logprobs(), abs=1e-3
-    )
+    assert torch_decoder.can_share(model.config, jobs)
+    assert outcomes(model, jobs, sharing=True) == outcomes(model, jobs, sharing=False)
+    assert outcomes(model, scored, sharing=True) == pytest.approx(outcomes(model, scored, sharing=False), abs=1e-3)
+
+
+@pytest.mark.parametrize("budget", [1, 1150, 1300])
+def test_slots_that_are_used_again_change_no_reply(budget):
+    model, jobs = tiny_model("llama"), tree_of_jobs()
+    assert outcomes(model, jobs, sharing=True, budget=budget) == outcomes(model, jobs, sharing=False)
 
 
 @pytest.mark.parametrize(("kind", "more"), [("mistral", {"sliding_window": 16}), ("gemma2", {"head_dim": 8})])
 @torch.inference_mode()
 def test_other_architectures_fall_back_to_plain_batches(kind, more):
     model, jobs = tiny_model(kind, **more), tree_of_jobs()
-    assert not token_tree.can_share(model.config, jobs)
-    for job, ids in batch_for(model, jobs, False).generate({2}):
+    assert not torch_decoder.can_share(model.config, jobs)
+    for job, ids, _ in run_jobs(model, jobs, {2}, 10_000, sharing=False):
         assert ids == model.generate(torch.tensor([job.ids]), max_new_tokens=6)[0, len(job.ids) :].tolist()
 
 
