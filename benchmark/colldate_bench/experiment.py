@@ -14,11 +14,11 @@ from colldate_bench.engines.protocol import Engine, PromptTooLong
 from colldate_bench.engines.setup import Setup
 from colldate_bench.report.run_page import write_report
 from colldate_bench.runs.asking import ask
-from colldate_bench.runs.folder import RUN, Run, read_run, read_spec, write_plan, write_spec
+from colldate_bench.runs.folder import RUN, RUN_FOLDER, Run, read_run, read_spec, write_plan, write_spec
 from colldate_bench.runs.merge import join_shards, write_merged
 from colldate_bench.runs.page_order import pages_of
 from colldate_bench.runs.plan import Plan, Shard, Task, split_names
-from colldate_bench.runs.reply_log import RESPONSES, ReplyLog, locked
+from colldate_bench.runs.reply_log import ReplyLog, has_paid_work
 from colldate_bench.runs.resume import joined_with_stored, plan_of
 from colldate_bench.runs.reuse import reusable
 from colldate_bench.runs.spec import DatasetId, RunSpec
@@ -32,6 +32,7 @@ from colldate_builder.dataset import Dataset, load_edition
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
 from colldate_builder.errors import InputError, option, unknown
 from colldate_builder.item import SPLITS, Cue
+from colldate_builder.support.folders import claimed
 
 _logger = logging.getLogger(__name__)
 
@@ -152,7 +153,7 @@ def new_spec(dataset: Dataset, selection: Selection, setup: Setup) -> RunSpec:
 
 def dataset_to_resume(folder: Path, default: Dataset) -> Dataset:
     """Where no dataset is named, a folder goes on with the edition that it began with."""
-    if not (folder / RUN).is_file() or not (folder / RESPONSES).is_file() or not (folder / RESPONSES).stat().st_size:
+    if not (folder / RUN).is_file() or not has_paid_work(folder):
         return default
     stored = edition_of(read_spec(folder).dataset.hash)
     latest = edition_of(default.manifest.hash)
@@ -192,10 +193,9 @@ def run_experiment(
     same_model: bool = False,
 ) -> Results:
     """Without `report`, the folder gets neither results.json nor report.html."""
-    with locked(folder, RUN):
+    with claimed(folder, RUN_FOLDER):
         log = ReplyLog(folder)
-        # A start that got no reply, say under a mistyped model, must not claim the folder.
-        spec = joined_with_stored(asked, folder, dataset, log.replies, same_model) if log.replies else asked
+        spec = joined_with_stored(asked, folder, dataset, log.replies, same_model) if has_paid_work(folder) else asked
         plan = plan_of(spec, dataset)
         reused = reusable(reuse, spec, plan.requests, log.replies, same_model)
         spec = replace(spec, observed=reused.observed)
@@ -216,6 +216,6 @@ def run_experiment(
 
 def merge_shards(folders: Sequence[Path], out: Path, same_model: bool) -> Results:
     merged = join_shards(folders, same_model)
-    with locked(out, RUN):
+    with claimed(out, RUN_FOLDER):
         write_merged(out, merged)
         return write_report(out, merged)

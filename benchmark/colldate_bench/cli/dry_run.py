@@ -14,7 +14,7 @@ from colldate_bench.report.table import Table
 from colldate_bench.report.terminal import show
 from colldate_bench.runs import estimate
 from colldate_bench.runs.plan import Entry, Plan
-from colldate_bench.runs.reply_log import finished, read_replies
+from colldate_bench.runs.reply_log import finished, has_paid_work, read_replies
 from colldate_bench.runs.resume import joined_with_stored, plan_of
 from colldate_bench.runs.reuse import reusable
 from colldate_bench.runs.spec import RunSpec
@@ -61,7 +61,7 @@ def prompts_of_page(plan: Plan, page: str) -> Iterator[str]:
 
 def show_dry_run(arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings) -> None:
     saved = read_replies(folder)
-    if saved:
+    if has_paid_work(folder):
         spec = joined_with_stored(spec, folder, data, saved, settings.same_model)
     plan = plan_of(spec, data)
     if arguments.show:

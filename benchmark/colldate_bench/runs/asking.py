@@ -6,17 +6,18 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.batch_journal import Batching
 from colldate_bench.engines.protocol import Engine, Preparing, PromptTooLong, Replies, Reply, Request, retraction_of
 from colldate_bench.engines.setup import Observed
 from colldate_bench.engines.thinking import NOT_SHOWN, has_thought, only_reasoned, ran_out_of_room
 from colldate_bench.runs.reply_log import ReplyLog, finished
-from colldate_builder.errors import InputError
+from colldate_builder.errors import InputError, option
 from colldate_builder.support.terminal import progress
 
 logger = logging.getLogger(__name__)
 
 # Only an open engine knows these, so they are checked at its replies and not with the rest of the setup.
-MUST_NOT_CHANGE = ("dtype", "served_model", "refused_fields", "own_server")
+MUST_NOT_CHANGE = ("dtype", "served_model", "refused_fields", "own_server", "highest_cap")
 _MOST_NAMED = 5
 
 
@@ -121,6 +122,17 @@ def _warn(replies: Sequence[Reply], name_of: Callable[[str], str]) -> None:
         )
 
 
+def _hand_over_batches(engine: Engine, log: ReplyLog, waiting: Sequence[Request]) -> None:
+    journal = log.batch_journal()
+    if isinstance(engine, Batching):
+        engine.keep_batches_in(journal)
+    elif not journal.keys.isdisjoint(request.key for request in waiting):
+        raise InputError(
+            f"Some of these prompts are already paid for in a batch. Add {option('batch', True)} to collect them, "
+            f"or delete {journal.path} to ask them again."
+        )
+
+
 def ask(
     requests: Collection[Request],
     log: ReplyLog,
@@ -136,6 +148,7 @@ def ask(
     asker = _Asker(requests, log, observed, save)
     if asker.waiting():
         engine = open_engine()
+        _hand_over_batches(engine, log, asker.waiting())
         try:
             with log:
                 if not asker.ask_once(engine):

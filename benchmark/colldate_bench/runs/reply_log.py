@@ -10,6 +10,7 @@ from typing import TypeVar
 import filelock
 import msgspec
 
+from colldate_bench.engines.batch_journal import BATCHES, BatchJournal
 from colldate_bench.engines.protocol import Reply
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import check_version, clear_leftovers
@@ -68,6 +69,12 @@ def read_replies(folder: Path, shorten: Callable[[Reply], Reply] | None = None) 
     return replies
 
 
+def has_paid_work(folder: Path) -> bool:
+    """Whether replies are stored or on their way. A start that got none, say under a mistyped model, claims nothing."""
+    has_replies = (folder / RESPONSES).is_file() and (folder / RESPONSES).stat().st_size > 0
+    return has_replies or (folder / BATCHES).is_file()
+
+
 def finished(reply: Reply | None) -> bool:
     return reply is not None and reply.outcome != "failed"
 
@@ -124,6 +131,13 @@ class ReplyLog:
 
     def __exit__(self, *_: object) -> None:
         self._file.close()
+
+    def _answered_on_disk(self) -> set[str]:
+        os.fsync(self._file.fileno())
+        return {key for key, reply in self.replies.items() if finished(reply)}
+
+    def batch_journal(self) -> BatchJournal:
+        return BatchJournal(self._path.parent, self._answered_on_disk)
 
     def append(self, reply: Reply) -> None:
         reply = _mended(reply)

@@ -21,7 +21,7 @@ from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.setup import Observed, Sampling, Setup, differences
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.asking import ask
-from colldate_bench.runs.reply_log import ReplyLog, finished
+from colldate_bench.runs.reply_log import ReplyLog, finished, has_paid_work
 from colldate_builder.errors import InputError, option
 from colldate_builder.support.files import pretty_json, read_stored, write_atomically
 from colldate_builder.support.folders import FolderKind
@@ -109,7 +109,7 @@ class Asker:
         self._open = cache(subject.model.open)
         self._log = ReplyLog(folder)
         self._keys: dict[str, None] = {}
-        stored = read_spec(folder) if self._log.replies else AuditSpec()
+        stored = read_spec(folder) if has_paid_work(folder) else AuditSpec()
         if stored.setup:
             at_this_address = msgspec.structs.replace(stored.setup, server=self._setup.server)
             if conflicts := list(differences(at_this_address, self._setup)):
