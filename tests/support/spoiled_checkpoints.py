@@ -18,6 +18,17 @@ def edit_weights(folder, change, name="model.safetensors"):
     safetensors.torch.save_file(change(weights), folder / name, metadata={"format": "pt"})
 
 
+def always_write(model, token):
+    """Makes `token` the model's choice at every step."""
+
+    def change(weights):
+        weights["model.embed_tokens.weight"][:, 0] = 100
+        weights["lm_head.weight"][token, 0] = 100
+        return weights
+
+    edit_weights(model, change)
+
+
 def _weights(change):
     return lambda folder: edit_weights(folder, change)
 

@@ -148,6 +148,15 @@ _YARN = {
     "mscale_all_dim": 1.0,
     "llama_4_scaling_beta": 0.1,
 }
+LONGROPE = {
+    "original_max_position_embeddings": 48,
+    "rope_parameters": {
+        "rope_type": "longrope",
+        "rope_theta": 1e4,
+        "short_factor": [1.0] * 32,
+        "long_factor": [8.0] * 32,
+    },
+}
 _SMALL_EYE = {"hidden_size": 64, "intermediate_size": 64}
 
 LAYOUTS = {
@@ -237,7 +246,7 @@ def write_checkpoint(preset, folder, **changes):
     layout = LAYOUTS[preset]
     folder.mkdir(parents=True)
     layout.write_tokenizer(folder)
-    config = transformers.AutoConfig.for_model(layout.model_type, **copy.deepcopy(layout.config) | changes)
+    config = transformers.AutoConfig.for_model(layout.model_type, **copy.deepcopy(layout.config | changes))
     config.get_text_config().update({"bos_token_id": 1, "eos_token_id": 2})
     is_multimodal = "vision_config" in layout.config
     auto_class = transformers.AutoModelForImageTextToText if is_multimodal else transformers.AutoModelForCausalLM
@@ -249,11 +258,11 @@ def write_checkpoint(preset, folder, **changes):
     return folder
 
 
-def write_adapter(model, folder, scale=1, seed=0):
+def write_adapter(model, folder, scale=1, seed=0, **options):
     """Saves a random LoRA. Returns the model with it, which it alters."""
     torch.manual_seed(seed)
-    layers = ["q_proj", "v_proj", "down_proj"]
-    config = peft.LoraConfig(r=4, lora_alpha=4 * scale, target_modules=layers, init_lora_weights=False)
+    options = {"target_modules": ["q_proj", "v_proj", "down_proj"]} | options
+    config = peft.LoraConfig(r=4, lora_alpha=4 * scale, init_lora_weights=False, **options)
     tuned = peft.get_peft_model(model, config)
     tuned.save_pretrained(folder)
     return tuned

@@ -43,9 +43,10 @@ def apply_adapter(model: Any, adapter: Adapter, merge: bool | None = None) -> An
         layers = (model.get_input_embeddings(), model.get_output_embeddings())
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*tie_word_embeddings")  # This is about merging, and is met below.
+            warnings.filterwarnings("ignore", ".*unexpected adapter keys")  # It saves a resized embedding twice.
             # peft only warns of layers that it cannot place, and the run would then measure the plain model.
-            warnings.filterwarnings("error", ".*(missing|unexpected) adapter keys")
-            tuned = peft.PeftModel.from_pretrained(model, str(adapter.folder))
+            warnings.filterwarnings("error", ".*(missing adapter keys|unexpected adapter keys.*lora_)")
+            tuned = peft.PeftModel.from_pretrained(model, str(adapter.folder), autocast_adapter_dtype=merge)
             if not merge:
                 return tuned.get_base_model()
             if _changes_a_tied_layer(model, layers):

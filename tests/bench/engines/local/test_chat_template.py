@@ -74,3 +74,31 @@ def test_a_template_that_loses_a_message_is_refused(tokenizer, template, words):
 def test_a_system_message_replaces_the_templates_own(tokenizer):
     (job,) = ChatTemplate(tokenizer, "m").jobs(requests(["hi"], system="Be brief."), 99)
     assert tokenizer.decode(job.ids).startswith("<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nhi")
+
+
+@pytest.mark.parametrize(
+    ("turn", "written"),
+    [
+        ("{{ m.content }}<repo_name>\n", "Boston<repo_name>"),
+        ("{{ '<repo_name>' if m.role == 'user' }}{{ m.content }}", "Boston<repo_name>"),
+        ("{{ m.content }}\n### End\n", "Boston\n### End\nColumbus"),
+    ],
+    ids=["a token", "the user's token", "plain text"],
+)
+def test_a_reply_ends_where_the_template_ends_a_turn(tokenizer, turn, written):
+    tokenizer.chat_template = "{% for m in messages %}" + turn + "{% endfor %}"
+    template = ChatTemplate(tokenizer, "m")
+    (job,) = template.jobs(requests(["hi"]), 99)
+    ids = tokenizer.encode(written)
+    reply = template.reply(job, ids, stopped=ids[-1] in template.stop_ids)
+    assert (reply.text.strip(), reply.outcome) == ("Boston", "answered")
+    assert not template.stop_ids & set(tokenizer.encode("Boston\n### End"))
+
+
+def test_the_completion_form_of_a_base_model(tokenizer):
+    tokenizer.add_bos_token, tokenizer.chat_template = True, None
+    template = ChatTemplate(tokenizer, "m")
+    (job,) = template.jobs([new_request("Who {x}?", CLOCK, Decoding(), continuation="Boston", system="Be brief.")], 99)
+    assert job.ids == tokenizer.encode("Be brief.\n\nWho {x}?\nAnswer: Boston")
+    reply = template.reply(job, tokenizer.encode(" Boston.\nQuestion"), stopped=False)
+    assert (reply.text, reply.outcome) == (" Boston.", "answered")

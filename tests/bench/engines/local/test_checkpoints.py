@@ -12,8 +12,8 @@ from colldate_bench.engines.protocol import Decoding, new_request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.runs.reply_log import read_replies
 from colldate_builder.errors import InputError
-from spoiled_checkpoints import FAULTS, edit_json, edit_weights
-from tiny_checkpoints import LAYOUTS, write_checkpoint
+from spoiled_checkpoints import FAULTS, always_write, edit_json, edit_weights
+from tiny_checkpoints import LAYOUTS, LONGROPE, write_checkpoint
 
 CLOCK = "2020-03-04"
 ONE_PAGE = ("--engine", "transformers", "--split", "fictional_record", "--limit", 1, "--max-tokens", 2)
@@ -55,17 +55,6 @@ def test_what_changes_no_reply_is_no_fault(model):
     tokenizer.add_tokens([f"<unused {number}>" for number in range(1100)])
     tokenizer.save_pretrained(model)
     assert replies(model)[0].output_tokens == expected[0].output_tokens
-
-
-def always_write(model, token):
-    """Makes `token` the model's choice at every step."""
-
-    def change(weights):
-        weights["model.embed_tokens.weight"][:, 0] = 100
-        weights["lm_head.weight"][token, 0] = 100
-        return weights
-
-    edit_weights(model, change)
 
 
 @pytest.mark.parametrize("share_prefixes", [True, False])
@@ -117,8 +106,7 @@ def test_a_sound_template_adds_no_stop_token_but_its_own(tmp_path, preset):
 
 
 def test_with_longrope_a_reply_does_not_depend_on_its_batch(tmp_path):
-    rope = {"rope_type": "longrope", "rope_theta": 1e4, "short_factor": [1.0] * 32, "long_factor": [8.0] * 32}
-    model = write_checkpoint("phi-4", tmp_path / "model", rope_parameters=rope, original_max_position_embeddings=48)
+    model = write_checkpoint("phi-4", tmp_path / "model", **LONGROPE)
     prompts = ["Who?" + " the" * count for count in (0, 9, *range(20, 36, 2), 70, 90)]
     together = replies(model, prompts)
     lengths = [reply.prompt_tokens for reply in together]
@@ -130,7 +118,8 @@ def test_a_base_model_completes_one_line_of_a_recorded_form(bench, model, tmp_pa
     edit_json(model / "tokenizer_config.json", chat_template=None)
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     always_write(model, tokenizer.encode("\n")[0])
-    assert bench("--model", model, *ONE_PAGE, "--out", tmp_path / "run").status == 0
+    result = bench("--model", model, *ONE_PAGE, "--out", tmp_path / "run", "--json")
+    assert result.status == 0
     found = {(reply.text, reply.outcome, reply.output_tokens) for reply in read_replies(tmp_path / "run").values()}
     assert found == {("", "answered", 1)}
     notes = json.loads((tmp_path / "run/run.json").read_text())["observed"]["notes"]

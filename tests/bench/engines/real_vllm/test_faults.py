@@ -1,4 +1,4 @@
-"""What a user sees when vLLM dies, or ignores an adapter."""
+"""What a user sees when vLLM dies, ignores an adapter, or is given a trainer's output."""
 
 import os
 import subprocess
@@ -12,6 +12,7 @@ import safetensors.torch
 import transformers
 
 from colldate_bench.runs.reply_log import read_replies
+from spoiled_checkpoints import FAULTS, always_write, edit_json
 from tiny_checkpoints import write_adapter, write_checkpoint
 
 pytestmark = pytest.mark.vllm
@@ -56,3 +57,24 @@ def test_an_adapter_whose_layers_vllm_cannot_place_is_refused(command, tmp_path)
     result = subprocess.run([*command, "--limit", "1", "--adapter", path.parent], capture_output=True, text=True)
     assert result.returncode == 2
     assert "changes nothing" in result.stderr
+
+
+@pytest.mark.parametrize("fault", ["diverged", "all zeros"])
+def test_a_checkpoint_that_cannot_compute_is_refused(command, tmp_path, fault):
+    spoil, _ = FAULTS[fault]
+    spoil(tmp_path / "model")
+    result = subprocess.run([*command, "--limit", "1"], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "cannot compute" in result.stderr
+    assert not read_replies(tmp_path / "run")
+
+
+def test_a_reply_ends_at_the_templates_end_of_turn(command, tmp_path):
+    model = tmp_path / "model"
+    edit_json(model / "tokenizer_config.json", eos_token="<|endoftext|>")
+    for name in ("config.json", "generation_config.json"):
+        edit_json(model / name, eos_token_id=0)
+    always_write(model, 2)
+    subprocess.run([*command, "--limit", "1"], check=True, stdout=subprocess.DEVNULL)
+    replies = read_replies(tmp_path / "run").values()
+    assert {(reply.outcome, reply.output_tokens) for reply in replies} == {("answered", 1)}

@@ -54,9 +54,9 @@ def test_a_preset_starts_and_gives_the_likelihoods_of_transformers(run_bench, be
     flags += ("--thinking", "off", "--max-tokens", 4)
     assert bench(*flags, "--engine", "transformers", "--out", tmp_path / "reference").status == 0
     reference = read_run(tmp_path / "reference").replies
-    run = run_bench(*flags, *EAGER)
+    run = run_bench(*flags, *EAGER, "--dtype", "bfloat16")
     assert run.spec.setup.engine == "vllm"
-    assert sum(bool(reply.output_tokens) for reply in run.replies.values()) == 9
+    assert sum(bool(reply.output_tokens) for reply in run.replies.values()) == 13
     scores = {key: reply.logprob for key, reply in run.replies.items() if reply.logprob is not None}
     assert len(scores) == 8
     print(f"likelihoods differ by up to {max(abs(scores[key] / reference[key].logprob - 1) for key in scores):.1%}")

@@ -20,9 +20,9 @@ from tiny_checkpoints import write_adapter
 pytestmark = pytest.mark.vllm
 
 BLOCK = 32
-PAGES = ("--model", TINY_MODEL, "--split", "paired_revision", "--limit", 2)
+PAGES = ("--model", TINY_MODEL, "--split", "paired_revision", "--limit", 2, "--max-tokens", 32)
 BOTH_STUDIES = ("--study", "swap", "--study", "likelihood")
-IN_PROCESS = ("--dtype", "float32", "--engine-arg", "enforce_eager=true", "--engine-arg", f"block_size={BLOCK}")
+IN_PROCESS = ("--engine-arg", "enforce_eager=true", "--engine-arg", f"block_size={BLOCK}")
 AS_ON_A_GPU = (sys.executable, Path(__file__).with_name("interpreted_triton.py"))
 
 
