@@ -47,13 +47,6 @@ class Decoding(msgspec.Struct, frozen=True):
         return f"{base}, effort {self.effort}" if self.effort else base
 
 
-def chat_messages(prompt: str, system: str | None) -> list[dict[str, str]]:
-    user = {"role": "user", "content": prompt}
-    if system is None:
-        return [user]
-    return [{"role": "system", "content": system}, user]
-
-
 class Request(msgspec.Struct, frozen=True, gc=False):
     """One user message, after the `system` message if there is one.
 

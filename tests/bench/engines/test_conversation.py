@@ -1,5 +1,11 @@
+import pytest
+import transformers
+
 from colldate_bench.engines.conversation import Conversation, Tool, ToolCall, Turn
+from colldate_bench.engines.local.chat_template import ChatTemplate
 from colldate_bench.engines.protocol import Decoding, conversation_request, new_request
+from colldate_builder.errors import InputError
+from scripted_models import TINY_MODEL
 
 CALLS = (ToolCall("a", "search", '{"query": "vans"}'), ToolCall("b", "fetch", "not JSON"))
 TURNS = (
@@ -39,3 +45,17 @@ def test_each_result_answers_its_call():
     assert [block["input"] for block in calls["content"]] == [{"query": "vans"}, {"input": "not JSON"}]
     assert [block["tool_use_id"] for block in results["content"]] == ["a", "b"]
     assert [tool["name"] for tool in fields["tools"]] == ["search", "fetch"]
+
+
+def test_a_chat_template_gets_the_calls_and_the_tools_and_may_drop_no_result():
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TINY_MODEL)
+    request = request_of(*TURNS, tools=(Tool("search"),))
+    tokenizer.chat_template = (
+        "{{ tools[0].function.name if tools }}{% for message in messages %}|{{ message.role }} {{ message.content }}"
+        "{{ message.tool_calls[0].function.arguments.query if message.tool_calls }}{% endfor %}"
+    )
+    (job,) = ChatTemplate(tokenizer, "m").jobs([request], None)
+    assert tokenizer.decode(job.ids) == "search|system Be brief.|user How many?|assistant vans|tool 14|tool 22"
+    tokenizer.chat_template = "{% for each in messages if each.role != 'tool' %}{{ each.content }}{% endfor %}"
+    with pytest.raises(InputError, match="a tool's result"):
+        ChatTemplate(tokenizer, "m").jobs([request], None)

@@ -1,5 +1,6 @@
 """Turns requests into token ids and back, the same way for every local engine."""
 
+import json
 import logging
 import re
 from collections.abc import Sequence
@@ -7,13 +8,13 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from colldate_bench.engines.conversation import Conversation, Message, Turn
 from colldate_bench.engines.protocol import (
     Decoding,
     Notes,
     PromptTooLong,
     Reply,
     Request,
-    chat_messages,
     too_long,
 )
 from colldate_bench.engines.thinking import CLOSERS, OPENERS
@@ -53,13 +54,19 @@ def _pinned_clock(today: date) -> str:
     return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n"
 
 
-def _check_render(text: str, request: Request, model: str) -> None:
+def _check_render(text: str, conversation: Conversation, model: str) -> None:
     """Templates may trim a message, but one that drops it would have the model answer something else."""
-    if request.prompt.strip() not in text:
-        raise InputError(f"The chat template of {model} drops or rewrites the prompt, so the model cannot be asked.")
-    if request.system and request.system.strip() not in text:
-        advice = f"Put its words into a {option('prompt')} file."
-        raise InputError(f"The chat template of {model} drops the system message. {advice}")
+    for turn in reversed(conversation.turns):
+        words = turn.text.strip()
+        is_in_json = turn.role == "tool" and json.dumps(words, ensure_ascii=False)[1:-1] in text
+        # What an assistant says beside a call is left out by many templates, on a server too.
+        if words in text or is_in_json or turn.role == "assistant":
+            continue
+        if turn.role == "system":
+            advice = f"Put its words into a {option('prompt')} file."
+            raise InputError(f"The chat template of {model} drops the system message. {advice}")
+        part = "a tool's result" if turn.role == "tool" else "the prompt"
+        raise InputError(f"The chat template of {model} drops or rewrites {part}, so the model cannot be asked.")
 
 
 class ChatTemplate:
@@ -78,12 +85,12 @@ class ChatTemplate:
         self._wants_parts = False
         self._wants_parts = _PROBE not in self.render(_PROBE, _SOME_DAY, Decoding())
 
-    def _shaped(self, messages: list[dict[str, str]]) -> list[Any]:
+    def _shaped(self, messages: list[Message]) -> list[Message]:
         if not self._wants_parts:
             return messages
-        return [{"role": each["role"], "content": [{"type": "text", "text": each["content"]}]} for each in messages]
+        return [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
 
-    def _apply(self, messages: list[dict[str, str]], clock: str, decoding: Decoding, opens_reply: bool) -> str:
+    def _apply(self, conversation: Conversation, clock: str, decoding: Decoding, opens_reply: bool) -> str:
         today = date.fromisoformat(clock)
         variables = {
             "date_string": today.strftime("%d %b %Y"),
@@ -93,10 +100,11 @@ class ChatTemplate:
         if decoding.effort:
             variables["reasoning_effort"] = decoding.effort
         text: str = self.tokenizer.apply_chat_template(
-            self._shaped(messages),
+            self._shaped(conversation.chat_messages(parse_arguments=True)),
+            tools=conversation.chat_tools() or None,
             tokenize=False,
             add_generation_prompt=opens_reply,
-            chat_template=_pinned_clock(today) + self.tokenizer.get_chat_template(),
+            chat_template=_pinned_clock(today) + self.tokenizer.get_chat_template(tools=conversation.tools or None),
             **variables,
         )
         return text
@@ -107,16 +115,20 @@ class ChatTemplate:
         starts_with_bos = self.tokenizer(_PROBE)["input_ids"][0] == self.tokenizer.bos_token_id
         return str(self.tokenizer.bos_token) if starts_with_bos else ""
 
-    def render(self, prompt: str, clock: str, decoding: Decoding, system: str | None = None) -> str:
+    def render(self, prompt: str, clock: str, decoding: Decoding) -> str:
+        return self._render(Conversation((Turn("user", prompt),)), clock, decoding)
+
+    def _render(self, conversation: Conversation, clock: str, decoding: Decoding) -> str:
         from jinja2 import TemplateError
 
         if self.is_completion:
-            whole_prompt = f"{system}\n\n{prompt}" if system else prompt
-            return self._start_of_text + COMPLETION_FORM.format(prompt=whole_prompt.rstrip())
+            return self._start_of_text + COMPLETION_FORM.format(prompt=conversation.text.rstrip())
         try:
-            return self._apply(chat_messages(prompt, system), clock, decoding, opens_reply=True)
+            return self._apply(conversation, clock, decoding, opens_reply=True)
         except TemplateError as error:
-            advice = f" If it takes no system message, put the words into a {option('prompt')} file." if system else ""
+            advice = ""
+            if conversation.turns[0].role == "system":
+                advice = f" If it takes no system message, put the words into a {option('prompt')} file."
             raise InputError(f"The chat template of {self._model} fails: {first_line(error)}.{advice}") from None
 
     @cached_property
@@ -126,12 +138,12 @@ class ChatTemplate:
 
         if self.is_completion:
             return "\n"
-        question = {"role": "user", "content": _PROBE}
-        answered = [question, {"role": "assistant", "content": _PROBE_REPLY}]
+        question = Turn("user", _PROBE)
+        answered = (question, Turn("assistant", _PROBE_REPLY))
         # Some templates close no reply: it ends where the user's next turn begins.
-        for messages in (answered, [*answered, question]):
+        for turns in (answered, (*answered, question)):
             try:
-                text = self._apply(messages, _SOME_DAY, Decoding(), opens_reply=False)
+                text = self._apply(Conversation(turns), _SOME_DAY, Decoding(), opens_reply=False)
             except TemplateError:
                 break
             after_reply = text.partition(_PROBE_REPLY)[2].partition(_PROBE)[0].strip()
@@ -189,8 +201,8 @@ class ChatTemplate:
         return ids
 
     def _checked_render(self, request: Request) -> str:
-        text = self.render(request.prompt, request.clock, request.decoding, request.system)
-        _check_render(text, request, self._model)
+        text = self._render(request.conversation, request.clock, request.decoding)
+        _check_render(text, request.conversation, self._model)
         return text
 
     def _continuation(self, request: Request) -> str:
