@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +11,20 @@ from functools import partial
 
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TaskProgressColumn,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
 from rich.table import Table
 
 from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.text import printable
 
-_LOG_EVERY = 60.0
+_FIRST_LINE_AFTER, _LOG_EVERY = 5.0, 60.0
 _NARROWEST_TEXT = 8
 
 
@@ -62,42 +70,51 @@ def print_table(
 
 
 class _ProgressLines:
-    """Progress for a log: a line a minute."""
+    """Progress for a log. Lines come by the clock, so that a slow step is not taken for a stall."""
 
     def __init__(self, label: str, total: int, done: int) -> None:
         self._label = label
         self._total = total
         self._done_before = done
         self._steps = 0
-        self._began = self._last_line = self._last_step = time.monotonic()
-
-    def _time_left(self, now: float) -> timedelta:
-        # The pace up to the previous step: this one may be the first of a burst that is already paid for.
-        seconds_a_step = (self._last_step - self._began) / self._steps
-        whole_time = seconds_a_step * (self._total - self._done_before)
-        return timedelta(seconds=round(max(0, whole_time - (now - self._began))))
+        self._began = self._last_step = time.monotonic()
+        self.ended = threading.Event()
 
     def advance(self, steps: int) -> None:
-        now = time.monotonic()
-        if not self._steps:
-            self._last_line = now
-        elif now - self._last_line > _LOG_EVERY:
-            self._last_line = now
-            done = self._done_before + self._steps
-            notify(f"{self._label}: {done:,} of {self._total:,}, about {self._time_left(now)} left")
-        self._last_step = now
+        self._last_step = time.monotonic()
         self._steps += steps
+
+    def _line(self) -> str:
+        count = f"{self._label}: {self._done_before + self._steps:,} of {self._total:,}"
+        elapsed = time.monotonic() - self._began
+        if not self._steps:
+            return f"{count}, after {timedelta(seconds=round(elapsed))}"
+        # Steps come in bursts, so the pace is measured up to the last of them.
+        seconds_a_step = (self._last_step - self._began) / self._steps
+        left = seconds_a_step * (self._total - self._done_before) - elapsed
+        return f"{count}, about {timedelta(seconds=round(max(0, left)))} left"
+
+    def write(self) -> None:
+        pause = _FIRST_LINE_AFTER
+        while not self.ended.wait(pause):
+            notify(self._line())
+            pause = min(pause * 3, _LOG_EVERY)
 
 
 @contextmanager
 def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Iterator[Callable[[int], None]]:
-    """A bar with the time left; in a log, a line a minute. Yields the function that advances it."""
+    """A bar with the time left; in a log, a line within seconds and then one a minute. Yields what advances it."""
     stream = Console(stderr=True)
     if not stream.is_terminal:
-        yield _ProgressLines(label, total, done).advance
+        lines = _ProgressLines(label, total, done)
+        threading.Thread(target=lines.write, daemon=True).start()
+        try:
+            yield lines.advance
+        finally:
+            lines.ended.set()
         return
     count = MofNCompleteColumn() if counted else TaskProgressColumn()
-    columns = (BarColumn(), count, TimeRemainingColumn(), "left")
+    columns = (BarColumn(), count, TimeElapsedColumn(), "gone,", TimeRemainingColumn(), "left")
     # Replies come in bursts, a batch at a time, so the estimate looks far back.
     with Progress(label, *columns, console=stream, speed_estimate_period=3600) as bar:
         task = bar.add_task(label, total=total, completed=done)

@@ -1,0 +1,56 @@
+"""A slow start says what it waits for, and slow work shows that it is alive."""
+
+import logging
+import threading
+from queue import SimpleQueue
+
+import huggingface_hub
+from filelock import FileLock
+
+from colldate_bench.engines.local import waiting
+from colldate_bench.engines.local.model_files import find_file
+from colldate_builder.support import terminal
+from scripted_models import TINY_MODEL
+
+
+def test_a_lock_in_the_hubs_cache_is_named_and_the_download_goes_on_after_it(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "FILELOCK_LOG_EVERY_SECONDS", 0.05)
+    etag = huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(TINY_MODEL, "config.json")).etag
+    path = tmp_path / ".locks" / f"models--{TINY_MODEL.replace('/', '--')}" / f"{etag}.lock"
+    path.parent.mkdir(parents=True)
+    lock = FileLock(path, thread_local=False)
+    lock.acquire()
+    rescue = threading.Timer(30, lock.release)  # Without the message, the test fails and does not hang.
+    rescue.start()
+
+    def release_once_named(record):
+        lock.release()
+        return True
+
+    monkeypatch.setattr(waiting.logger, "filters", [release_once_named])
+    with caplog.at_level(logging.WARNING):
+        assert find_file(TINY_MODEL, "config.json", None).is_file()
+    rescue.cancel()
+    assert f"waiting for the lock {path}" in caplog.text
+
+
+def test_slow_loading_is_named_at_once_and_again(monkeypatch):
+    lines = SimpleQueue()
+    monkeypatch.setattr(waiting, "notify", lines.put)
+    monkeypatch.setattr(waiting, "_REMIND_EVERY", 0.01)
+    with waiting.waiting_for("Loading m"):
+        assert lines.get_nowait() == "Loading m ..."
+        assert lines.get(timeout=30).endswith("so far")
+
+
+def test_a_log_shows_progress_before_the_first_step_is_done(monkeypatch):
+    lines = SimpleQueue()
+    monkeypatch.setattr(terminal, "notify", lines.put)
+    monkeypatch.setattr(terminal, "_FIRST_LINE_AFTER", 0.01)
+    with terminal.progress("Prompts", 26, done=2) as advance:
+        assert lines.get(timeout=30).startswith("Prompts: 2 of 26, after 0:00:")
+        advance(13)
+        while "after" in (line := lines.get(timeout=30)):
+            pass
+    assert line.startswith("Prompts: 15 of 26, about 0:00:")
