@@ -76,6 +76,8 @@ def mode_of(setup: Setup, observed: Observed, replies: Iterable[Reply] | None = 
     elif not decoding.thinking and thought:
         words.append("thinks anyway")
 
+    if "completion_form" in observed.notes:
+        words.append("base model")
     if quantization := quantization_of(setup, observed):
         words.append(quantization)
     if setup.mitigation:

@@ -119,8 +119,15 @@ def test_a_base_model_completes_one_line_of_a_recorded_form(bench, model, tmp_pa
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     always_write(model, tokenizer.encode("\n")[0])
     result = bench("--model", model, *ONE_PAGE, "--out", tmp_path / "run", "--json")
-    assert result.status == 0
+    assert json.loads(result.out)["mode"] == "greedy, base model"
     found = {(reply.text, reply.outcome, reply.output_tokens) for reply in read_replies(tmp_path / "run").values()}
     assert found == {("", "answered", 1)}
     notes = json.loads((tmp_path / "run/run.json").read_text())["observed"]["notes"]
     assert notes["completion_form"] == "{prompt}\nAnswer:"
+
+
+@pytest.mark.parametrize("argument", ["tokenizer=other", "config=other", "load_format=dummy"])
+def test_an_argument_that_would_load_another_model_is_refused(bench, model, argument):
+    result = bench("--model", model, *ONE_PAGE, "--engine-arg", argument, "--dry-run")
+    assert result.status == 2
+    assert argument.partition("=")[0] in result.err
