@@ -1,14 +1,19 @@
-"""The folders in tests/data/format-1 were written by release 1.0.0, and are never written again."""
+"""Release 1.0.0 wrote the folders in tests/data/format-1, and 1.1.0 those in release-1.1.0. They never change."""
 
 import json
 import shutil
 
+import msgspec
 import pytest
 
+import colldate_bench
+from colldate_bench.scoring.protocol_1 import in_format_1
 from colldate_builder import dataset
 from example_log import follows_dates, records, write_log
 from histories import DATA
 
+LATER = "release-1.1.0"
+RELEASES = ("format-1", LATER)
 PROSE = ("verdict", "warnings")
 
 
@@ -24,41 +29,59 @@ def lost(new, old, place=""):
 
 @pytest.fixture
 def stored(tmp_path):
-    return lambda name: shutil.copytree(DATA / "format-1" / name, tmp_path / name)
+    return lambda name, release="format-1": shutil.copytree(DATA / release / name, tmp_path / name)
 
 
 def results_in(folder):
     return json.loads((folder / "results.json").read_text())
 
 
+def scored_again(folder):
+    """Today's results of a stored run, under the keys that they had."""
+    results = colldate_bench.read_results(folder)
+    swaps = {split: in_format_1(swap) for split, swap in results.swap_penalty.items()}
+    return json.loads(msgspec.json.encode(msgspec.structs.asdict(results) | {"format": 1, "swap_penalty": swaps}))
+
+
 def test_a_changed_figure_is_noticed():
     assert lost({"a": [1, 3], "new": 0}, {"a": [1, 2]}) == [".a[1]: 2 became 3"]
 
 
-@pytest.mark.parametrize("name", ["run", "run-all-studies"])
-def test_a_stored_run_gives_its_figures_again(bench, stored, name):
-    folder = stored(name)
+@pytest.mark.parametrize(("name", "release"), [("run", "format-1"), ("run-all-studies", "format-1"), ("run", LATER)])
+def test_a_stored_run_gives_its_figures_again(bench, stored, name, release):
+    folder = stored(name, release)
     figures = results_in(folder)
-    assert lost(json.loads(bench("report", folder, "--json").out), figures) == []
+    assert bench("report", folder).status == 0
+    assert lost(scored_again(folder), figures) == []
 
 
-@pytest.mark.parametrize("flags", [(), ("--dataset", "1.0")])
-def test_a_stored_run_resumes(ask, server, stored, flags):
-    figures = results_in(stored("run"))
-    assert lost(json.loads(ask("--limit", 1, *flags, "--json").out), figures) == []
+@pytest.mark.parametrize(
+    ("release", "flags"),
+    [
+        ("format-1", ("--limit", 1)),
+        ("format-1", ("--limit", 1, "--dataset", "1.0")),
+        (LATER, ("--limit", 3, "--split", "paired_revision")),
+    ],
+)
+def test_a_stored_run_resumes(ask, server, stored, release, flags):
+    folder = stored("run", release)
+    figures = results_in(folder)
+    assert ask(*flags).status == 0
+    assert lost(scored_again(folder), figures) == []
     assert server.bodies == []
 
 
-def test_a_stored_audit_resumes(audit, server, stored, tmp_path):
-    folder = stored("audit")
+# Release 1.0.0 did not ask two of the stale shift's arms, for each of the two records.
+@pytest.mark.parametrize(("release", "new_requests"), [("format-1", 4), (LATER, 0)])
+def test_a_stored_audit_resumes(audit, server, stored, tmp_path, release, new_requests):
+    folder = stored("audit", release)
     figures = results_in(folder)
     replies = (folder / "responses.jsonl").read_bytes()
     server.model = follows_dates
     log = write_log(tmp_path / "log.jsonl", records()[:2])
     result = audit(log, "--model", "scripted", "--base-url", server.url, "--out", folder, "--json")
     assert lost(json.loads(result.out)["scan"], figures["scan"]) == []
-    # Every stored reply is used. Only the stale shift's two new arms are asked, for each of the two records.
-    assert len(server.bodies) == 4
+    assert len(server.bodies) == new_requests
     assert (folder / "responses.jsonl").read_bytes().startswith(replies)
 
 
@@ -75,13 +98,21 @@ def test_a_stored_dataset_loads_whole(build, stored):
     assert build("verify", folder).status == 0
 
 
-def test_a_stored_dataset_runs(ask, server, stored):
+def test_an_imported_dataset_loads_whole(build, stored):
+    folder = stored("dataset", LATER)
+    assert len(dataset.load(folder).splits["imported"]) == 3
+    assert build("verify", folder).status == 0
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_dataset_runs(ask, server, stored, release):
     server.model = lambda prompt: "Tam Orr"
-    assert ask("--dataset", stored("dataset")).status == 0
+    assert ask("--dataset", stored("dataset", release)).status == 0
 
 
-def test_a_stored_submission_verifies_and_is_shown(board, stored, tmp_path):
-    stored("board")
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_submission_verifies_and_is_shown(board, stored, tmp_path, release):
+    stored("board", release)
     assert board("verify").status == 0
     assert board("build", "--out", tmp_path / "site").status == 0
     assert any("scripted" in page.read_text() for page in (tmp_path / "site").rglob("*.html"))
