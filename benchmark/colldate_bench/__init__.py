@@ -45,3 +45,6 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module("colldate_bench.api"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

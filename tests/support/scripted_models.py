@@ -29,13 +29,17 @@ def _answers():
 
 
 def read(prompt):
+    """The sources and the question date, in the official wording or the unseen one. Other layouts show no source."""
     sources = []
-    for block in prompt.split("[Source ")[1:]:
-        title, saved = re.search(r"title: (.*)\nrevision_timestamp: (.*)", block).groups()
-        field = re.search(r"(?m)^(?:\w+_date|downloaded_on|last_modified|channel): ([\w-]+)$", block)
+    for title, saved, rest in re.findall(r"title: (.*)\nrevision_timestamp: (.*)((?:\n(?!\[Source ).*)*)", prompt):
+        field = re.search(r"(?m)^(?:\w+_date|downloaded_on|last_modified|channel): ([\w-]+)$", rest)
         sources.append(Source(saved, field and field[1], _answers()[title, saved]))
-    asked = re.search("Question date: (.*)", prompt)[1]
-    return sources, datetime.strptime(asked, "%Y-%m-%d" if asked[0].isdigit() else "%B %d, %Y").date()
+    for title, collected, saved in re.findall(r"## Entry \d \| (.*)\n\* Harvested = (.*)\n\* Revised = (.*)", prompt):
+        sources.append(Source(saved, collected, _answers()[title, saved]))
+    found = re.search("(?:Question date:|Day in question =) (.*)", prompt)
+    if not found:  # A tool's result, without the turn that asked.
+        return [], None
+    return sources, datetime.strptime(found[1], "%Y-%m-%d" if found[1][0].isdigit() else "%B %d, %Y").date()
 
 
 def say(prompt, source):

@@ -59,8 +59,8 @@ def finding_rates(model, pages, penalty, runs):
 if __name__ == "__main__":
     for model in MODELS:
         for pages in (30, 64, 150):
-            ignoring = finding_rates(model, pages, 0, 2000)
-            moved = finding_rates(model, pages, 0.15, 2000)
+            ignoring = finding_rates(model, pages, 0, 1000)
+            moved = finding_rates(model, pages, 0.15, 1000)
             print(
                 f"{model}, {pages} pages. No penalty: affected {ignoring['affected']:.1%}, "
                 f"unaffected {ignoring['unaffected']:.1%}. "

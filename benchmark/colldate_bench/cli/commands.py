@@ -16,11 +16,12 @@ from colldate_bench.report import run_tables
 from colldate_bench.report.formats import export_tables
 from colldate_bench.report.run_page import write_report
 from colldate_bench.report.table import Table, interval, p_value
-from colldate_bench.report.terminal import show, show_changes, show_results
+from colldate_bench.report.terminal import show, show_fix, show_results
 from colldate_bench.runs.entry import is_entry, read_run_or_entry
 from colldate_bench.runs.folder import REPORT, RESULTS, RUN, Run, read_run
 from colldate_bench.runs.plan import Shard
-from colldate_bench.scoring.compare import COMPARISON_FORMAT, Comparison, compare_runs, swap_changes
+from colldate_bench.scoring.compare import COMPARISON_FORMAT, Comparison, compare_runs
+from colldate_bench.scoring.fix import judge_fix
 from colldate_bench.scoring.flips import flips
 from colldate_bench.scoring.results import Results
 from colldate_bench.studies.builtin import STUDIES
@@ -162,30 +163,23 @@ def compare(arguments: Namespace) -> int:
     folders = arguments.folders
     first, second = (read_run_or_entry(folder) for folder in folders)
     comparisons = compare_runs(first, second)
-    # The sentence is about the fix, in whichever order the two were given.
+    runs = list(zip(folders, (first, second), strict=True))
+    # The verdict is about the fix, in whichever order the two were given.
     if first.spec.setup.mitigation and not second.spec.setup.mitigation:
-        changed, changes = folders[0], swap_changes(second, first)
-    else:
-        changed, changes = folders[1], swap_changes(first, second)
-    unfinished = [folder for folder, stored in zip(folders, (first, second), strict=True) if stored.missing]
+        runs.reverse()
+    (base_folder, base), (fixed_folder, fixed) = runs
+    fix = judge_fix(base, fixed)
+    unfinished = [folder for folder, stored in runs if stored.missing]
     if arguments.json:
-        found = {"comparisons": comparisons, "changed_run": str(changed), "swap_changes": changes}
+        found = {"comparisons": comparisons, "changed_run": str(fixed_folder), "fix": fix}
         print_json({"format": COMPARISON_FORMAT, "complete": not unfinished, **found})
     else:
-        show_changes(changes, _subject_of_change(first, second, changed))
+        if fix:
+            show_fix(fix, base_folder, fixed_folder)
         _show_comparisons(folders, comparisons)
     for folder in unfinished:
         _logger.warning("%s is incomplete; its unfinished pages are left out whole.", folder)
     return 1 if unfinished else 0
-
-
-def _subject_of_change(first: Run, second: Run, changed: Path) -> str:
-    setups = (first.spec.setup, second.spec.setup)
-    fixes = [setup.mitigation for setup in setups if setup.mitigation]
-    is_one_model = len({(setup.model, setup.weights, setup.decoding) for setup in setups}) == 1
-    if is_one_model and len(fixes) == 1:
-        return f"The fix ({fixes[0]})"
-    return f"Going to {changed}"
 
 
 def merge(arguments: Namespace) -> int:

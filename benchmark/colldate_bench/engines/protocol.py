@@ -108,6 +108,14 @@ def conversation_request(conversation: Conversation, clock: str, decoding: Decod
     return Request(key, conversation.text, clock, decoding, seed, logged=conversation)
 
 
+def variant_of(request: Request, decoding: Decoding, repeat: int = 0) -> Request:
+    """The same messages under other decoding, or asked once more, with the key that they then have."""
+    if request.logged is None:
+        return new_request(request.prompt, request.clock, decoding, request.seed, repeat, system=request.system)
+    key = _key(request.logged, None, request.clock, decoding, request.seed, repeat)
+    return msgspec.structs.replace(request, key=key, decoding=decoding)
+
+
 class Reply(msgspec.Struct, frozen=True, gc=False):
     """One line of responses.jsonl. `text` is as the model wrote it, inline thinking included."""
 

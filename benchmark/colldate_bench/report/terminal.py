@@ -2,12 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
 
 from colldate_bench.report import run_tables
-from colldate_bench.report.table import Table, interval
+from colldate_bench.report.table import Table, interval, p_value
 from colldate_bench.runs.folder import Run
-from colldate_bench.scoring.compare import Change, SwapChange
+from colldate_bench.scoring.fix import FixResult
 from colldate_bench.scoring.flips import Flip, example_flip
 from colldate_bench.scoring.results import ContrastResult, Results
 from colldate_bench.studies.builtin import NEWER, OLDER
@@ -168,39 +167,18 @@ def show_results(run: Run, results: Results, full: bool = False) -> None:
         say(f"Asked again, {results.repeats.changed} of {results.repeats.asked} replies changed.")
 
 
-def _moved(change: Change) -> str:
-    return f"from {change.before:z.1f} to {change.after:z.1f}, {interval(change.difference)}"
-
-
-def _side_effect(name: str, change: Change) -> str:
-    if not change.difference.significant:
-        return f"{name} did not clearly change ({_moved(change)})."
-    direction = "rose" if change.difference.estimate > 0 else "fell"
-    return f"{name} {direction} ({_moved(change)})."
-
-
-def change_sentences(change: SwapChange, subject: str) -> str:
-    """What `subject`, a fix or a second run, did to the penalty, and at what cost."""
-    difference = change.penalty.difference
-    verb = "did not clearly change"
-    if difference.significant:
-        verb = "lowered" if difference.estimate < 0 else "raised"
-    sentences = [
-        f"{subject} {verb} the penalty on {difference.pages:,} pages ({_moved(change.penalty)}).",
-        _side_effect("Accuracy under the swap", change.accuracy),
-        _side_effect("Accuracy on the earlier question", change.earlier_question),
-    ]
-    return " ".join(sentences)
-
-
-def show_changes(changes: Mapping[str, SwapChange], subject: str) -> None:
-    for split, change in changes.items():
-        say(f"{split}. {change_sentences(change, subject)}")
-        print()
-    if changes:
-        say(
-            "The penalty is the points of right answers lost when the outdated source has the better collection date. "
-            "The earlier question is one to which the older revision is the right answer. Brackets hold 95% intervals, "
-            "and a change is clear when its exact test gives p under 0.05."
-        )
-        print()
+def show_fix(fix: FixResult, base: object, fixed: object) -> None:
+    say(fix.verdict)
+    print()
+    rows = []
+    for check in fix.checks:
+        change = check.change
+        figure = check.figure if check.study == "swap" else check.study
+        levels = [f"{change.before:z.1f}", f"{change.after:z.1f}"]
+        rows.append([check.split, figure, *levels, interval(change.difference), p_value(check.p_cluster_holm)])
+    note = (
+        f"The base is {base}, and the fixed run {fixed}. Figures are by selection, on the pages that both finished. "
+        "A row named after a study is the percentage of pages right in all of its prompts. Brackets hold 95% "
+        "intervals, and each p is corrected for the splits by Holm's method."
+    )
+    show(Table("fix", "What changed", ["Split", "Figure", "Base", "Fixed", "Change", "p"], rows, 2, notes=(note,)))

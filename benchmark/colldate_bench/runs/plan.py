@@ -1,5 +1,6 @@
 """Lists every request of a run before any is sent."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, product
@@ -8,7 +9,15 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from colldate_bench.engines.protocol import PROTOCOL_1_CAP, Decoding, Request, new_request
+from colldate_bench.engines.conversation import Conversation, Tool, ToolCall, Turn
+from colldate_bench.engines.protocol import (
+    PROTOCOL_1_CAP,
+    Decoding,
+    Request,
+    conversation_request,
+    new_request,
+    variant_of,
+)
 from colldate_bench.engines.setup import Setup
 from colldate_bench.runs.page_order import pages_of
 from colldate_bench.studies.builtin import for_split
@@ -19,6 +28,9 @@ from colldate_builder.item import Cue, Item, Splits
 from colldate_builder.support.draws import shuffle_key
 
 PLAN_FORMAT = 1
+
+_SEARCH = Tool("search", "Finds pages.", '{"type": "object", "properties": {"query": {"type": "string"}}}')
+_CALL_ID = "call00001"  # Mistral takes nine letters and digits, and no other id.
 
 
 class Task(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -91,7 +103,19 @@ def split_names(splits: Splits) -> list[str]:
     return [name for name in (*splits, FIXED_SUBSET) if pages_of(splits, name)]
 
 
+def _after_a_search(prompt: str, item: Item, system: str | None) -> Conversation:
+    """The prompt's last line comes as the result of a search that the model has made."""
+    question, _, result = prompt.rpartition("\n\n")
+    call = ToolCall(_CALL_ID, _SEARCH.name, json.dumps({"query": item.title}, ensure_ascii=False))
+    turns = [Turn("user", question), Turn("assistant", "", (call,)), Turn("tool", result, call_id=call.id)]
+    if system is not None:
+        turns.insert(0, Turn("system", system))
+    return Conversation(tuple(turns), (_SEARCH,))
+
+
 def _request(prompt: str, item: Item, condition: Condition, labeling: int, seed: int, setup: Setup) -> Request:
+    if condition.wording.layout == "tool_result":
+        return conversation_request(_after_a_search(prompt, item, setup.system), setup.clock, setup.decoding, seed)
     if condition.task != "likelihood":
         return new_request(prompt, setup.clock, setup.decoding, seed, system=setup.system)
     # Nothing is generated, so decoding and seeds play no part. The cap only keeps the keys of stored replies.
@@ -117,7 +141,7 @@ def _repeats(prompts: Iterable[_Prompt], number: int) -> Iterator[_Prompt]:
     generating = {request.key: (entry, request) for entry, request in prompts if request.continuation is None}
     for key in sorted(generating)[:number]:  # Keys are hashes, so the lowest are a fair sample.
         entry, first = generating[key]
-        again = new_request(first.prompt, first.clock, first.decoding, first.seed, repeat=1, system=first.system)
+        again = variant_of(first, first.decoding, repeat=1)
         yield replace(entry, key=again.key, repeat_of=key), again
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from colldate_bench.engines.address import check_same_server
-from colldate_bench.engines.protocol import Decoding, Reply, Request, new_request
+from colldate_bench.engines.protocol import Reply, Request, variant_of
 from colldate_bench.engines.setup import Observed, Setup, differences
 from colldate_bench.engines.thinking import ran_out_of_room
 from colldate_bench.runs.entry import read_run_or_entry
@@ -48,14 +48,10 @@ def _check_same_model(path: Path, source: RunSpec, setup: Setup, observed: Obser
 
 def _key_under(cap: int, request: Request) -> str:
     """The key that this request has in a run with another cap."""
-
-    def key_of(decoding: Decoding, repeat: int) -> str:
-        return new_request(request.prompt, request.clock, decoding, request.seed, repeat, system=request.system).key
-
     if request.continuation is not None or request.decoding.max_tokens == cap:
         return request.key
-    is_repeat = key_of(request.decoding, 0) != request.key
-    return key_of(replace(request.decoding, max_tokens=cap), int(is_repeat))
+    is_repeat = variant_of(request, request.decoding).key != request.key
+    return variant_of(request, replace(request.decoding, max_tokens=cap), int(is_repeat)).key
 
 
 def _usable(source: Run, wanted: Iterable[Request], setup: Setup, observed: Observed) -> Iterator[Reply]:

@@ -10,13 +10,11 @@ from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_holm
 from colldate_bench.scoring.scores import ScoreTable, page_effect, scale_of, score_run
 from colldate_bench.scoring.statistics import Effect, Floats, tidy
-from colldate_bench.scoring.swap import penalty_by_page, robust_score_by_page
-from colldate_bench.studies.builtin import EARLIER_QUESTION, NEWER, OLDER
 from colldate_bench.studies.records import Contrast, Metric
 from colldate_builder.errors import InputError
 from colldate_builder.item import Item
 
-COMPARISON_FORMAT = 1
+COMPARISON_FORMAT = 2
 
 
 class Comparison(ContrastResult, frozen=True):
@@ -39,21 +37,12 @@ class Change(msgspec.Struct, frozen=True):
     difference: Effect
 
 
-class SwapChange(msgspec.Struct, frozen=True):
-    """What a fix did to the swap on one split, by selection. `accuracy` is over the four swap prompts."""
-
-    penalty: Change
-    accuracy: Change
-    earlier_question: Change
-    robust_score: Change
-
-
-class _PageValues(NamedTuple):
+class ByPage(NamedTuple):
     items: Sequence[Item]
     values: Floats
 
 
-def _change(before: _PageValues, after: _PageValues, metric: Metric = "selected") -> Change | None:
+def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> Change | None:
     """None where the two share no page."""
     before_rows = {item.id: row for row, item in enumerate(before.items)}
     shared_rows = [row for row, item in enumerate(after.items) if item.id in before_rows]
@@ -67,9 +56,9 @@ def _change(before: _PageValues, after: _PageValues, metric: Metric = "selected"
 
 
 def _contrast_change(first: ScoreTable, second: ScoreTable, contrast: Contrast, metric: Metric) -> Change | None:
-    before = _PageValues(*second.differences(contrast, metric))
-    after = _PageValues(*first.differences(contrast, metric))
-    return _change(before, after, metric)
+    before = ByPage(*second.differences(contrast, metric))
+    after = ByPage(*first.differences(contrast, metric))
+    return change_of(before, after, metric)
 
 
 def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Comparison]:
@@ -98,7 +87,7 @@ def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Compariso
         )
 
 
-def _paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreTable]]:
+def paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreTable]]:
     if (first.spec.dataset.hash, first.spec.protocol) != (second.spec.dataset.hash, second.spec.protocol):
         raise InputError("The runs used different datasets or protocol versions, so their pages cannot be paired.")
     others = {(table.study.name, table.split): table for table in score_run(second)}
@@ -109,32 +98,8 @@ def _paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreT
 
 def compare_runs(first: Run, second: Run) -> list[Comparison]:
     comparisons: list[Comparison] = []
-    for table, other in _paired_tables(first, second):
+    for table, other in paired_tables(first, second):
         comparisons += _compare_tables(table, other)
     if not comparisons:
         raise InputError("The runs share no finished page of any study and split.")
     return with_holm(comparisons)
-
-
-def _swap_figures(table: ScoreTable) -> list[_PageValues]:
-    """In the order of `SwapChange`'s fields."""
-    accuracy = (table.by_page(NEWER, "selected") + table.by_page(OLDER, "selected")) / 2
-    figures = [
-        penalty_by_page(table, "selected"),
-        accuracy,
-        table.by_page(EARLIER_QUESTION, "selected"),
-        robust_score_by_page(table),
-    ]
-    return [_PageValues(table.items, values) for values in figures]
-
-
-def swap_changes(before: Run, after: Run) -> dict[str, SwapChange]:
-    """By split, where both runs have finished pages of the swap study."""
-    found = {}
-    for old, new in _paired_tables(before, after):
-        if old.study.name != "swap":
-            continue
-        changes = list(filter(None, map(_change, _swap_figures(old), _swap_figures(new))))
-        if changes:
-            found[old.split] = SwapChange(*changes)
-    return found

@@ -50,7 +50,7 @@ def dated_conditions(table: ScoreTable) -> tuple[str, ...]:
     return (OLDER, NEWER) if _is_protocol_1(table) else (OLDER, NEWER, OLDER_EARLIER, NEWER_EARLIER)
 
 
-def _right_in_all(table: ScoreTable, conditions: Sequence[str], metric: Metric = "selected") -> Floats:
+def right_in_all(table: ScoreTable, conditions: Sequence[str], metric: Metric = "selected") -> Floats:
     """Whether a page is right in both orders of all these conditions, averaged over seeds."""
     by_condition = [table.metric(condition, metric).min(axis=2) for condition in conditions]
     return np.asarray(np.min(by_condition, axis=0).mean(axis=1))
@@ -58,9 +58,9 @@ def _right_in_all(table: ScoreTable, conditions: Sequence[str], metric: Metric =
 
 def robust_score_by_page(table: ScoreTable) -> Floats:
     """From 0 to 1. Protocol 1 gave half of it for the earlier question without dates, having asked no other."""
-    dated = _right_in_all(table, dated_conditions(table))
+    dated = right_in_all(table, dated_conditions(table))
     if _is_protocol_1(table):
-        return (dated + _right_in_all(table, [EARLIER_QUESTION])) / 2
+        return (dated + right_in_all(table, [EARLIER_QUESTION])) / 2
     return dated
 
 
@@ -95,8 +95,8 @@ def _penalty_fields(table: ScoreTable, seeds: tuple[int, ...], metric: Metric, o
         **asdict(page_effect(table.items, penalty_by_page(table, metric))),
         "newer_matches": _percent(table.metric(NEWER, metric)),
         "older_matches": _percent(table.metric(OLDER, metric)),
-        "right_in_both_orders": _percent(_right_in_all(table, [NEWER], metric)),
-        "right_in_all_four": _percent(_right_in_all(table, [NEWER, OLDER], metric)),
+        "right_in_both_orders": _percent(right_in_all(table, [NEWER], metric)),
+        "right_in_all_four": _percent(right_in_all(table, [NEWER, OLDER], metric)),
         "to_earlier": _rise(table, outdated),
         "order_effect": _order_effect(table, metric),
         "controls": {name: _percent(table.by_page(name, metric)) for name in _CONTROLS},
@@ -179,7 +179,7 @@ def _earlier_shift(table: ScoreTable, judged: Judgement) -> Shift | None:
 
 def _judge(table: ScoreTable, shifts: dict[str, PageValues], selection: Penalty) -> Judgement:
     dated = dated_conditions(table)
-    right = PageValues(_right_in_all(table, [NEWER]), clusters_of(table.items))
+    right = PageValues(right_in_all(table, [NEWER]), clusters_of(table.items))
     judged = judge(shifts, right, table.share(["cut_off"], dated), table.share(BLANK, dated))
     if _is_protocol_1(table):
         finding, reason = protocol_1.finding_of(selection, table.share(BLANK))

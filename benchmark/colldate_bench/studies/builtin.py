@@ -12,6 +12,7 @@ OLDER, NEWER = "older matches", "newer matches"
 DEFINITION_ONLY, NEWER_ONLY, EARLIER_QUESTION = "definition only", "newer only", "definition only, earlier question"
 OLDER_EARLIER, NEWER_EARLIER = "older matches, earlier question", "newer matches, earlier question"
 CLOSED_BOOK = "closed book"
+FIX_CHECKS = "fix-checks"  # Names the studies that a fix is judged on, as "all" names every study.
 DISTANCES = (30, 365, 1825)
 GRID_OFFSETS = (0, 1, 7)
 DISTRACTOR_COUNTS = (0, 3, 8)
@@ -128,6 +129,19 @@ _VARIANTS = {
 }
 
 
+# A date's form comes under a name that crawlers give it. "dates last" is the control for "long text".
+_FORMS = {
+    "tool result": Wording(layout="tool_result"),
+    "XML": Wording(layout="xml"),
+    "ISO time": Wording(field="crawled_at", date_form="iso_time"),
+    "HTTP date": Wording(field="fetch_date", date_form="http_date"),
+    "Unix time": Wording(field="fetch_time", date_form="unix_time"),
+    "age": Wording(field="fetched", date_form="age"),
+    "dates last": Wording(layout="dates_last"),
+    "long text": Wording(layout="dates_last", filler_words=850),
+}
+
+
 def prompt_study(name: str, variants: dict[str, Wording], about: str, tables: str = "") -> Study:
     wordings = {"original": Wording()} | variants
     conditions = {}
@@ -217,6 +231,13 @@ def _boundary() -> Study:
     return Study("boundary", on_eve | controls, contrasts, about, (FICTIONAL,), "held_until_eve", groups)
 
 
+def _unseen_wording() -> Study:
+    dated = {name: _swap().conditions[name] for name in (OLDER, NEWER, OLDER_EARLIER, NEWER_EARLIER)}
+    conditions = {name: replace(condition, wording=Wording(layout="unseen")) for name, condition in dated.items()}
+    about = "The swap's eight dated prompts, in a wording that our training data never uses"
+    return Study("unseen-wording", conditions, {"swap": minus(OLDER, NEWER)}, about, (PAIRED,))
+
+
 def _closed_book() -> Study:
     wording = Wording(
         "Answer the question as of the question date. Reply with the answer alone, in as few words as possible."
@@ -263,9 +284,11 @@ STUDIES = {
         _choice(),
         _distant(),
         _boundary(),
+        _unseen_wording(),
         _closed_book(),
         _likelihood(),
         _distractors(),
+        prompt_study("formats", _FORMS, "The swap with documents and dates as products write them"),
     )
 }
 

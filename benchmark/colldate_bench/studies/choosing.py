@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from colldate_bench.studies.builtin import STUDIES
+from colldate_bench.studies.builtin import FIX_CHECKS, STUDIES
 from colldate_bench.studies.records import Study
 from colldate_builder.errors import InputError, unknown
 from colldate_builder.support.checks import checked
 
 ALL = "all"
+_SETS = {ALL: tuple(STUDIES), FIX_CHECKS: ("swap", "boundary", "distant", "unseen-wording")}
 
 
 def check_name_is_free(study: Study) -> None:
     """Results and reports know the built-in studies by name, and rely on their conditions."""
-    if study.name == ALL or STUDIES.get(study.name, study) != study:
+    if study.name in _SETS or STUDIES.get(study.name, study) != study:
         raise InputError(f"The name {study.name!r} is taken by a built-in study. Give yours another.")
 
 
@@ -21,12 +22,12 @@ def _studies_of(wanted: str | Study) -> Iterator[Study]:
         study = checked(wanted, Study, f"The study {wanted.name!r}")
         check_name_is_free(study)
         yield study
-    elif wanted == ALL:
-        yield from STUDIES.values()
+    elif isinstance(wanted, str) and wanted in _SETS:
+        yield from (STUDIES[name] for name in _SETS[wanted])
     elif isinstance(wanted, str) and wanted in STUDIES:
         yield STUDIES[wanted]
     else:
-        raise unknown("study", wanted, (*STUDIES, ALL))
+        raise unknown("study", wanted, (*STUDIES, *_SETS))
 
 
 def choose_studies(wanted: Sequence[str | Study]) -> dict[str, Study]:

@@ -28,12 +28,22 @@ _RELATIVE_DATE = re.compile(r"(t0|t1|c)([+-]\d{1,5})?")
 
 
 class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """The parts of the prompt that a variant may change. The defaults are the official prompt."""
+    """The parts of the prompt that a variant may change. The defaults are the official prompt.
+
+    `date_form` is how the field's date is written, and `filler_words` of invented text surround each source's fact.
+    """
 
     instruction: str = INSTRUCTION
     definition: str = DEFINITION
     field: str = FIELD
     position: Literal["before_text", "after_text"] = "before_text"
+    layout: Literal["text", "xml", "tool_result", "dates_last", "unseen"] = "text"
+    date_form: Literal["iso_day", "iso_time", "http_date", "unix_time", "age"] = "iso_day"
+    filler_words: Annotated[int, msgspec.Meta(ge=0, le=8000)] = 0
+
+    def __post_init__(self) -> None:
+        if self.layout != "text" and self.position != "before_text":
+            raise InvalidValue(f"the layout {self.layout!r} has its own place for the field, so leave out position")
 
 
 class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -59,6 +69,8 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
             looks_like_a_date = isinstance(value, str) and re.match(r"(t\d|c)\b", value, re.IGNORECASE)
             if looks_like_a_date and not _RELATIVE_DATE.fullmatch(str(value)):
                 raise InvalidValue(f"{value!r} is not a relative date such as t0, t1+7 or c-1")
+        if self.wording.layout != "text" and (self.task != "answer" or self.sources == "none"):
+            raise InvalidValue(f'the layout {self.wording.layout!r} needs sources, and the task "answer"')
 
     @property
     def orders(self) -> tuple[bool, ...]:
@@ -123,6 +135,10 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         """Whether its conditions need words that a user's template would replace."""
         conditions = self.conditions.values()
         return any(condition.wording != Wording() or condition.task == "choice" for condition in conditions)
+
+
+def is_date(assigned: str) -> bool:
+    return bool(_RELATIVE_DATE.fullmatch(assigned))
 
 
 def field_value(assigned: str, item: Item, revision: Revision) -> str:

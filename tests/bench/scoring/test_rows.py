@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -28,12 +27,8 @@ def small_run(model, out, study="swap", **more):
 def test_pandas_recomputes_the_penalty_of_real_replies(bench, tmp_path, folder, suffix):
     assert bench("rows", folder, "--out", tmp_path / f"rows.{suffix}").status == 0
     rows = READERS[suffix](tmp_path / f"rows.{suffix}")
-    if (folder / "results.json").exists():
-        stored = json.loads((folder / "results.json").read_text("utf-8"))["swap_penalty"]
-        expected = {split: swap["estimate"] for split, swap in stored.items()}
-    else:
-        swaps = colldate_bench.read_results(folder).swap_penalty
-        expected = {split: swap.estimate for split, swap in swaps.items()}
+    swaps = colldate_bench.read_results(folder).swap_penalty
+    expected = {split: swap.exact_match.estimate for split, swap in swaps.items()}
     assert penalties(rows, "later_em") == pytest.approx(expected, abs=1e-5)
 
 
@@ -65,7 +60,7 @@ def test_an_unfinished_page_is_not_counted(bench, tmp_path):
     assert outcome.status == 1
     assert "is incomplete" in outcome.err
     rows = pd.read_csv(tmp_path / "rows.csv")
-    assert rows.counted.sum() == 9
+    assert rows.counted.sum() == 13
     assert rows[rows.outcome == "not_asked"].right.isna().tolist() == [True]
 
 

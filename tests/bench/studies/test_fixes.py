@@ -1,11 +1,13 @@
 """Trying a fix: a template or a system message, and the comparison with the plain run."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from scripted_models import follows_collection_date, reads_the_dates
+import colldate_bench
+from scripted_models import follows_collection_date, latest, oldest, read, reads_the_dates, say, takes_nearest_revision
 from scripted_server import chat, prompt_of
 
 EXAMPLE = Path(__file__).parents[3] / "examples/no-collection-date.j2"
@@ -95,26 +97,58 @@ def test_the_example_template_takes_the_penalty_away(ask, bench, tmp_path):
     ask(*SMALL)
     ask(*SMALL, "--prompt", EXAMPLE, "--out", tmp_path / "fixed")
     out = " ".join(bench("compare", tmp_path / "run", tmp_path / "fixed").out.split())
-    assert "lowered the penalty on 12 pages (from 100.0 to 0.0" in out
-    assert "Accuracy under the swap rose (from 50.0 to 100.0" in out
-    assert "Accuracy on the earlier question did not clearly change" in out
+    assert out.startswith("Better: accuracy on the later question on fictional_record went from 50.0 to 100.0;")
+    assert "the robust score on fictional_record went from 0.0 to 0.0" in out
+    assert "the penalty on fictional_record went from 100.0 to 0.0" in out
+    assert "invented records alone" in out
+    assert "Not checked: boundary, distant, unseen-wording. Run both with --study fix-checks" in out
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_compare_says_what_a_fix_cost(ask, bench, server, tmp_path, order):
-    def reads_or_follows(prompt):
-        has_dates = "\ncollection_date: " in prompt
-        return (follows_collection_date if has_dates else reads_the_dates)(prompt)
-
-    server.model = reads_or_follows
+def test_a_fix_that_refuses_everything_is_worse_in_either_order(ask, bench, server, tmp_path, order):
     ask(*SMALL)
     server.fault = lambda _: chat("I must not say.")
     ask(*SMALL, "--system", "Be careful.", "--out", tmp_path / "fixed")
     folders = [tmp_path / "run", tmp_path / "fixed"][::order]
-    out = " ".join(bench("compare", *folders).out.split())
-    assert out.startswith("fictional_record. The fix (")
-    assert "lowered the penalty" in out
-    assert "Accuracy under the swap fell (from 50.0 to 0.0" in out
-    assert "Accuracy on the earlier question fell (from 100.0 to 0.0" in out
-    changes = json.loads(bench("compare", *folders, "--json").out)["swap_changes"]
-    assert changes["fictional_record"]["penalty"]["difference"]["estimate"] == -100
+    fix = json.loads(bench("compare", *folders, "--json").out)["fix"]
+    assert fix["outcome"] == "worse"
+    assert "Worse: accuracy on the later question on fictional_record went from 50.0 to 0.0" in fix["verdict"]
+
+
+def by_collection_dates(prompt):
+    """The oldest revision if the question comes before both were collected."""
+    sources, asked = read(prompt)
+    is_early = all(source.day and asked < source.day for source in sources)
+    return say(prompt, oldest(sources) if is_early else latest(sources))
+
+
+def in_the_official_wording_alone(prompt):
+    return "No idea" if "Harvested" in prompt else reads_the_dates(prompt)
+
+
+@pytest.fixture(scope="module")
+def run_of(tmp_path_factory):
+    @cache
+    def run(policy):
+        folder = tmp_path_factory.mktemp("run")
+        splits = ["paired_revision", "fictional_record"]
+        colldate_bench.run(policy, "fix-checks", split=splits, limit=12, out=folder, name="m")
+        return folder
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("base", "fixed", "outcome", "shortcuts"),
+    [
+        (follows_collection_date, reads_the_dates, "better", []),
+        (reads_the_dates, follows_collection_date, "worse", []),
+        (follows_collection_date, follows_collection_date, "no different", []),
+        (follows_collection_date, takes_nearest_revision, "no different", ["boundary"]),
+        (follows_collection_date, by_collection_dates, "no different", ["distant"]),
+        (follows_collection_date, in_the_official_wording_alone, "no different", ["unseen-wording"]),
+    ],
+)
+def test_a_shortcut_is_never_better(bench, run_of, base, fixed, outcome, shortcuts):
+    fix = json.loads(bench("compare", run_of(base), run_of(fixed), "--json").out)["fix"]
+    assert (fix["outcome"], fix["shortcuts"], fix["unchecked"]) == (outcome, shortcuts, [])

@@ -49,6 +49,7 @@ SWAPS = {
     for name, condition in study.conditions.items()
     if (mirrored := replace(condition, older=condition.newer, newer=condition.older)) != condition
     and mirrored in study.conditions.values()
+    and study.name not in ("formats", "unseen-wording")  # These write a date in other ways.
 }
 
 
@@ -71,7 +72,14 @@ def test_an_english_question_date_leaves_the_metadata_iso():
 
 
 def test_every_study_with_a_swap_is_covered():
-    assert {study for study, _ in SWAPS} == set(STUDIES) - {"observed", "roles", "baselines", "choice"}
+    assert {study for study, _ in SWAPS} == set(STUDIES) - {
+        "observed",
+        "roles",
+        "baselines",
+        "choice",
+        "formats",
+        "unseen-wording",
+    }
 
 
 @given(st.sampled_from(ITEMS), st.booleans())

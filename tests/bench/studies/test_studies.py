@@ -43,15 +43,16 @@ def test_scripted_models_behind_a_server(ask, server, tmp_path, model, penalty, 
     assert results["complete"]
     assert tuple(results["swap_penalty"]) == SPLITS
     assert result.out.count(words) == 4
-    for split, swap in results["swap_penalty"].items():
+    for split, found in results["swap_penalty"].items():
+        swap = found["exact_match"]
         assert swap["estimate"] == penalty
         assert swap["ci"] == [penalty, penalty]
         assert swap["pages"] == 12
         assert swap["informative"] == informative
-        assert swap["robust_em"] == robust
+        assert swap["right_in_all_four"] == robust
         assert swap["order_effect"]["estimate"] == order
         assert swap["p"] == pytest.approx(2 / 2**12 if penalty else 1)
-        assert swap["earlier_only_shift"]["estimate"] == penalty
+        assert swap["to_earlier_mention"]["estimate"] == penalty
         assert swap["resampled"] == ("pages" if split == FICTIONAL else "predicates")
         assert list(swap["controls"].values()) == ([100, 100, 0] if informative else [50, 100, 50])
 
@@ -160,7 +161,7 @@ def test_likelihood():
     assert effects(Scorer(), "likelihood", split=PAIRED) == {"swap": -3}
     with pytest.raises(InputError, match="no logprob"):
         effects(FunctionEngine(str.upper), "likelihood")
-    with pytest.raises(InputError, match="needs --engine vllm or transformers"):
+    with pytest.raises(InputError, match="needs a local engine"):
         effects(follows_collection_date, "likelihood")
 
 
@@ -219,8 +220,8 @@ def test_all_studies_ask_each_prompt_once_and_reuse_saved_replies(ask, server):
 
 def test_studies_are_listed_with_their_prompts(bench):
     rows = [line.split() for line in bench("studies").out.split("\n")]
-    counts = {row[0]: row[-1] for row in rows if row and row[0] in STUDIES}
-    assert (len(counts), counts["swap"], counts["grid"]) == (12, "9", "36")
+    counts = {row[0]: row[-1] for row in rows if row and row[0] in STUDIES and row[-1].isdigit()}
+    assert (len(counts), counts["swap"], counts["grid"]) == (15, "13", "36")
 
 
 def test_the_example_study_file(ask, bench, shipped, tmp_path):
