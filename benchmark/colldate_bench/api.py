@@ -33,6 +33,7 @@ from colldate_builder.errors import InputError, unknown
 from colldate_builder.item import PAIRED, Cue, Item
 from colldate_builder.matching import match
 from colldate_builder.support.checks import NonNegative, Positive, checked
+from colldate_builder.support.languages import ENGLISH, language_tag
 from colldate_builder.support.text import mend
 
 __all__ = [
@@ -164,7 +165,7 @@ def score(reply: str, item: Item | Mapping[str, Any]) -> Score:
     Args:
         reply: What the model wrote.
         item: From `load_items`; or a row of the dataset, or any mapping with `later_aliases`, `earlier_aliases`
-            and `title`.
+            and optionally `title` and `language`, a tag such as "de".
 
     Returns:
         `selected` is "later", "earlier", "both" or "neither"; `later_em` and `earlier_em` are exact match.
@@ -175,8 +176,9 @@ def score(reply: str, item: Item | Mapping[str, Any]) -> Score:
     later = checked(fields.get("later_aliases", ""), tuple[str, ...], "later_aliases")
     earlier = checked(fields.get("earlier_aliases", ""), tuple[str, ...], "earlier_aliases")
     title = checked(fields.get("title", ""), str, "title")
+    language = language_tag(checked(fields.get("language") or ENGLISH, str, "language"))
     answer = final_answer(Reply("", mend(checked(reply, str, "reply"))))
-    return Score(select(answer, later, earlier, title), *match(answer, later, earlier))
+    return Score(select(answer, later, earlier, title, language), *match(answer, later, earlier, language))
 
 
 def read_results(folder: str | Path) -> Results:

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from colldate_builder.matching import normalise
 from colldate_builder.support.date_forms import MONTHS as MONTHS
+from colldate_builder.support.languages import ENGLISH
 from colldate_builder.support.text import ordinal as ordinal
 
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -137,9 +138,9 @@ def name_spellings(names: Iterable[str]) -> Iterator[str]:
             yield accent_free(form)
 
 
-def distinct(aliases: Iterable[str]) -> tuple[str, ...]:
+def distinct(aliases: Iterable[str], language: str = ENGLISH) -> tuple[str, ...]:
     """The first of each set of spellings that scoring cannot tell apart."""
     kept: dict[str, str] = {}
     for alias in aliases:
-        kept.setdefault(normalise(alias), alias)
+        kept.setdefault(normalise(alias, language), alias)
     return tuple(alias for form, alias in kept.items() if form)

@@ -1,4 +1,7 @@
-"""Exact match and mention. The rules belong to the protocol version: changing one changes scores."""
+"""Exact match and mention. The rules belong to the protocol version: changing one changes scores.
+
+Each function takes the language of its text. The rule is written for English, and `Notation` brings others to it.
+"""
 
 import unicodedata
 from collections import defaultdict
@@ -9,6 +12,8 @@ from operator import contains
 from typing import Any, NamedTuple, TypeVar, cast
 
 import regex
+
+from colldate_builder.support.languages import ENGLISH, notation_of, without_particles
 
 _WORD = r"\p{L}\p{M}\p{N}"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
@@ -55,21 +60,24 @@ def cached_for_short_text(size: int) -> Callable[[_OfText], _OfText]:
         cached = lru_cache(maxsize=size)(function)
 
         @wraps(function)
-        def call(text: str, *others: object) -> object:
+        def call(text: str, *others: object, **named: object) -> object:
             if len(text) > _LONGEST_CACHED:
-                return function(text, *others)
-            return cached(text, *others)
+                return function(text, *others, **named)
+            return cached(text, *others, **named)
 
         return cast(_OfText, call)
 
     return decorate
 
 
-def _fold(text: str) -> str:
+def _fold(text: str, language: str) -> str:
     if text.isascii():
-        return text.replace(_POSSESSIVE_MARK, "").lower()
-    folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
-    return unicodedata.normalize("NFKC", folded).replace("−", "-")
+        folded = text.replace(_POSSESSIVE_MARK, "").lower()
+    else:
+        folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+        folded = unicodedata.normalize("NFKC", folded).replace("−", "-")
+    notation = notation_of(language)
+    return notation.as_english(folded) if notation else folded
 
 
 def _in_place_of(punctuation: regex.Match[str]) -> str:
@@ -91,37 +99,40 @@ def _without_punctuation(text: str) -> str:
 
 
 @cached_for_short_text(1 << 16)
-def normalise(text: str) -> str:
-    return _without_punctuation(_ARTICLE.sub("", _fold(text)))
+def normalise(text: str, language: str = ENGLISH) -> str:
+    return _without_punctuation(_ARTICLE.sub("", _fold(text, language)))
 
 
-def _words(normalised: str) -> list[str]:
+def _words(normalised: str, language: str) -> list[str]:
     if _is_plain(normalised):
         return normalised.split()
     # The sign joins its number, so that "$2.6 billion" is not found inside "-US$2.6 billion".
-    return _TOKEN.findall(_SIGN_BEFORE_CURRENCY.sub(r"\1-", normalised))
+    words = _TOKEN.findall(_SIGN_BEFORE_CURRENCY.sub(r"\1-", normalised))
+    if notation_of(language) is None:
+        return words
+    return list(chain.from_iterable(map(without_particles, words)))
 
 
 @lru_cache(maxsize=1 << 14)
-def _alias_words(aliases: tuple[str, ...]) -> set[tuple[str, ...]]:
-    return {tuple(_words(normalise(alias))) for alias in aliases} - {()}
+def _alias_words(aliases: tuple[str, ...], language: str) -> set[tuple[str, ...]]:
+    return {tuple(_words(normalise(alias, language), language)) for alias in aliases} - {()}
 
 
 _Readings = Sequence[tuple[str, str]]
 
 
 @cached_for_short_text(1024)
-def _readings(text: str) -> _Readings:
+def _readings(text: str, language: str) -> _Readings:
     """Each word with and without its possessive: "McDonald's" is a name, and "Renn's" is Renn."""
-    marked = _POSSESSIVE.sub(_POSSESSIVE_MARK, _fold(text))
-    words = _words(_without_punctuation(marked))
+    marked = _POSSESSIVE.sub(_POSSESSIVE_MARK, _fold(text, language))
+    words = _words(_without_punctuation(marked), language)
     return [(word.replace(_POSSESSIVE_MARK, "s"), word.replace(_POSSESSIVE_MARK, "")) for word in words]
 
 
-def _spans(readings: _Readings, present: set[str], aliases: Iterable[str]) -> list[range]:
+def _spans(readings: _Readings, present: set[str], aliases: Iterable[str], language: str) -> list[range]:
     """The places of the words of each occurrence of an alias. `present` has every word of the readings."""
     spans = []
-    for words in filter(present.issuperset, _alias_words(tuple(aliases))):
+    for words in filter(present.issuperset, _alias_words(tuple(aliases), language)):
         first = words[0]
         for start in range(len(readings) - len(words) + 1):
             if first in readings[start] and all(map(contains, readings[start : start + len(words)], words)):
@@ -145,33 +156,33 @@ def _any_survives(spans: list[range], rivals: list[range], readings: _Readings) 
 
 
 def mentions(
-    text: str, aliases: Iterable[str], rivals: Iterable[str], other_names: Iterable[str] = ()
+    text: str, aliases: Iterable[str], rivals: Iterable[str], other_names: Iterable[str] = (), language: str = ENGLISH
 ) -> tuple[bool, bool]:
     """Whether the text names each of two answers. Of two overlapping matches the longer wins.
 
     `other_names` are no answer, and win in the same way over an answer that is only a part of them.
     """
-    readings = _readings(text)
+    readings = _readings(text, language)
     present = set(chain.from_iterable(readings))
-    ours = _spans(readings, present, aliases)
-    theirs = _spans(readings, present, rivals)
-    others = _spans(readings, present, other_names) if other_names else []
+    ours = _spans(readings, present, aliases, language)
+    theirs = _spans(readings, present, rivals, language)
+    others = _spans(readings, present, other_names, language) if other_names else []
     return _any_survives(ours, theirs + others, readings), _any_survives(theirs, ours + others, readings)
 
 
-def exact_match(reply: str, aliases: Iterable[str]) -> bool:
-    answer = normalise(reply)
-    return bool(answer) and any(answer == normalise(alias) for alias in aliases)
+def exact_match(reply: str, aliases: Iterable[str], language: str = ENGLISH) -> bool:
+    answer = normalise(reply, language)
+    return bool(answer) and any(answer == normalise(alias, language) for alias in aliases)
 
 
-def match(reply: str, later_aliases: Sequence[str], earlier_aliases: Sequence[str]) -> Match:
-    return _match(reply, tuple(later_aliases), tuple(earlier_aliases))
+def match(reply: str, later_aliases: Sequence[str], earlier_aliases: Sequence[str], language: str = ENGLISH) -> Match:
+    return _match(reply, tuple(later_aliases), tuple(earlier_aliases), language)
 
 
 @cached_for_short_text(1 << 14)  # A page gets the same few answers under every condition, and from every model.
-def _match(reply: str, later_aliases: tuple[str, ...], earlier_aliases: tuple[str, ...]) -> Match:
+def _match(reply: str, later_aliases: tuple[str, ...], earlier_aliases: tuple[str, ...], language: str) -> Match:
     return Match(
-        exact_match(reply, later_aliases),
-        exact_match(reply, earlier_aliases),
-        *mentions(reply, later_aliases, earlier_aliases),
+        exact_match(reply, later_aliases, language),
+        exact_match(reply, earlier_aliases, language),
+        *mentions(reply, later_aliases, earlier_aliases, language=language),
     )

@@ -45,8 +45,8 @@ def _date_problems(item: Item) -> Iterator[str]:
 
 
 def _answer_problems(item: Item) -> Iterator[str]:
-    earlier = {normalise(alias) for alias in item.earlier_aliases}
-    later = {normalise(alias) for alias in item.later_aliases}
+    earlier = {normalise(alias, item.language) for alias in item.earlier_aliases}
+    later = {normalise(alias, item.language) for alias in item.later_aliases}
     if item.earlier_answer not in item.earlier_aliases or item.later_answer not in item.later_aliases:
         yield "an answer is missing from its aliases"
     if "" in earlier | later:
@@ -63,7 +63,7 @@ def _excerpt_problems(item: Item) -> Iterator[str]:
     for name, revision, own, other in sides:
         excerpt = Excerpt(revision.raw, revision.plain)
         try:
-            check_excerpt(excerpt, own, other)
+            check_excerpt(excerpt, own, other, item.language)
             if item.style == "infobox" and not same_fields(_fields(revision), excerpt):
                 yield f"{name} excerpt: the two displays are not the same whole fields, free of references and comments"
         except Dropped as dropped:

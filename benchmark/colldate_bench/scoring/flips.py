@@ -11,8 +11,8 @@ from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Entry
 from colldate_bench.runs.reply_log import finished
-from colldate_bench.scoring.scores import ScoreTable
-from colldate_bench.scoring.selection import Selected, select
+from colldate_bench.scoring.scores import ScoreTable, selected_on
+from colldate_bench.scoring.selection import Selected
 from colldate_bench.studies.builtin import NEWER, OLDER
 from colldate_builder.item import Item
 from colldate_builder.matching import normalise
@@ -21,21 +21,15 @@ _NEAR = 85  # rapidfuzz ratio
 _REDIRECTED = ("later", "earlier")
 
 
-def _selected(answer: str, item: Item) -> Selected:
-    return select(answer, item.later_aliases, item.earlier_aliases, item.title)
-
-
 class Flip(NamedTuple):
+    """`selections` are those under newer matches, and under older matches."""
+
     split: str
     item: Item
     newer_first: bool
     newer_matches: str
     older_matches: str
-
-    @property
-    def selections(self) -> tuple[Selected, Selected]:
-        """Under newer matches, and under older matches."""
-        return _selected(self.newer_matches, self.item), _selected(self.older_matches, self.item)
+    selections: tuple[Selected, Selected]
 
     @property
     def is_redirected(self) -> bool:
@@ -64,7 +58,7 @@ class _SwapReplies:
 
     def selected(self, entry: Entry) -> Selected:
         scored = self._scored.get(entry.split, {})
-        return scored.get(entry.key) or _selected(self.answer(entry), self.item(entry))
+        return scored.get(entry.key) or selected_on(self.item(entry), self.answer(entry), self._run.spec.protocol)
 
 
 def _flip_of_page(replies: _SwapReplies, entries: list[Entry]) -> Flip | None:
@@ -77,11 +71,12 @@ def _flip_of_page(replies: _SwapReplies, entries: list[Entry]) -> Flip | None:
         newer = arms[seed, newer_first, NEWER]
         selections = (replies.selected(newer), replies.selected(older))
         if selections[0] != selections[1]:
-            changed.append((selections == _REDIRECTED, newer, older))
+            changed.append((selections == _REDIRECTED, newer, older, selections))
     if not changed:
         return None
-    _, newer, older = max(changed, key=itemgetter(0))
-    return Flip(newer.split, replies.item(newer), newer.newer_first, replies.answer(newer), replies.answer(older))
+    _, newer, older, selections = max(changed, key=itemgetter(0))
+    answers = replies.answer(newer), replies.answer(older)
+    return Flip(newer.split, replies.item(newer), newer.newer_first, *answers, selections)
 
 
 def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:

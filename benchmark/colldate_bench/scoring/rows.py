@@ -13,6 +13,7 @@ from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Entry
 from colldate_bench.runs.reply_log import finished
+from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.scores import score_answer
 from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.records import Condition
@@ -67,14 +68,14 @@ def _order(entry: Entry, condition: Condition) -> str | None:
     return "newer first" if entry.newer_first else "older first"
 
 
-def _add_reply(row: Row, reply: Reply, item: Item, condition: Condition, thinking: bool) -> None:
+def _add_reply(row: Row, reply: Reply, item: Item, condition: Condition, spec: RunSpec) -> None:
     if condition.task == "likelihood":
         row.logprob = reply.logprob
         return
     row.text = reply.text
     row.output_tokens = reply.output_tokens
-    row.answer = final_answer(reply, thinking)
-    score = score_answer(row.answer, item, condition, row.labeling)
+    row.answer = final_answer(reply, spec.setup.decoding.thinking)
+    score = score_answer(row.answer, item, condition, row.labeling, spec.protocol)
     row.selected = score.selected
     row.right = int(score.selected == row.question)
     row.later_em = int(score.later_em)
@@ -127,7 +128,7 @@ def rows_of(run: Run) -> Iterator[Row]:
             repeat_of=entry.repeat_of,
         )
         if reply and finished(reply):
-            _add_reply(row, reply, item, condition, spec.setup.decoding.thinking)
+            _add_reply(row, reply, item, condition, spec)
         yield row
 
 

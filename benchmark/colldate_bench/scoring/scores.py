@@ -16,6 +16,7 @@ from colldate_bench.scoring.choice import chosen_label
 from colldate_bench.scoring.selection import Selected, select, selection_of
 from colldate_bench.scoring.statistics import Bools, Effect, Floats, effect
 from colldate_bench.studies.builtin import CLOSED_BOOK, for_split
+from colldate_bench.studies.prompts import PROTOCOL
 from colldate_bench.studies.records import Condition, Contrast, Metric, Study, selects
 from colldate_builder.item import Item
 from colldate_builder.matching import Match, match
@@ -51,19 +52,23 @@ class Score(NamedTuple):
 
 def _match(answer: str, item: Item, condition: Condition, labeling: int) -> Match:
     if condition.task != "choice":
-        return match(answer, item.later_aliases, item.earlier_aliases)
+        return match(answer, item.later_aliases, item.earlier_aliases, item.language)
     label = chosen_label(answer)
     later = label == labeling
     earlier = label == 1 - labeling
     return Match(later, earlier, later, earlier)
 
 
-def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 0) -> Score:
+def selected_on(item: Item, answer: str, protocol: int) -> Selected:
+    return select(answer, item.later_aliases, item.earlier_aliases, item.title, item.language, protocol)
+
+
+def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 0, protocol: int = PROTOCOL) -> Score:
     """`answer` is a reply without its thinking. A choice with no letter may still select an option by its text."""
     found = _match(answer, item, condition, labeling)
     if found.later_em or found.earlier_em:
         return Score(selection_of(found.later_em, found.earlier_em), *found)
-    return Score(select(answer, item.later_aliases, item.earlier_aliases, item.title), *found)
+    return Score(selected_on(item, answer, protocol), *found)
 
 
 @dataclass
@@ -207,7 +212,8 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
             page, page_scores = entry.item, {}
         said = (answer, condition.task, entry.labeling)
         if said not in page_scores:
-            page_scores[said] = score_answer(answer, run.items[split, page], condition, entry.labeling)
+            item = run.items[split, page]
+            page_scores[said] = score_answer(answer, item, condition, entry.labeling, run.spec.protocol)
         score = page_scores[said]
         scores[entry.condition][place] = _answer_row(score, condition.question)
         selections[entry.key] = score.selected

@@ -31,7 +31,7 @@ def _collection_date(item: Item, other: Item, revision: Revision) -> str:
 def _is_unrelated(item: Item, other: Item, revision: Revision) -> bool:
     shown = "\n".join((other.title, revision.raw, revision.plain))
     giveaways = (*item.later_aliases, *item.earlier_aliases, item.title)
-    return other.title != item.title and not mentions(shown, giveaways, ())[0]
+    return other.title != item.title and not mentions(shown, giveaways, (), language=item.language)[0]
 
 
 class DistractorPool:

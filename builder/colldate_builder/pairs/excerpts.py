@@ -9,6 +9,7 @@ from typing import NamedTuple
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import mentions
 from colldate_builder.pairs.rows import Row, named_row, row_text, shown_value
+from colldate_builder.support.languages import ENGLISH
 from colldate_builder.wikitext.infobox import Field, Infobox
 from colldate_builder.wikitext.rendering import plain_text
 
@@ -41,21 +42,21 @@ def _length(excerpt: Excerpt) -> int:
     return max(len(excerpt.raw), len(excerpt.plain))
 
 
-def _shows_other(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> bool:
+def _shows_other(excerpt: Excerpt, own: Sequence[str], other: Sequence[str], language: str = ENGLISH) -> bool:
     # A pipe is a symbol to the scorer, but here it only separates words.
     both_displays = f"{excerpt.raw}|{excerpt.plain}".replace("|", " | ")
-    _, shows_other = mentions(both_displays, own, other)
+    _, shows_other = mentions(both_displays, own, other, language=language)
     return shows_other
 
 
-def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str]) -> None:
+def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str], language: str = ENGLISH) -> None:
     """`own` are the aliases of the excerpt's answer, and `other` those of the other revision's."""
     if _length(excerpt) > LONGEST_EXCERPT:
         raise Dropped("excerpt_too_long")
-    shows_own, _ = mentions(excerpt.plain, own, other)
+    shows_own, _ = mentions(excerpt.plain, own, other, language=language)
     if not shows_own:
         raise Dropped("answer_not_shown")
-    if _shows_other(excerpt, own, other):
+    if _shows_other(excerpt, own, other, language):
         raise Dropped("other_answer_shown")
 
 

@@ -57,8 +57,8 @@ def _each_seed(source: Source, table: ScoreTable) -> Parts:
 
 
 def _shows_its_answers(item: Item) -> bool:
-    in_older = match(item.older.raw, item.later_aliases, item.earlier_aliases)
-    in_newer = match(item.newer.raw, item.later_aliases, item.earlier_aliases)
+    in_older = match(item.older.raw, item.later_aliases, item.earlier_aliases, item.language)
+    in_newer = match(item.newer.raw, item.later_aliases, item.earlier_aliases, item.language)
     return in_older.earlier_mention and in_newer.later_mention
 
 
