@@ -16,14 +16,16 @@ MARGIN = 12
 
 
 def photograph(page_file: Path, chromium: str, out: Path) -> None:
-    """From the top of the page to the end of the table and the figure, or of the text where there are none."""
+    """From the top of the page to the end of the first table or of the switch's panel, whichever is lower."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_viewport_size({"width": WIDTH, "height": 800})
         page.goto(page_file.as_uri())
-        last_part = "document.querySelector('.overview') ?? document.querySelector('main')"
-        bottom = page.evaluate(f"({last_part}).getBoundingClientRect().bottom")
-        page.screenshot(path=out, full_page=True, clip={"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN})
+        page.get_by_role("switch").check()
+        boxes = [page.locator(part).first.bounding_box() for part in (".split", ".trial")]
+        bottom = max(box["y"] + box["height"] for box in boxes)
+        area = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN}
+        page.screenshot(path=out, full_page=True, clip=area, animations="disabled")
 
 
 def main() -> None:

@@ -1,23 +1,16 @@
-"""The sentences that open an edition's page, made from its entries: what they show, and what they do not."""
+"""The sentences that open an edition's page. Each figure in them stands in the table below, as it is."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from colldate_bench.report.wording import count_of
+from colldate_bench.scoring.finding import Finding
 from colldate_builder.item import FICTIONAL
-from colldate_leaderboard.edition_view import EditionView, ModelGroup
-from colldate_leaderboard.standings import Listing, Standing
+from colldate_leaderboard.standings import Board, Standing
 
-# The robust score of a model that ignores the question date, and always takes the newest revision.
-ALWAYS_NEWEST = 50.0
+PASS_MARK = 50.0  # A robust score above it means that most pages are right in all eight prompts.
 
-_BASELINE = f"Always taking the newest revision would score {ALWAYS_NEWEST:.0f}."
-
-
-def short_name(listing: Listing) -> str:
-    """Without the owner, and with the mode unless it is the usual one."""
-    name = listing.results.model.rpartition("/")[2] or listing.results.model
-    return name if str(listing.label) == "greedy" else f"{name} ({listing.label})"
+_Model = tuple[str, str]
 
 
 def _joined(words: Sequence[str]) -> str:
@@ -25,122 +18,108 @@ def _joined(words: Sequence[str]) -> str:
     return f"{', '.join(leading)} and {last}" if leading else last
 
 
-def _overall_finding(group: ModelGroup) -> str:
+def _with_interval(value: float, ci: tuple[float, float], unit: str = "") -> str:
+    return f"{value:z.1f}{unit} (95% interval {ci[0]:z.1f} to {ci[1]:z.1f})"
+
+
+def _model_of(row: Standing) -> _Model:
+    """One model counts once for each mode in which it ran."""
+    return row.listing.results.model.casefold(), row.listing.label.mode
+
+
+def _findings(rows: Sequence[Standing]) -> dict[_Model, Finding]:
     """One affected split is enough. To be unaffected, a model must be so on every split that it entered."""
-    if "affected" in group.findings:
-        return "affected"
-    return "unaffected" if group.findings == {"unaffected"} else "inconclusive"
+    found: dict[_Model, set[Finding]] = defaultdict(set)
+    for row in rows:
+        found[_model_of(row)].add(row.finding)
+    worst_first: tuple[Finding, ...] = ("affected", "inconclusive", "unaffected")
+    return {model: min(findings, key=worst_first.index) for model, findings in found.items()}
 
 
-def _cost(view: EditionView) -> str:
-    """The range of the penalties by selection that were found, in whole points."""
-    swaps = [line.standing.swap for group in view.plain for line in group.lines.values()]
-    penalties = [swap.selection.estimate for swap in swaps if swap.finding == "affected"]
-    least = round(min(penalties))
-    most = round(max(penalties))
-    points = count_of(most, "point")
-    cost = f"at a cost of {points}" if least == most else f"at a cost of {least} to {points}"
-    is_mixed = any("affected" in group.findings and len(group.findings) > 1 for group in view.plain)
-    return f"on one split or more, {cost}" if is_mixed else cost
+def _passing(board: Board) -> list[Standing]:
+    """In the order of the page. A model that is affected on one split passes on none."""
+    findings = _findings(board.plain)
+    passing = []
+    for row in board.plain:
+        is_sound = row.has_score and row.finding == "unaffected" and row.swap.robust_ci[0] > PASS_MARK
+        if is_sound and findings[_model_of(row)] != "affected":
+            passing.append(row)
+    return passing
 
 
-def _of_the_only_model(view: EditionView) -> str:
-    group = view.plain[0]
-    name = short_name(group.listing)
-    finding = _overall_finding(group)
-    if finding == "affected":
-        return f"Collection dates mislead {name}, the only model entered, {_cost(view)}."
-    if finding == "unaffected":
-        return f"{name}, the only model entered, is unaffected by collection dates on the splits that it ran."
-    return f"The result of {name}, the only model entered, is inconclusive."
+def answer(board: Board) -> str:
+    """Which model can be trusted with dated documents."""
+    if not board.plain:
+        return f"No model has been entered as it comes on edition {board.edition} yet."
+    passing = _passing(board)
+    if not passing:
+        return "No model here has shown that it can be trusted with dated documents."
+    first = passing[0]
+    others = len(set(map(_model_of, passing))) - 1
+    name = first.listing.short_name
+    who = f"{name} and {count_of(others, 'other')} pass" if others else f"Only {name} passes"
+    score = _with_interval(first.swap.robust_score, first.swap.robust_ci)
+    return f"{who} this test: on {first.split}, {name} is unaffected and has a robust score of {score}."
 
 
-def _count_is(count: int) -> str:
-    return {0: "none is", 1: "1 is"}.get(count, f"{count} are")
+def tally(board: Board) -> str:
+    """How many models collection dates move."""
+    findings = _findings(board.plain)
+    counts = Counter(findings.values())
+    noun = "model" if len({model for model, _ in findings}) == len(findings) else "setup"
+    clauses = []
+    for finding in ("affected", "unaffected", "inconclusive"):
+        if count := counts[finding]:
+            clauses.append(f"{count} {'is' if count == 1 else 'are'} {finding}")
+    if not clauses:
+        return ""
+    if counts["affected"]:
+        clauses[0] += " by collection dates"
+    sentence = f"Of {count_of(len(findings), noun)}, {_joined(clauses)}."
+    if counts["unaffected"] and not _passing(board):
+        sentence += f" To pass, an unaffected model also needs a robust score clearly above {PASS_MARK:.0f}."
+    return sentence
 
 
-def findings_sentence(view: EditionView) -> str:
-    """How many models collection dates mislead."""
-    if not view.plain:
-        return f"No model has been entered as it comes on edition {view.edition} yet."
-    if len(view.plain) == 1:
-        return _of_the_only_model(view)
-    total = len(view.plain)
-    # One model may be here in several modes.
-    distinct_models = {group.listing.results.model for group in view.plain}
-    noun = "models" if len(distinct_models) == total else "entries"
-    everyone = f"both {noun}" if total == 2 else f"all {total} {noun}"
-    counts = Counter(map(_overall_finding, view.plain))
-    if counts["affected"] == total:
-        return f"Collection dates mislead {everyone} here, {_cost(view)}."
-    if counts["inconclusive"] == total:
-        return f"The results of {everyone} here are inconclusive."
-    if counts["unaffected"] == total:
-        return f"{everyone.capitalize()} here are unaffected by collection dates, on the splits that they ran."
-    clauses = [f"{_count_is(counts['unaffected'])} shown to be unaffected"]
-    if counts["inconclusive"]:
-        clauses.insert(0, f"{_count_is(counts['inconclusive'])} inconclusive")
-    if not counts["affected"]:
-        return f"Of the {total} {noun} here, {_joined(clauses)}."
-    misled = f"{counts['affected']} of the {total} {noun} here"
-    return f"Collection dates mislead {misled}, {_cost(view)}; {_joined(clauses)}."
+def effect_words(row: Standing) -> str:
+    penalty = row.swap.selection
+    return (
+        f"On {row.split}, swapping two dates takes {row.listing.short_name} from {penalty.newer_matches:.1f}% right "
+        f"to {penalty.older_matches:.1f}%, a penalty of {_with_interval(penalty.estimate, penalty.ci, ' points')}"
+    )
 
 
-def _against_the_baseline(best: Standing) -> str:
-    if best.swap.finding == "affected":
-        return f"The swap still costs it {best.swap.selection.estimate:.1f} points."
-    return _BASELINE
+def largest_effect(board: Board) -> str:
+    """On the first split that shows one. Splits differ in their pages, so they are not compared."""
+    for section in board.sections:
+        moved = [row for row in section.plain if row.finding == "affected" and row.swap.selection.significant]
+        if moved:
+            words = effect_words(max(moved, key=lambda row: abs(row.swap.selection.estimate)))
+            return f"{words}." if len(moved) == 1 else f"{words}, the largest change among them."
+    return ""
 
 
-def leader_sentence(view: EditionView) -> str | None:
-    """The best robust score on the split that orders the table, and how little or much it is."""
-    if not view.splits:
-        return None
-    split = view.splits[0]
-    ranked = [line.standing for line in view.plain_lines(split) if line.standing.rank]
-    if not ranked:
-        return None
-    best = max(ranked, key=lambda row: row.swap.robust_score)
-    score = f"{best.swap.robust_score:.1f} of 100"
-    # To name the first of poor entries would be to praise it.
-    if best.swap.robust_score < ALWAYS_NEWEST:
-        return f"None is robust on {split}, where the best ranked score is {score}. {_BASELINE}"
-    name = short_name(best.listing)
-    if len(ranked) == 1:
-        return f"On {split} only {name} can be ranked, with a robust score of {score}. {_against_the_baseline(best)}"
-    sentence = f"On {split} the best robust score is {score}, by {name}"
-    if rivals := sum(row.rank == best.rank for row in ranked) - 1:
-        sentence += f", tied with {count_of(rivals, 'other')}"
-    return f"{sentence}. {_against_the_baseline(best)}"
-
-
-def _real_pages_limit(view: EditionView) -> str | None:
-    entered = []
-    conclusive = []
-    for group in view.plain:
-        findings = {line.standing.swap.finding for split, line in group.lines.items() if split != FICTIONAL}
-        if findings:
-            entered.append(group)
-        if findings - {"inconclusive"}:
-            conclusive.append(group)
-    if not entered:
+def _real_pages_limit(board: Board) -> str | None:
+    on_real_pages = [row for row in board.plain if row.split != FICTIONAL]
+    conclusive = {row.listing.short_name for row in on_real_pages if row.finding != "inconclusive"}
+    if not on_real_pages:
         return "How any model does on real pages: every entry here is on invented records."
     if not conclusive:
         return "How any model does on real pages: every result on them is inconclusive."
     if len(conclusive) == 1:
-        return f"How models compare on real pages: only {short_name(conclusive[0].listing)} has a finding on them."
+        return f"How models compare on real pages: only {conclusive.pop()} has a finding on them."
     return None
 
 
-def limits_of(view: EditionView) -> Iterator[str]:
+def limits_of(board: Board) -> Iterator[str]:
     """Each goes under the heading "What these entries do not show"."""
-    if limit := _real_pages_limit(view):
+    if limit := _real_pages_limit(board):
         yield limit
-    if unused := view.splits_without_entries:
+    if unused := board.splits_without_entries:
         yield f"Anything about {_joined(unused)}, which nobody has entered on this edition."
-    if any(row.swap.finding == "inconclusive" for row in view.standings):
+    if any(row.finding == "inconclusive" for row in board.rows):
         yield "That an inconclusive model is safe. One that is seldom right has few answers to lose."
-    statuses = {row.listing.name: row.listing.status for row in view.standings}
+    statuses = {row.listing.name: row.listing.status for row in board.rows}
     reproduced = list(statuses.values()).count("reproduced")
     if reproduced < len(statuses):
         yield (

@@ -4,13 +4,15 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from colldate_bench.engines.mode import mode_of
+from colldate_bench.engines.mode import mode_of, quantization_of
 from colldate_bench.engines.setup import Setup
+from colldate_bench.report.settings import fixes_of
 from colldate_bench.runs.entry import Submission
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.spec import RunSpec
+from colldate_builder.support.files import digest
 from colldate_builder.support.text import one_line
 from colldate_leaderboard.public import has_withheld, public_options
+from colldate_leaderboard.training import parts_in_words
 
 Track = Literal["plain", "mitigation"]
 TRACK_NAMES: dict[Track, str] = {"plain": "Models as they come", "mitigation": "Mitigations"}
@@ -21,7 +23,7 @@ _ROUTING_OPTIONS = frozenset({"extra_headers", "metadata", "prompt_cache_key", "
 
 
 class Label(NamedTuple):
-    """`change` names what was added to the model as it comes, if anything. `mode` is its plain entry's too."""
+    """`change` is a hash of what was added to the model as it comes, if anything. `mode` is its plain entry's too."""
 
     mode: str
     change: str | None = None
@@ -30,8 +32,10 @@ class Label(NamedTuple):
     def track(self) -> Track:
         return "plain" if self.change is None else "mitigation"
 
-    def __str__(self) -> str:
-        return self.mode if self.change is None else f"{self.mode}, {self.change}"
+    @property
+    def unusual(self) -> str:
+        """The mode, less what most entries share."""
+        return ", ".join(word for word in self.mode.split(", ") if word != "greedy")
 
 
 def unseen_options(setup: Setup) -> list[str]:
@@ -40,17 +44,27 @@ def unseen_options(setup: Setup) -> list[str]:
     return sorted(name for name, value in options.items() if has_withheld(value) and name not in _ROUTING_OPTIONS)
 
 
-def precision_of(spec: RunSpec | Submission) -> str | None:
+def precision_of(submission: Submission) -> str | None:
     """Such as "bfloat16" or "awq, float16". None where the weights cannot be seen, as behind an API."""
-    known = (spec.setup.options.get("quantization"), spec.observed.notes.get("dtype"))
+    known = (quantization_of(submission.setup, submission.observed), submission.observed.notes.get("dtype"))
     return ", ".join(one_line(str(word), _LONGEST_WORD) for word in known if word) or None
 
 
-def label_of(run: Run) -> Label:
-    setup = run.spec.setup
+def changes_of(submission: Submission) -> dict[str, str]:
+    """All that sets an entry apart from the model as it comes, in words, by its kind."""
+    changes = fixes_of(submission.setup)
+    if unseen := unseen_options(submission.setup):
+        changes["withheld engine arguments"] = ", ".join(unseen)
+    if submission.trained_on:
+        changes["training"] = parts_in_words(submission.trained_on)
+    return changes
+
+
+def label_of(submission: Submission, run: Run) -> Label:
+    setup = submission.setup
     as_it_comes = replace(setup, system=None, prompt=None, adapter=None, adapter_weights=None)
-    mode = mode_of(as_it_comes, run.spec.observed, run.replies.values())
-    changes = [f"engine argument {name}" for name in unseen_options(setup)]
-    if setup.mitigation:
-        changes.insert(0, setup.mitigation)
-    return Label(mode, ", ".join(changes) or None)
+    mode = mode_of(as_it_comes, submission.observed, run.replies.values())
+    changes = changes_of(submission)
+    if not changes:
+        return Label(mode)
+    return Label(mode, digest([setup.mitigation, unseen_options(setup), submission.trained_on or ()]))

@@ -41,10 +41,14 @@ _OPTION_GROUPS = frozenset({"chat_template_kwargs", "limit_mm_per_prompt", "outp
 _PUBLIC_NOTES = frozenset(
     {
         "anthropic",
+        "completion_form",
         "device",
         "dtype",
+        "llama_cpp",
         "openai",
         "peft",
+        "position_scale",
+        "quantization",
         "refused_fields",
         "template",
         "torch",

@@ -1,228 +1,172 @@
-"""What the site keeps of each entry, and the entries' ranks on each split of an edition."""
+"""Arranges an edition's entries by split: who is ranked, who is not and why, and what each mitigation changed."""
 
-import math
-from collections.abc import Sequence
-from operator import attrgetter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from colldate_bench.model_flags import command
-from colldate_bench.report.diff import Arm, arms_of
-from colldate_bench.report.run_page import one_flip_a_page
-from colldate_bench.runs.entry import REPLIES, Submission, edition_data
-from colldate_bench.scoring.flips import Flip, flips
+import numpy as np
+
+from colldate_bench.report.wording import finding_of
+from colldate_bench.runs.entry import REPLIES, edition_data
+from colldate_bench.scoring.finding import Finding
 from colldate_bench.scoring.ranking import ranks
-from colldate_bench.scoring.results import Results
-from colldate_bench.scoring.scores import clusters_of
-from colldate_bench.scoring.statistics import Effect, Floats, effect
-from colldate_bench.scoring.swap import penalty_by_page, robust_score_by_page
-from colldate_bench.scoring.swap_result import INFORMATIVE_SHARE, SwapResult
-from colldate_bench.studies.builtin import EARLIER_QUESTION
-from colldate_builder.support.draws import shuffle_key
-from colldate_leaderboard.labels import Label, label_of, precision_of
-from colldate_leaderboard.verify import Verified
-
-_EXAMPLES = 8
-
-
-class Listing(NamedTuple):
-    """An entry without its replies, so that a large board fits in memory.
-
-    The dicts are by split, and the arrays in them by page.
-    """
-
-    name: str
-    submission: Submission
-    results: Results
-    reproduction: str | None
-    robust: dict[str, Floats]
-    predicates: dict[str, list[str] | None]
-    examples: list[tuple[Flip, tuple[Arm, Arm]]]
-    flip_count: int
-    derived_label: Label | None = None
-    penalties: dict[str, Floats] | None = None
-    selection_penalties: dict[str, Floats] | None = None
-
-    @property
-    def status(self) -> str:
-        return "rescored" if self.reproduction is None else "reproduced"
-
-    @property
-    def label(self) -> Label:
-        return self.derived_label or Label(self.results.mode)
-
-    @property
-    def edition(self) -> str:
-        return self.submission.dataset.edition
-
-    @property
-    def precision(self) -> str | None:
-        return precision_of(self.submission)
-
-    def is_same_model(self, other: "Listing") -> bool:
-        """By name in any case, or by the commit of the weights under any name."""
-        ours = self.submission.setup
-        theirs = other.submission.setup
-        if ours.weights and ours.weights == theirs.weights:
-            return True
-        return ours.model.casefold() == theirs.model.casefold()
+from colldate_bench.scoring.statistics import Effect, effect
+from colldate_bench.scoring.swap_result import SwapResult
+from colldate_bench.studies.prompts import PROTOCOL
+from colldate_leaderboard.labels import Label
+from colldate_leaderboard.listing import Listing, SplitDetail
 
 
 class Difference(NamedTuple):
-    """A mitigation minus its plain entry, paired by page."""
+    """A mitigation minus its plain entry, paired by page. Protocol 1 has no robust score."""
 
-    plain: Listing
-    robust_score: Effect
+    plain: "Standing"
+    robust_score: Effect | None
     penalty: Effect
-    selection_penalty: Effect
 
 
 class Standing(NamedTuple):
-    """An entry on one split. `repeat_of` names the entry that holds the rank of this model and mode instead."""
+    """An entry on one split. `repeat_of` names the entry that the table shows for this model and label instead."""
 
     listing: Listing
     split: str
-    rank: int | None
-    swap: SwapResult
+    rank: int | None = None
     repeat_of: str | None = None
     difference: Difference | None = None
 
-    def record(self) -> dict[str, object]:
-        """A row of the downloads."""
-        listing = self.listing
-        swap = self.swap
-        difference = self.difference
-        return {
-            "edition": listing.edition,
-            "split": self.split,
-            "rank": self.rank,
-            "entry": listing.name,
-            "model": listing.results.model,
-            "mode": str(listing.label),
-            "status": listing.status,
-            "pages": swap.pages,
-            "informative": swap.exact_match.informative,
-            **_interval_columns("penalty", swap.exact_match),
-            "p": swap.exact_match.p,
-            "p_cluster": swap.exact_match.p_cluster,
-            "em_newer_matches": swap.exact_match.newer_matches,
-            "em_older_matches": swap.exact_match.older_matches,
-            "earlier_only_shift": swap.exact_match.to_earlier_mention.estimate,
-            "robust_em": swap.exact_match.right_in_all_four,
-            "earlier_question_em": swap.exact_match.controls[EARLIER_QUESTION],
-            "track": listing.label.track,
-            "precision": listing.precision,
-            "finding": swap.finding,
-            "robust_score": swap.robust_score,
-            **_interval_columns("selection_penalty", swap.selection),
-            "repeat_of": self.repeat_of,
-            "plain_entry": difference and difference.plain.name,
-            **_interval_columns("robust_score_change", difference and difference.robust_score),
-            **_interval_columns("penalty_change", difference and difference.penalty),
-            **_interval_columns("selection_penalty_change", difference and difference.selection_penalty),
-        }
+    @property
+    def swap(self) -> SwapResult:
+        return self.listing.results.swap_penalty[self.split]
+
+    @property
+    def detail(self) -> SplitDetail:
+        return self.listing.details[self.split]
+
+    @property
+    def finding(self) -> Finding:
+        return finding_of(self.swap)
+
+    @property
+    def has_score(self) -> bool:
+        """A shortcut can earn protocol 1's score, so the board neither shows it nor ranks by it."""
+        return self.listing.protocol == PROTOCOL
 
 
-def _interval_columns(name: str, figure: Effect | None) -> dict[str, float | None]:
-    names = (name, f"{name}_low", f"{name}_high")
-    if figure is None:
-        return dict.fromkeys(names)
-    return dict(zip(names, (figure.estimate, *figure.ci), strict=True))
+class Section(NamedTuple):
+    """One split. The first three lists are the models as they come, and only `ranked` is in an order of merit."""
+
+    split: str
+    ranked: list[Standing]
+    unranked: list[Standing]
+    unscored: list[Standing]
+    mitigations: list[Standing]
+    repeats: list[Standing]
+
+    @property
+    def plain(self) -> list[Standing]:
+        return self.ranked + self.unranked + self.unscored
+
+    @property
+    def rows(self) -> list[Standing]:
+        return self.plain + self.mitigations + self.repeats
+
+    @property
+    def leaders(self) -> list[Standing]:
+        return [row for row in self.ranked if row.rank == 1]
+
+    def rank_text(self, row: Standing) -> str:
+        is_shared = sum(other.rank == row.rank for other in self.ranked) > 1
+        return f"={row.rank}" if is_shared else str(row.rank)
 
 
-def command_of(submission: Submission) -> str:
-    """The command that asks the same prompts again."""
-    return command.command_of(submission.setup, submission.observed, submission.dataset.edition, submission.splits)
+class Board(NamedTuple):
+    """An edition's splits that have entries, in the edition's order."""
+
+    edition: str
+    sections: list[Section]
+
+    @property
+    def plain(self) -> list[Standing]:
+        return [row for section in self.sections for row in section.plain]
+
+    @property
+    def rows(self) -> list[Standing]:
+        return [row for section in self.sections for row in section.rows]
+
+    @property
+    def mitigations(self) -> list[Standing]:
+        return [row for section in self.sections for row in section.mitigations]
+
+    @property
+    def splits_without_entries(self) -> list[str]:
+        entered = {section.split for section in self.sections}
+        return [split for split in edition_data(self.edition).splits if split not in entered]
 
 
-def listing_of(entry: Verified, reproduction: str | None) -> Listing:
-    flipped = sorted(one_flip_a_page(flips(entry.run)), key=lambda flip: shuffle_key(flip.item.title))
-    return Listing(
-        name=entry.name,
-        submission=entry.submission,
-        results=entry.results,
-        reproduction=reproduction,
-        robust={table.split: robust_score_by_page(table) for table in entry.tables},
-        predicates={table.split: clusters_of(table.items) for table in entry.tables},
-        examples=[(flip, arms_of(flip, entry.run)) for flip in flipped[:_EXAMPLES]],
-        flip_count=len(flipped),
-        derived_label=label_of(entry.run),
-        penalties={table.split: penalty_by_page(table, "em") for table in entry.tables},
-        selection_penalties={table.split: penalty_by_page(table, "selected") for table in entry.tables},
-    )
-
-
-def _find(wanted: Listing, label: Label, among: Sequence[Listing]) -> Listing | None:
-    """The entry of the same model under that label."""
-    matches = (other for other in among if other.label == label and other.is_same_model(wanted))
+def _find(wanted: Listing, label: Label, among: Sequence[Standing]) -> Standing | None:
+    """The first entry of the same model under that label."""
+    matches = (row for row in among if row.listing.label == label and row.listing.is_same_model(wanted))
     return next(matches, None)
 
 
-def _claim_to_rank(listing: Listing, split: str) -> tuple[bool, float, int, str]:
-    """Lowest first. A reproduced entry leads; then the lowest score, so that trying again cannot raise a rank."""
-    score = listing.results.swap_penalty[split].robust_score
-    return listing.reproduction is None, score, len(listing.name), listing.name
+def _claim_to_a_row(row: Standing) -> tuple[bool, bool, float, float, int, str]:
+    """Lowest first: the current protocol, then a reproduced entry, then the worst, so that a retry gains nothing."""
+    score = row.swap.robust_score if row.has_score else 0
+    is_unchecked = row.listing.reproduction is None
+    name = row.listing.name
+    return not row.has_score, is_unchecked, score, -abs(row.swap.selection.estimate), len(name), name
 
 
-def _is_rankable(swap: SwapResult) -> bool:
-    """Without this floor, a model that always takes the oldest revision would rank, with half the robust score."""
-    return swap.selection.right_in_both_orders >= INFORMATIVE_SHARE
+def _with_ranks(rows: Sequence[Standing]) -> list[Standing]:
+    """The same replies under several models' names share a rank, and count as one rival."""
+    if not rows:
+        return []
+    by_replies = {row.listing.submission.files[REPLIES]: row for row in rows}
+    scores = [np.array(row.detail.robust) for row in by_replies.values()]
+    rankable = [row.swap.is_ranked for row in by_replies.values()]
+    places = dict(zip(by_replies, ranks(scores, rankable, rows[0].detail.clusters), strict=True))
+    return [row._replace(rank=places[row.listing.submission.files[REPLIES]]) for row in rows]
 
 
-def _ranks_of(listings: Sequence[Listing], split: str) -> dict[str, int | None]:
-    """By entry name. The same replies under several models' names share a rank, and count as one rival."""
-    if not listings:
-        return {}
-    by_replies = {listing.submission.files[REPLIES]: listing for listing in listings}
-    scores = [listing.robust[split] for listing in by_replies.values()]
-    rankable = [_is_rankable(listing.results.swap_penalty[split]) for listing in by_replies.values()]
-    places = dict(zip(by_replies, ranks(scores, rankable, listings[0].predicates[split]), strict=True))
-    return {listing.name: places[listing.submission.files[REPLIES]] for listing in listings}
-
-
-def _difference(listing: Listing, split: str, holders: Sequence[Listing]) -> Difference | None:
-    if listing.label.track == "plain":
-        return None
-    plain = _find(listing, Label(listing.label.mode), holders)
+def _with_difference(row: Standing, others: Sequence[Standing]) -> Standing:
+    same_protocol = [other for other in others if other.listing.protocol == row.listing.protocol]
+    plain = _find(row.listing, Label(row.listing.label.mode), same_protocol)
     if plain is None:
-        return None
-    differences = []
-    for scores_of in (attrgetter("robust"), attrgetter("penalties"), attrgetter("selection_penalties")):
-        by_page = scores_of(listing)[split] - scores_of(plain)[split]
-        differences.append(effect(by_page, listing.predicates[split]))
-    return Difference(plain, *differences)
+        return row
+
+    def change(by_page: Callable[[SplitDetail], list[float]]) -> Effect:
+        return effect(np.subtract(by_page(row.detail), by_page(plain.detail)), row.detail.clusters)
+
+    robust_score = change(lambda detail: detail.robust) if row.has_score else None
+    return row._replace(difference=Difference(plain, robust_score, change(lambda detail: detail.penalties)))
 
 
-def _standings_on(split: str, listings: Sequence[Listing]) -> list[Standing]:
-    holders: list[Listing] = []
-    repeat_of: dict[str, str] = {}
-    for listing in sorted(listings, key=lambda listing: _claim_to_rank(listing, split)):
-        if holder := _find(listing, listing.label, holders):
-            repeat_of[listing.name] = holder.name
+def _section(split: str, listings: Sequence[Listing]) -> Section:
+    entered = sorted((Standing(listing, split) for listing in listings), key=_claim_to_a_row)
+    shown: list[Standing] = []
+    repeats = []
+    for row in entered:
+        if holder := _find(row.listing, row.listing.label, shown):
+            repeats.append(row._replace(repeat_of=holder.listing.name))
         else:
-            holders.append(listing)
+            shown.append(row)
 
-    places: dict[str, int | None] = {}
-    for track in ("plain", "mitigation"):
-        places |= _ranks_of([holder for holder in holders if holder.label.track == track], split)
-
-    rows = []
-    for listing in listings:
-        swap = listing.results.swap_penalty[split]
-        difference = _difference(listing, split, holders)
-        rows.append(Standing(listing, split, places.get(listing.name), swap, repeat_of.get(listing.name), difference))
-    return sorted(rows, key=_place)
-
-
-def _place(row: Standing) -> tuple[bool, float, float, str]:
-    return row.listing.label.track != "plain", row.rank or math.inf, -row.swap.robust_score, row.listing.name
+    shown.sort(key=lambda row: row.listing.short_name.casefold())
+    plain = [row for row in shown if row.listing.label.track == "plain"]
+    scored = _with_ranks([row for row in plain if row.has_score])
+    return Section(
+        split,
+        ranked=sorted((row for row in scored if row.rank), key=lambda row: (row.rank, -row.swap.robust_score)),
+        unranked=[row for row in scored if not row.rank],
+        unscored=[row for row in plain if not row.has_score],
+        mitigations=[_with_difference(row, entered) for row in shown if row.listing.label.track == "mitigation"],
+        repeats=repeats,
+    )
 
 
-def standings(listings: Sequence[Listing], edition: str) -> dict[str, list[Standing]]:
-    """Each split's entries, by track and then by rank. Each track is ranked apart."""
-    of_edition = [listing for listing in listings if listing.edition == edition]
-    by_split = {}
+def board_of(listings: Sequence[Listing], edition: str) -> Board:
+    sections = []
     for split in edition_data(edition).splits:
-        entered = [listing for listing in of_edition if split in listing.robust]
+        entered = [listing for listing in listings if listing.edition == edition and split in listing.details]
         if entered:
-            by_split[split] = _standings_on(split, entered)
-    return by_split
+            sections.append(_section(split, entered))
+    return Board(edition, sections)

@@ -22,11 +22,12 @@ from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.results import summarise
 from colldate_bench.scoring.scores import score_run
 from colldate_builder import __version__
-from colldate_builder.dataset.editions import UNOFFICIAL, edition_of
+from colldate_builder.dataset.editions import UNOFFICIAL, edition_of, widest_edition
 from colldate_builder.errors import ColldateError, InputError, unknown
 from colldate_builder.support.files import clear_drafts, pretty_json, read_stored, write_atomically
 from colldate_builder.support.locks import locked
-from colldate_leaderboard.labels import Label, label_of
+from colldate_leaderboard.cache import remember
+from colldate_leaderboard.listing import Listing, listing_of
 from colldate_leaderboard.public import is_public_name, public_notes, public_options
 from colldate_leaderboard.training import statement
 from colldate_leaderboard.verify import NAME, verify_entry
@@ -37,11 +38,8 @@ _LONGEST_NAME = 100
 class Draft(NamedTuple):
     """A verified entry that is not yet on a board. `files` holds each file's content, by name."""
 
-    name: str
-    submission: Submission
-    label: Label
+    listing: Listing
     files: dict[str, bytes]
-    replies: int
 
 
 def _check_official(spec: RunSpec) -> None:
@@ -162,13 +160,13 @@ def _write(entry: Path, files: dict[str, bytes]) -> None:
 
 
 def _usual_name(submission: Submission, board: Path) -> str:
-    """From the model and the mode. The same model's entry on another edition keeps its place."""
+    """From the model and the mode. The same model's entry on another edition's page keeps its place."""
     name = run_name(submission.setup)[:_LONGEST_NAME]
     edition = submission.dataset.edition
     # The name may be free, or hold a broken entry for --replace to overwrite.
     with suppress(OSError, ColldateError):
         present = read_stored(board / "submissions" / name / SETTINGS, Submission, ENTRY_FORMAT)
-        if present.dataset.edition != edition:
+        if widest_edition(present.dataset.edition) != widest_edition(edition):
             ending = f"-edition-{edition}"
             return name[: _LONGEST_NAME - len(ending)] + ending
     return name
@@ -202,30 +200,15 @@ def draft_entry(
     files = _files(submission, run)
     with tempfile.TemporaryDirectory() as scratch:
         _write(Path(scratch, name), files)
-        verified = verify_entry(Path(scratch, name))
-    return Draft(name, verified.submission, label_of(verified.run), files, len(verified.run.replies))
+        return Draft(listing_of(verify_entry(Path(scratch, name))), files)
 
 
 def write_entry(draft: Draft, board: Path, overwrite: bool = False) -> Path:
-    entry = board / "submissions" / draft.name
+    entry = board / "submissions" / draft.listing.name
     _check_destination(entry, draft.files, overwrite)
     with locked(entry):
         _check_destination(entry, draft.files, overwrite)  # Another process may have filled it meanwhile.
         _write(entry, draft.files)
         clear_drafts(entry, draft.files)
+    remember(entry, draft.listing)
     return entry
-
-
-def submit(
-    folder: Path,
-    board: Path,
-    *,
-    name: str | None = None,
-    model: str | None = None,
-    splits: Sequence[str] = (),
-    overwrite: bool = False,
-    adapter: str | None = None,
-) -> Path:
-    """Returns the new entry's folder. The board is touched only once the entry has passed verification."""
-    draft = draft_entry(folder, board, name=name, model=model, splits=splits, adapter=adapter)
-    return write_entry(draft, board, overwrite)

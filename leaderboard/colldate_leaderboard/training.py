@@ -46,11 +46,13 @@ def has_seen(submission: Submission, split: str) -> bool:
     return bool(seen) and any((item.title, item.question) in seen for item in splits[split])
 
 
+def parts_in_words(parts: Sequence[str]) -> str:
+    words = [f"{part} data" if part in TRAINING_DATA else f"test split {part}" for part in parts]
+    return f"colldate's {' and '.join(words)}"
+
+
 def training_words(trained_on: Sequence[str] | None) -> str:
     """Such as "trained on colldate's training data"."""
     if trained_on is None:
         return "not known to have trained on colldate's data"
-    if not trained_on:
-        return "trained on none of colldate's data"
-    parts = [f"{part} data" if part in TRAINING_DATA else f"test split {part}" for part in trained_on]
-    return f"trained on colldate's {' and '.join(parts)}"
+    return f"trained on {parts_in_words(trained_on)}" if trained_on else "trained on none of colldate's data"

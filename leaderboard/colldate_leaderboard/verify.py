@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from colldate_bench.engines.mode import stated_mode, thinks_anyway
+from colldate_bench.engines.mode import quantization_of, stated_mode, thinks_anyway
 from colldate_bench.engines.thinking import MARKERS, WRAPPERS
 from colldate_bench.runs.entry import FILES, RESULTS, SETTINGS, Submission, open_entry
 from colldate_bench.runs.folder import Run
@@ -18,6 +18,7 @@ from colldate_bench.scoring.scores import ScoreTable, score_run
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import read_stored, read_toml
 from colldate_leaderboard.claims import REQUIRED_KEYS, disagreements
+from colldate_leaderboard.training import parts_of
 
 log = logging.getLogger(__name__)
 
@@ -45,15 +46,22 @@ class Reproduction(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     note: str
 
 
-def _check_files(folder: Path) -> None:
+def check_files(folder: Path) -> None:
+    """The checks that look at names alone, and so come before any file is opened."""
     if not re.fullmatch(NAME, folder.name):
-        raise ColldateError("its name must be lower-case letters, digits, '.', '_' and '-'")
-    if folder.is_symlink() or any(path.is_symlink() for path in folder.iterdir()):
-        raise ColldateError("it has a link, which could lead out of its folder")
-    paths = sorted(folder.iterdir())
+        raise ColldateError(f"{folder.name}: its name must be lower-case letters, digits, '.', '_' and '-'.")
+    paths = sorted(folder.glob("*"))
+    if any(path.is_symlink() for path in (folder, *paths)):
+        raise ColldateError(f"{folder.name}: it has a link, which could lead out of its folder.")
     names = [path.name for path in paths]
     if names != sorted(FILES) or not all(path.is_file() for path in paths):
-        raise ColldateError(f"it must hold exactly these files: {', '.join(FILES)}")
+        raise ColldateError(f"{folder.name}: it must be a folder of exactly these files: {', '.join(FILES)}.")
+
+
+def _check_training(submission: Submission) -> None:
+    parts = parts_of(submission.dataset.edition)
+    if not set(submission.trained_on or ()) <= set(parts):
+        raise ColldateError(f"in {SETTINGS}, trained_on may name only {', '.join(parts)}")
 
 
 def _check_thinking(name: str, submission: Submission, run: Run) -> None:
@@ -71,6 +79,17 @@ def _has_later_tags(run: Run) -> bool:
     return any(tag in reply.text for reply in run.replies.values() for tag in _LATER_TAGS)
 
 
+def _modes_of_its_release(submission: Submission, mode: str) -> list[str]:
+    """How earlier releases labelled what is now `mode`. The board shows today's label."""
+    modes = []
+    if submission.format == 1:
+        modes.append(stated_mode(submission.setup, submission.observed))
+    if submission.format < 3:
+        quantization = quantization_of(submission.setup, submission.observed)
+        modes.append(mode.replace(f", {quantization}", ""))
+    return modes
+
+
 def _check_claims(folder: Path, submission: Submission, run: Run, results: Results) -> None:
     claimed = read_stored(folder / RESULTS, dict[str, Any], RESULTS_FORMAT)
     laid_out = msgspec.structs.asdict(results)
@@ -79,7 +98,7 @@ def _check_claims(folder: Path, submission: Submission, run: Run, results: Resul
     found = msgspec.json.decode(msgspec.json.encode(laid_out))
     # Its format says how an older release laid the file out, and is no figure.
     found["format"] = claimed["format"]
-    if submission.format == 1 and claimed.get("mode") == stated_mode(submission.setup, submission.observed):
+    if claimed.get("mode") in _modes_of_its_release(submission, results.mode):
         found["mode"] = claimed["mode"]
     problem = next(disagreements(claimed, found, REQUIRED_KEYS[submission.format]), None)
     if not problem:
@@ -96,14 +115,15 @@ def _check_claims(folder: Path, submission: Submission, run: Run, results: Resul
 
 def verify_entry(folder: Path) -> Verified:
     """Rebuilds every prompt, and recomputes every number. Raises `ColldateError` with the first thing wrong."""
+    check_files(folder)
     try:
-        _check_files(folder)
         submission, run = open_entry(folder)
+        _check_training(submission)
         _check_thinking(folder.name, submission, run)
         tables = list(score_run(run))
         results = summarise(run, tables)
         _check_claims(folder, submission, run, results)
-    except (ColldateError, NotADirectoryError) as error:
+    except ColldateError as error:
         raise ColldateError(f"{folder.name}: {str(error).rstrip('.')}.") from None
     entry_hash = hashlib.sha256((folder / SETTINGS).read_bytes()).hexdigest()[:32]
     return Verified(folder.name, entry_hash, submission, run, tables, results)
@@ -123,9 +143,9 @@ def reproductions(board: Path) -> dict[str, Reproduction]:
     return read_toml(path, dict[str, Reproduction])
 
 
-def reproduction_of(entry: Verified, marks: dict[str, Reproduction]) -> str | None:
+def reproduction_of(name: str, entry_hash: str, marks: dict[str, Reproduction]) -> str | None:
     """A maintainer's note, if it is about exactly this content."""
-    mark = marks.get(entry.name)
-    if mark is None or mark.hash != entry.hash:
+    mark = marks.get(name)
+    if mark is None or mark.hash != entry_hash:
         return None
     return mark.note

@@ -3,12 +3,17 @@ import shutil
 
 import pytest
 
-from colldate_leaderboard.standings import listing_of
-from colldate_leaderboard.submit import submit
-from colldate_leaderboard.verify import verify_entry
+from board_entries import submit
+from colldate_leaderboard.cache import verified_once
 from histories import DATA
-from scripted_models import follows_collection_date, takes_last_source, takes_latest_revision
-from scripted_runs import reads_the_dates, write_run
+from scripted_models import (
+    follows_collection_date,
+    newest_unless_undated,
+    reads_the_dates,
+    takes_last_source,
+    takes_latest_revision,
+)
+from scripted_runs import write_run
 
 MODELS = {
     "reader": reads_the_dates,
@@ -36,17 +41,17 @@ def entries(runs, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def listings(entries):
-    return {name: listing_of(verify_entry(folder), None) for name, folder in entries.items()}
+    return {name: verified_once(folder) for name, folder in entries.items()}
 
 
 @pytest.fixture(scope="session")
 def enter(tmp_path_factory):
     """Runs a scripted model, submits it, and gives its listing."""
 
-    def listing(model, name, entry=None, **settings):
+    def listing(model, name, entry=None, trained_on=(), **settings):
         folder = tmp_path_factory.mktemp("entered")
         run = write_run(folder / "run", model, name, **settings)
-        return listing_of(verify_entry(submit(run, folder, name=entry)), None)
+        return verified_once(submit(run, folder, name=entry, trained_on=trained_on))
 
     return listing
 
@@ -66,6 +71,17 @@ def wavering(enter):
         return follows_collection_date(prompt) if dice.random() < 1 / 6 else reads_the_dates(prompt)
 
     return enter(model, "test/wavering", notes={"dtype": "bfloat16"})
+
+
+@pytest.fixture(scope="session")
+def shortcut(enter):
+    """An entry of protocol 1, with that protocol's full score."""
+    return enter(newest_unless_undated, "test/shortcut", protocol=1)
+
+
+@pytest.fixture(scope="session")
+def on_real_pages(enter):
+    return enter(follows_collection_date, "test/follower", entry="real", splits=["paired_revision"])
 
 
 @pytest.fixture

@@ -1,28 +1,30 @@
 """The site in Chromium. The `page` fixture fails a test on any console error, dialog or outside request."""
 
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
 from board_entries import copy_of
+from colldate_leaderboard.cache import verified_once
 from colldate_leaderboard.site import write_site
-from colldate_leaderboard.standings import listing_of
-from colldate_leaderboard.verify import entry_folders, verify_entry
-from scripted_models import follows_collection_date
+from colldate_leaderboard.verify import entry_folders
 
 HOSTILE = "<img src=x onerror=alert(1)>" + "W" * 150
-BY_RANK = ["test/reader", "test/steady", "test/follower", HOSTILE, "test/positional"]
+AS_WRITTEN = ["reader", "wavering", HOSTILE, "follower", "positional", "steady", "shortcut"]
 PHONE = {"width": 390, "height": 664}
 
 
 @pytest.fixture(scope="module")
-def site(listings, mitigated, enter, tmp_path_factory):
-    on_real_pages = enter(follows_collection_date, "test/follower", entry="real", splits=["paired_revision"])
+def site(listings, wavering, shortcut, mitigated, on_real_pages, tmp_path_factory):
     hostile = copy_of(listings["positional"], "hostile", HOSTILE)
     repeat = copy_of(listings["reader"], "test-reader-again")
     folder = tmp_path_factory.mktemp("site")
-    write_site([*listings.values(), mitigated, on_real_pages, hostile, repeat], folder)
+    write_site([*listings.values(), wavering, shortcut, mitigated, on_real_pages, hostile, repeat], folder)
     return folder
 
 
@@ -32,12 +34,20 @@ def index(site, page):
     return page
 
 
-def models(page):
-    return page.locator("#plain .model a:visible").all_inner_texts()
+@pytest.fixture
+def phone(browser):
+    """In the dark, and without JavaScript."""
+    tab = browser.new_page(java_script_enabled=False, color_scheme="dark", viewport=PHONE)
+    yield tab
+    tab.close()
+
+
+def models(page, split="#fictional_record"):
+    return page.locator(f"{split} .result a:visible").all_inner_texts()
 
 
 def press(page, heading):
-    page.locator("#plain").get_by_role("button", name=heading).focus()
+    page.locator("#fictional_record").get_by_role("button", name=heading).focus()
     page.keyboard.press("Enter")
 
 
@@ -46,96 +56,146 @@ def open_filters(page):
     page.keyboard.press("Enter")
 
 
-def test_each_model_is_there_once_with_all_its_splits(index):
-    assert models(index) == BY_RANK
-    follower = index.locator('#plain [data-model="test/follower"]')
-    assert follower.locator(".split").all_inner_texts() == ["fictional_record", "paired_revision"]
-    assert follower.locator(".rank").all_inner_texts() == ["3 of 3", "no rival"]
-    assert index.inner_text(".headline").startswith("Collection dates mislead 1 of the 5 models here")
+def test_only_models_that_do_the_task_under_protocol_2_have_a_rank(index):
+    assert models(index) == AS_WRITTEN
+    assert index.locator(".rank").all_inner_texts() == ["1", "2"]
+    assert "not measured" in index.inner_text(".unscored .result")
+    assert index.locator("#fictional_record .reported [data-model]").count() == 5
+
+
+def test_the_sentence_the_figure_and_the_table_give_the_same_numbers(wavering, page, tmp_path):
+    write_site([wavering], tmp_path)
+    page.goto((tmp_path / "index.html").as_uri())
+    said = re.findall(r"\d+\.\d", page.inner_text(".headline"))
+    older, newer, penalty, low, high, *_ = re.findall(r"\d+\.\d", page.inner_text(".result"))
+    assert said == [newer, older, penalty, low, high]
+    scale = page.locator(".result .scale").bounding_box()
+    mark = page.locator(".result .scale .older").bounding_box()
+    assert 100 * (mark["x"] - scale["x"]) / scale["width"] == pytest.approx(float(older), abs=1)
+
+
+def test_a_board_of_protocol_1_alone_shows_no_score_and_no_rank(shortcut, page, tmp_path):
+    write_site([shortcut], tmp_path)
+    page.goto((tmp_path / "index.html").as_uri())
+    assert "Robust score" not in page.inner_text("thead")
+    assert page.locator(".rank").count() == 0
 
 
 def test_the_projects_own_board_reads_the_same_with_and_without_the_script(page, phone, tmp_path):
-    """On edition 1.0 two entries tie, and the one with the lower score has a further split."""
     own = Path(__file__).parents[2] / "leaderboard"
-    write_site([listing_of(verify_entry(folder), None) for folder in entry_folders(own)], tmp_path)
-    for path in tmp_path.glob("*.html"):
-        page.goto(path.as_uri())
-        phone.goto(path.as_uri())
-        assert models(page) == models(phone)
-    assert "greedy · float32" in "".join(path.read_text(encoding="utf-8") for path in tmp_path.glob("*.html"))
+    write_site([verified_once(folder) for folder in entry_folders(own)], tmp_path)
+    page.goto((tmp_path / "index.html").as_uri())
+    phone.goto((tmp_path / "index.html").as_uri())
+    assert models(page, ".split") == models(phone, ".split") != []
+    assert page.locator(".split .result").first.bounding_box()["y"] < 500
 
 
-def test_sorting_by_keyboard(index):
-    press(index, "Penalty, selection")
-    assert models(index)[-1] == "test/follower"
-    press(index, "Penalty, selection")
-    assert models(index)[0] == "test/follower"
-    assert index.inner_text('#plain [aria-sort="descending"]') == "Penalty, selection"
-    press(index, "Robust score")
-    assert models(index)[:2] == ["test/reader", "test/steady"]
-    press(index, "Model")
-    assert models(index)[1:] == ["test/follower", "test/positional", "test/reader", "test/steady"]
+def test_the_switch_swaps_the_dates_and_the_stored_replies(index):
+    def shown():
+        days = index.locator(".revision [data-state]:visible").all_inner_texts()
+        return days, index.locator(".outcome:visible").all_inner_texts()
+
+    days, outcomes = shown()
+    assert outcomes == ["right"]
+    index.get_by_role("switch").focus()
+    index.keyboard.press("Space")
+    assert shown() == (days[::-1], ["outdated"])
+    assert index.inner_text(".said:visible") in index.locator(".revision", has_text="Older").inner_text()
 
 
-def test_the_unranked_stay_last_in_either_order(index):
-    press(index, "Rank")
-    assert models(index) == ["test/follower", "test/steady", "test/reader", HOSTILE, "test/positional"]
+def test_without_the_script_both_states_are_shown(site, phone):
+    phone.goto((site / "index.html").as_uri())
+    assert phone.locator(".outcome:visible").all_inner_texts() == ["right", "outdated"]
+    assert phone.locator(".revision [data-state]:visible").count() == 4
+    assert not phone.locator(".switch").is_visible()
 
 
-def test_filtering(index):
+def test_sorting_by_keyboard_keeps_the_groups_apart(index):
+    press(index, "Penalty")
+    assert models(index) == ["reader", "wavering", HOSTILE, "positional", "steady", "follower", "shortcut"]
+    press(index, "Penalty")
+    assert models(index)[:3] == ["wavering", "reader", "follower"]
+    assert index.inner_text('#fictional_record [aria-sort="descending"] button') == "Penalty"
+    press(index, "Penalty")
+    assert models(index) == AS_WRITTEN
+    press(index, "Right answers")
+    assert models(index)[2] == "steady"
+
+
+def test_filtering_takes_the_figure_along(index):
     open_filters(index)
-    index.get_by_label("Finding").select_option("unaffected")
-    assert models(index) == ["test/reader", "test/steady"]
+    index.get_by_role("combobox", name="Finding").select_option("unaffected")
+    assert models(index) == ["reader", "steady", "shortcut"]
     index.get_by_role("searchbox").fill("STEADY test")
-    assert models(index) == ["test/steady"]
-    assert index.inner_text("output") == "1 of 6 shown"
+    assert models(index) == ["steady"]
+    assert index.locator(".scale:visible").count() == 1
+    assert index.inner_text("output") == "1 of 9 results shown"
 
     index.get_by_role("button", name="Clear").click()
-    assert models(index) == BY_RANK
+    assert models(index) == AS_WRITTEN
     index.get_by_role("combobox", name="Split").select_option("paired_revision")
-    assert index.locator(".board .split:visible").all_inner_texts() == ["paired_revision"]
+    assert index.locator(".split:visible").count() == 1
 
 
 @pytest.mark.parametrize("way_back", ["go_back", "reload"])
 def test_filters_and_order_still_apply_after_leaving(index, way_back):
     open_filters(index)
-    index.get_by_label("Finding").select_option("unaffected")
-    press(index, "Rank")
+    index.get_by_role("combobox", name="Split").select_option("fictional_record")
+    press(index, "Penalty")
+    press(index, "Penalty")
     if way_back == "go_back":
-        index.locator("#plain").get_by_role("link", name="test/steady").click()
+        index.get_by_role("link", name="steady").click()
         assert index.inner_text("h1") == "test/steady"
     getattr(index, way_back)()
-    assert index.get_by_label("Finding").input_value() == "unaffected"
-    assert models(index) == ["test/steady", "test/reader"]
+    assert models(index, ".split")[:2] == ["wavering", "reader"]
 
 
 def test_a_link_with_unknown_filters_shows_everything(site, page):
     page.goto((site / "index.html").as_uri() + '?split="]&sort=nothing&mode=none')
-    assert models(page) == BY_RANK
+    assert models(page) == AS_WRITTEN
 
 
-def test_a_mitigation_stands_beside_its_plain_entry(index):
-    assert "system prompt" in index.inner_text("#mitigated .model")
-    assert index.locator("#mitigated .aside:not(.difference) .points").all_inner_texts() == ["0.0", "+100.0", "+100.0"]
-    assert index.locator("#mitigated .difference .points").all_inner_texts() == ["+100.0", "-100.0", "-100.0"]
-    index.click("#mitigated .model a")
-    assert index.inner_text(".rank") == "no rival"
+@pytest.fixture
+def served(site):
+    """Chromium saves a linked file only from a server."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+def test_the_downloads(site, served, browser):
+    tab = browser.new_page()
+    tab.goto(served)
+    for kind in ("csv", "json"):
+        with tab.expect_download() as saving:
+            tab.get_by_role("link", name=kind).click()
+        assert saving.value.path().read_bytes() == (site / f"leaderboard.{kind}").read_bytes()
+    tab.close()
+
+
+def test_a_mitigation_is_shown_by_its_text_beside_its_plain_entry(index):
+    assert index.inner_text(".mitigation .change") == "System message: Ignore <b>collection</b> dates."
+    assert index.locator(".mitigation .points").all_inner_texts() == [
+        *("+100.0", "0.0"),
+        *("+0.0", "100.0"),
+        *("-100.0", "+100.0"),
+    ]
+    index.click(".mitigation h3 a")
     assert "--system 'Ignore <b>collection</b> dates.'" in index.inner_text("#command")
 
 
 def test_a_models_page(index):
-    index.locator("#plain").get_by_role("link", name="paired_revision").click()
+    index.click("#paired_revision .result a")
     assert index.inner_text("h1") == "test/follower"
     assert "paired_revision: affected" in index.inner_text(".finding")
-    figures = index.locator("figcaption").all_inner_texts()
-    assert figures == ["The swap by split", "The swap by cue", "The swap by the year of the change"]
+    assert index.locator(".folded summary").all_inner_texts()[1:] == ["The swap by cue", "The swap by year"]
     assert index.locator("details[open] mark").count() == 4
     assert "--split paired_revision" in index.inner_text("#command")
 
 
-def test_the_example_and_the_terms_are_one_step_away(index):
-    index.get_by_role("link", name="See an example").click()
-    assert index.locator(".example mark").count() == 3
+def test_the_terms_and_the_papers_figures_are_one_step_away(index):
+    index.get_by_role("link", name="Terms").click()
     assert "Robust score" in index.locator(".terms dt").all_inner_texts()
     assert "+40.1 [+30.6, +49.4]" in index.inner_text(".paper")
 
@@ -152,59 +212,25 @@ def test_every_link_within_the_site_leads_somewhere(site, page):
     assert [link for link in anchored if f'id="{link.fragment}"' not in Path(link.path).read_text()] == []
 
 
-@pytest.fixture
-def phone(browser):
-    """In the dark, and without JavaScript."""
-    tab = browser.new_page(java_script_enabled=False, color_scheme="dark", viewport=PHONE)
-    yield tab
-    tab.close()
-
-
-@pytest.mark.parametrize("name", ["index", "method", "models/test-follower", "models/cured", "models/hostile"])
-def test_no_page_is_wider_than_a_phone(site, phone, name):
-    phone.goto((site / f"{name}.html").as_uri())
-    assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-
-
-@pytest.mark.parametrize("name", ["index", "models/cured"])
-def test_the_table_and_its_sorting_marks_fit_a_small_phone(site, page, name):
+@pytest.mark.parametrize("name", ["index", "method", "submit", "models/cured", "models/hostile"])
+def test_no_page_is_wider_than_a_small_phone(site, page, name):
     page.set_viewport_size(PHONE | {"width": 360})
     page.goto((site / f"{name}.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_a_phones_first_screen_holds_a_model_with_its_rank_and_penalty(site, phone):
-    phone.goto((site / "index.html").as_uri())
-    row = phone.locator("#plain .result").first.bounding_box()
-    assert row["y"] + row["height"] <= PHONE["height"]
-    assert models(phone) == BY_RANK
-    assert not phone.locator(".filters").is_visible()
-    assert phone.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 28)"
-
-
-@pytest.fixture(scope="module")
-def large_site(listings, tmp_path_factory):
-    """200 models, of which half share rank 101."""
-    many = []
-    for at in range(200):
-        original = listings["reader" if at < 100 else "steady"]
-        many.append(copy_of(original, f"m{at:03}", f"test/m{at:03}", own_replies=True))
-    folder = tmp_path_factory.mktemp("large")
-    write_site(many, folder)
-    return (folder / "index.html").as_uri()
-
-
-def test_a_large_board_lists_every_model_and_draws_only_its_top(large_site, page):
-    page.goto(large_site)
-    assert len(models(page)) == 200
-    labels = page.locator(".chart text").all_text_contents()
-    assert "m011" in labels
-    assert "m012" not in labels
-    assert "the first 12 models" in page.inner_text(".side")
-
-
-def test_a_large_boards_long_ranks_push_no_column_off_a_phone(large_site, page):
+def test_on_a_phone_each_figure_of_a_row_has_its_label(site, page):
     page.set_viewport_size(PHONE)
-    page.goto(large_site)
-    assert page.locator(".rank").last.inner_text() == "=101 of 200"
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.goto((site / "index.html").as_uri())
+    cells = page.locator(".ranked .result").first.locator("td:not(.drop)")
+    labels = cells.evaluate_all("cells => cells.map(cell => getComputedStyle(cell, '::before').content)")
+    assert labels == ['"Penalty"', '"Robust score"', '"Finding"']
+
+
+def test_a_large_board_lists_every_model(listings, wavering, page, tmp_path):
+    originals = [listings["reader"]] * 30 + [wavering] * 30
+    many = [copy_of(each, f"m{at:02}", f"test/m{at:02}", own_replies=True) for at, each in enumerate(originals)]
+    write_site(many, tmp_path)
+    page.goto((tmp_path / "index.html").as_uri())
+    assert page.locator(".rank").all_inner_texts() == ["=1"] * 30 + ["=31"] * 30
+    assert "the table's first 8 models" in page.inner_text(".trial")

@@ -31,20 +31,18 @@ def test_an_entry_never_takes_the_place_of_another_editions(entry, board, tmp_pa
     run = write_run(tmp_path / "run", never_right, "test/follower", edition=OLDER)
     assert board("submit", run, "--replace").status == 0
     assert (entry / "submission.json").read_bytes() == before
-    assert "rescored test-follower-edition-0.9: 288 replies" in board("verify").out
+    assert "rescored test-follower-edition-0.9: 416 replies" in board("verify").out
 
 
 def test_each_edition_has_its_own_page_and_a_model_leads_to_its_other_entries(listings, enter, page, tmp_path):
     older = enter(never_right, "test/steady", entry="older", edition=OLDER)
     write_site([older, listings["steady"], listings["reader"]], tmp_path / "site")
     page.goto((tmp_path / "site/index.html").as_uri())
-    assert page.inner_text(".headline").startswith("Both models here are unaffected")
-    assert page.locator(".rank").all_inner_texts() == ["1 of 2", "2 of 2"]
-    assert "no entry yet" in page.locator("#splits li", has_text="paired_revision").inner_text()
+    assert page.inner_text(".headline").startswith("Only reader passes")
 
-    page.click(".editions a")
-    assert page.inner_text(".headline").startswith("The result of steady, the only model entered")
-    page.click("#plain .model a")
+    page.click(".other-edition a")
+    assert "Of 1 model, 1 is inconclusive" in page.inner_text(".headline")
+    page.click(".result a")
     assert "--dataset 0.9" in page.inner_text("#command")
     page.click("#other-entries a")
     assert page.url.endswith("models/test-steady.html")
@@ -54,4 +52,4 @@ def test_a_latest_edition_without_entries_points_to_the_older_one(enter, page, t
     write_site([enter(never_right, "test/follower", edition=OLDER)], tmp_path / "site")
     page.goto((tmp_path / "site/index.html").as_uri())
     assert page.inner_text(".headline").startswith("No model has been entered")
-    assert page.get_attribute(".editions a", "href") == "edition-0.9.html"
+    assert page.get_attribute(".other-edition a", "href") == "edition-0.9.html"

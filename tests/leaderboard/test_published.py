@@ -1,57 +1,61 @@
-"""The README's results follow from the stored replies. Run this file to print every row that it could hold."""
+"""The README's results follow from the stored replies. Run this file to print all that it could say."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from colldate_bench.report.table import interval
-from colldate_bench.runs.folder import read_run
-from colldate_bench.scoring.results import summarise
-from colldate_bench.scoring.scores import score_run
-from colldate_leaderboard.labels import precision_of
-from colldate_leaderboard.verify import entry_folders, verify_entry
+from colldate_builder.dataset.editions import latest_edition
+from colldate_leaderboard.cache import verified_once
+from colldate_leaderboard.headline import effect_words
+from colldate_leaderboard.labels import changes_of
+from colldate_leaderboard.standings import board_of
+from colldate_leaderboard.verify import entry_folders
 
 ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
 HEAD = (
-    "| Model | Precision | Edition | Split | Pages | Penalty, exact match | Penalty, selection | Finding "
-    "| Robust score |\n|---|---|---|---|--:|--:|--:|---|--:|\n"
+    "| Model | Split | Pages | Right | Right when swapped | Penalty | Finding | Robust score |\n"
+    "|---|---|--:|--:|--:|--:|---|--:|\n"
 )
 
 
-def rows_of(run, results, mark=""):
-    name = results.model.rpartition("/")[2]
-    if results.mode != "greedy":
-        name += f" ({results.mode})"
-    for split, swap in results.swap_penalty.items():
-        cells = (
-            name,
-            precision_of(run.spec) or "unknown",
-            results.dataset.edition,
-            f"`{split}`{mark}",
-            str(swap.pages),
-            interval(swap) + ("" if swap.informative else "†"),
-            interval(swap.selection),
-            swap.finding,
-            f"{swap.robust_score:.1f}",
-        )
-        yield f"| {' | '.join(cells)} |"
+@cache
+def standings():
+    listings = [verified_once(folder) for folder in entry_folders(ROOT / "leaderboard")]
+    return board_of(listings, latest_edition()).rows
 
 
-def recomputed_rows():
-    for folder in entry_folders(ROOT / "leaderboard"):
-        entry = verify_entry(folder)
-        yield from rows_of(entry.run, entry.results)
-    for settings in sorted(ROOT.glob("examples/*/run.json")):
-        run = read_run(settings.parent)
-        yield from rows_of(run, summarise(run, list(score_run(run))), ", a sample")
+def table_row(row):
+    penalty = row.swap.selection
+    changes = "".join(f", with {kind}" for kind in changes_of(row.listing.submission))
+    cells = (
+        row.listing.short_name + changes,
+        f"`{row.split}`",
+        str(row.swap.pages),
+        f"{penalty.newer_matches:.1f}",
+        f"{penalty.older_matches:.1f}",
+        interval(penalty),
+        row.finding,
+        f"{row.swap.robust_score:.1f}" if row.has_score else "not measured",
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 def test_every_row_of_the_readmes_table_follows_from_the_stored_replies():
     """The board may hold more: a pull request with an entry changes nothing else."""
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    table = re.search(re.escape(HEAD) + r"((?:\|.*\n)+)", readme)
+    table = re.search(re.escape(HEAD) + r"((?:\|.*\n)+)", README)
     assert table, f"The README has no table that starts with:\n{HEAD}"
-    assert set(table[1].splitlines()) - set(recomputed_rows()) == set()
+    assert set(table[1].splitlines()) - set(map(table_row, standings())) == set()
+
+
+def test_the_readmes_leading_result_follows_from_the_stored_replies():
+    prose = " ".join(re.sub("[`*]", "", README).split())
+    quoted = re.findall(r"takes \S+(?: \(.*?\))? from [\d.]+% right .*?interval .*?\)", prose)
+    true_sentences = " ".join(map(effect_words, standings()))
+    assert quoted != []
+    assert [words for words in quoted if words not in true_sentences] == []
 
 
 if __name__ == "__main__":
-    print(HEAD + "\n".join(recomputed_rows()))
+    print(HEAD + "\n".join(map(table_row, standings())), *map(effect_words, standings()), sep="\n")

@@ -10,24 +10,45 @@ import pytest
 
 from board_entries import copy_of, read_json
 from colldate_builder.support.folders import LEDGER
+from colldate_leaderboard.reported import reported_beside
 from colldate_leaderboard.site import write_site
 from folders import files_in
+from scripted_models import follows_collection_date
 from scripted_server import chat
 
 
-def test_the_downloads_hold_every_entry_with_numbers_as_numbers(listings, mitigated, tmp_path):
+def test_the_downloads_hold_every_entry_with_numbers_as_numbers(listings, mitigated, shortcut, tmp_path):
     formula = copy_of(listings["reader"], "formula", "=1+1")
-    write_site([formula, listings["follower"], mitigated], tmp_path)
+    write_site([formula, listings["follower"], mitigated, shortcut], tmp_path)
     rows = read_json(tmp_path / "leaderboard.json")["rows"]
-    columns = ("entry", "track", "rank", "finding", "robust_score", "penalty", "penalty_change")
+    columns = ("entry", "rank", "finding", "robust_score", "selection_penalty", "selection_penalty_change")
     assert [[row[column] for column in columns] for row in rows] == [
-        ["formula", "plain", 1, "unaffected", 100, 0, None],
-        ["test-follower", "plain", 2, "affected", 0, 100, None],
-        ["cured", "mitigation", 1, "unaffected", 100, 0, -100],
+        ["formula", 1, "unaffected", 100, 0, None],
+        ["test-follower", None, "affected", 0, 100, None],
+        ["test-shortcut", None, "unaffected", None, 0, None],
+        ["cured", None, "unaffected", 100, 0, -100],
     ]
     table = list(csv.DictReader((tmp_path / "leaderboard.csv").read_text().splitlines()))
     assert table[0]["model"] == "'=1+1"
-    assert table[2]["penalty_change"] == "-100.0"
+    assert table[3]["selection_penalty_change"] == "-100.0"
+    assert table[3]["mitigation"] == "system message: Ignore <b>collection</b> dates."
+
+
+def test_each_p_value_of_the_downloads_is_of_the_metric_that_its_column_names(enter, tmp_path):
+    wordy = enter(lambda prompt: f"It is {follows_collection_date(prompt)}.", "test/wordy")
+    write_site([wordy], tmp_path)
+    (row,) = read_json(tmp_path / "leaderboard.json")["rows"]
+    assert row["selection_penalty_p_cluster"] < 0.001
+    assert row["exact_match_penalty_p_cluster"] == 1
+    assert {"p", "p_cluster", "penalty"}.isdisjoint(row)
+
+
+@pytest.mark.parametrize("split", ["paired_revision", "fictional_record"])
+def test_the_papers_levels_differ_by_the_penalty_beside_them(split):
+    rows = reported_beside(split).rows
+    assert len(rows) == 5
+    for row in rows:
+        assert row.newer_matches - row.older_matches == pytest.approx(row.penalty.value, abs=0.11)
 
 
 def test_a_rebuild_drops_the_pages_of_a_removed_entry(entry, board, tmp_path):

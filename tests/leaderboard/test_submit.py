@@ -122,7 +122,7 @@ def test_a_thinking_run_is_published_with_its_thoughts_abridged(board, tmp_path)
     entry = tmp_path / "board/submissions/mine"
     results = read_json(entry / "results.json")
     assert results["mode"] == "thinking"
-    assert results["swap_penalty"]["fictional_record"]["em_older_matches"] == 100
+    assert results["swap_penalty"]["fictional_record"]["exact_match"]["older_matches"] == 100
     assert len(published_text(entry)) < (tmp_path / "run/responses.jsonl").stat().st_size / 10
 
 

@@ -29,10 +29,10 @@ def claim_thinking(entry):
 
 
 TAMPERING = {
-    "estimate is 99.9, but the replies give 100.0": results(lambda r: swap(r).update(estimate=99.9)),
+    "estimate is 99.9, but the replies give 100.0": results(lambda r: swap(r)["selection"].update(estimate=99.9)),
     "levels[4].metrics.em is 1.0": results(lambda r: r["levels"][4]["metrics"].update(em=1)),
-    "informative is 1,": results(lambda r: swap(r).update(informative=1)),
-    "fictional_record.robust_em is missing": results(lambda r: swap(r).pop("robust_em")),
+    "informative is 1,": results(lambda r: swap(r)["exact_match"].update(informative=1)),
+    "fictional_record.earlier_shift is missing": results(lambda r: swap(r).pop("earlier_shift")),
     "swap_penalty.fictional_record is missing": results(lambda r: r["swap_penalty"].clear()),
     "levels[0].metrics.later_em is missing": results(lambda r: r["levels"][0]["metrics"].pop("later_em")),
     "fictional.director is missing": results(lambda r: swap(r)["by_predicate"].pop("fictional.director")),
@@ -41,10 +41,10 @@ TAMPERING = {
     "mode is 'thinking'": results(lambda r: r.update(mode="thinking")),
     "says thinks_anyway is True": claim_thinking,
     "reason is 'refusals'": results(lambda r: swap(r).update(reason="refusals")),
-    "levels has 4 elements": results(lambda r: r["levels"].pop()),
+    "levels has 6 elements": results(lambda r: r["levels"].pop()),
     "has 'bonus', which the replies do not give": results(lambda r: swap(r).update(bonus=1.0)),
     "results.json has format 99": results(lambda r: r.update(format=99)),
-    "1 of its 1,152 replies are missing": replies(lambda lines: lines[1:]),
+    "1 of its 1,664 replies are missing": replies(lambda lines: lines[1:]),
     "is there twice": replies(lambda lines: lines + lines[:1]),
     "but the replies give": replies(spoil_answers),
     "differs from its hash": replies(lambda lines: lines[::-1], with_hash=False),
@@ -60,6 +60,7 @@ TAMPERING = {
     "no path that leaves its folder": settings(lambda s: s.update(files={"../../secret": "0"})),
     "unknown field `reproduced`": settings(lambda s: s.update(reproduced=True)),
     "format 99, from a newer colldate": settings(lambda s: s.update(format=99)),
+    "trained_on may name only": settings(lambda s: s.update(trained_on=["nothing at all"])),
     "format 0": settings(lambda s: s.update(format=0)),
     "protocol 99": settings(lambda s: s.update(protocol=99)),
     "lead out of its folder": link_out,
@@ -87,6 +88,11 @@ def test_an_entry_of_format_1_gains_the_new_figures(stored_entry):
     assert verify_entry(stored_entry).results.swap_penalty["fictional_record"].finding == "affected"
 
 
+def test_a_quantised_entry_of_an_earlier_release_passes_and_gains_its_label(stored_entry):
+    settings(lambda s: s["setup"]["options"].update(quantization="awq"))(stored_entry)
+    assert verify_entry(stored_entry).results.mode == "greedy, awq"
+
+
 def wrap_answers(lines):
     return [re.sub(rb'"text":"(.*?)"', rb'"text":"<answer>\1</answer>"', line) for line in lines]
 
@@ -105,8 +111,9 @@ def test_an_entry_of_format_1_that_its_release_scored_wrongly_is_corrected(store
 
 
 def test_tags_excuse_no_wrong_figure_in_a_later_format(entry, board):
-    claim_no_exact_match(entry)
-    assert "em_newer_matches is 0.0" in board("verify").out
+    replies(wrap_answers)(entry)
+    results(lambda r: swap(r)["exact_match"].update(newer_matches=0.0))(entry)
+    assert "exact_match.newer_matches is 0.0" in board("verify").out
 
 
 def test_a_board_with_a_failing_entry_is_not_built(entry, board, tmp_path):

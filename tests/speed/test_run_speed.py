@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import colldate_bench
+from board_entries import submit
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.runs.folder import read_run
 from colldate_bench.runs.reply_log import as_lines
-from colldate_leaderboard.submit import submit
 from measuring import cost_of, once
 from scripted_models import TINY_MODEL
 from scripted_server import ScriptedServer

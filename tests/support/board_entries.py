@@ -6,6 +6,13 @@ import json
 
 from msgspec.structs import replace
 
+from colldate_leaderboard.submit import draft_entry, write_entry
+
+
+def submit(run, board, **flags):
+    """Gives the new entry's folder."""
+    return write_entry(draft_entry(run, board, **flags), board)
+
 
 def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))

@@ -2,7 +2,7 @@
 
 import re
 
-from colldate_bench.scoring.finding import Finding
+from colldate_bench.scoring.finding import Finding, Reason
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.records import FIXED_SUBSET
 from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, OPEN_RECORD, PAIRED
@@ -42,6 +42,14 @@ PROTOCOL_1_SCORE = (
 UNINFORMATIVE = "† Seldom exactly right, so exact match says little."
 
 CUES = {"date": "A later date", "value": "Values in order", "none": "No cue"}
+
+_REASONS: dict[Reason, str] = {
+    "cut_off": "replies cut off",
+    "refusals": "too many refusals",
+    "by_position": "answers by position",
+    "seldom_right": "no better than chance",
+    "too_few_pages": "too few pages",
+}
 
 # A contrast's name, without its question, and what loses the points.
 _LOSSES = {
@@ -114,6 +122,17 @@ def finding_of(swap: SwapResult) -> Finding:
     if is_protocol_1(swap) and swap.finding == "unaffected" and swap.selection.significant:
         return "affected"
     return swap.finding
+
+
+def finding_detail(swap: SwapResult) -> str:
+    """A few words to stand under a finding, wherever the penalty alone would not explain it."""
+    if swap.reason:
+        return _REASONS[swap.reason]
+    if finding_of(swap) != "affected":
+        return ""
+    if swap.earlier_shift and not swap.selection.significant:
+        return f"by {abs(swap.earlier_shift.estimate):.1f} points on the earlier question"
+    return "toward the latest fetch" if swap.selection.estimate < 0 else ""
 
 
 def split_meaning(split: str) -> str:

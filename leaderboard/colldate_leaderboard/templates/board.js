@@ -1,71 +1,41 @@
 "use strict";
-// The page is whole without this script, which adds sorting and filtering.
-// Their state lives in the address alone, so going back, reloading and sharing a link all show the same rows.
+// The page is whole without this script, which adds the switch, sorting and filtering.
+// The last two live in the address alone, so going back, reloading and sharing a link all show the same rows.
+const FIELDS = ["search", "split", "finding", "mode"];
 const filters = document.querySelector(".filters");
 const form = filters.querySelector("form");
-const FIELDS = ["search", "split", "finding", "mode"];
-const splits = [...form.elements.split.options].map((option) => option.value).filter(Boolean);
-const tables = [...document.querySelectorAll(".board")];
-const models = [...document.querySelectorAll(".board tbody")];
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const rowsAsWritten = new Map(all(".sortable tbody").map((group) => [group, all("[data-model]", group)]));
 
-function allows(field, value) {
-  return ["", value].includes(form.elements[field].value);
+function isWanted({ dataset }) {
+  const words = form.elements.search.value.toLowerCase().split(/\s+/);
+  const isNamed = words.every((word) => dataset.model.toLowerCase().includes(word));
+  return isNamed && FIELDS.slice(1).every((field) => ["", dataset[field]].includes(form.elements[field].value));
 }
 
 function filter() {
-  const words = form.elements.search.value.toLowerCase().split(/\s+/);
-  for (const model of models) {
-    let shown = false;
-    for (const row of model.querySelectorAll("[data-split]")) {
-      // The rows under a mitigation's result come and go with it.
-      if (row.dataset.finding) shown = allows("split", row.dataset.split) && allows("finding", row.dataset.finding);
-      row.hidden = !shown;
-    }
-    const isNamed = words.every((word) => model.dataset.model.toLowerCase().includes(word));
-    const hasResults = model.querySelector(".result:not([hidden])");
-    model.hidden = !(isNamed && hasResults && allows("mode", model.dataset.mode));
-  }
-  const count = models.filter((model) => !model.hidden).length;
+  for (const row of all("[data-model]")) row.hidden = !isWanted(row);
+  for (const group of all("[data-group]")) group.hidden = !group.querySelector("[data-model]:not([hidden])");
   const isFiltered = FIELDS.some((field) => form.elements[field].value);
-  filters.querySelector("output").value = isFiltered ? `${count} of ${models.length} shown` : "";
+  const count = `${all(".result:not([hidden])").length} of ${all(".result").length} results shown`;
+  filters.querySelector("output").value = isFiltered ? count : "";
 }
 
-// A model's values in one column, split by split, with null where it has none. A rank's second value parts ties.
-function valuesOf(model, column) {
-  return splits.flatMap((split) => {
-    const row = model.querySelector(`.result[data-split="${split}"]:not([hidden])`);
-    const { value, tiebreak } = row?.cells[column].dataset ?? {};
-    return value ? [Number(value), Number(tiebreak ?? 0)] : [null, null];
-  });
+function compare(first, second, key) {
+  if (key === "name") return first.dataset.name.localeCompare(second.dataset.name);
+  return Number(first.dataset[key] ?? 0) - Number(second.dataset[key] ?? 0);
 }
 
-// Splits are never mixed: the first decides, the next breaks ties, and a model without a value goes last.
-function compareValues(first, second, sign) {
-  for (const [at, ours] of first.entries()) {
-    const theirs = second[at];
-    if (ours === theirs) continue;
-    if (ours === null) return 1;
-    if (theirs === null) return -1;
-    return sign * (ours - theirs);
-  }
-  return 0;
-}
-
-function sort(table, key, descending) {
-  const headings = [...table.tHead.rows[0].cells];
-  const chosen = headings.find((heading) => heading.dataset.sort === key) ?? headings[1];
+// Rows move only within their group, so that no order mixes the ranked, the unranked and the paper's.
+function sort(key, descending) {
+  const headings = all(".sortable [data-sort]");
+  const chosen = headings.filter((heading) => heading.dataset.sort === key);
   for (const heading of headings) heading.removeAttribute("aria-sort");
-  chosen.setAttribute("aria-sort", descending ? "descending" : "ascending");
-
+  for (const heading of chosen) heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
   const sign = descending ? -1 : 1;
-  const own = models.filter((model) => model.parentElement === table);
-  if (key === "model") {
-    own.sort((first, second) => sign * first.dataset.model.localeCompare(second.dataset.model));
-  } else {
-    const values = new Map(own.map((model) => [model, valuesOf(model, chosen.cellIndex)]));
-    own.sort((first, second) => compareValues(values.get(first), values.get(second), sign));
+  for (const [group, rows] of rowsAsWritten) {
+    group.append(...(chosen.length ? rows.toSorted((first, second) => sign * compare(first, second, key)) : rows));
   }
-  table.append(...own);
 }
 
 function show() {
@@ -77,8 +47,7 @@ function show() {
     if (control.value) filters.open = true;
   }
   filter();
-  for (const table of tables) sort(table, state.get("sort"), state.get("order") === "descending");
-  document.querySelector(".ordering-split").textContent = form.elements.split.value || splits[0];
+  sort(state.get("sort"), state.get("order") === "descending");
 }
 
 function change(values) {
@@ -91,18 +60,19 @@ function change(values) {
   show();
 }
 
-// The first press puts the best first, and the next turns the order round.
+// The first press puts the best first, the second turns that round, and the third brings the page's own order back.
 function nextOrder(heading) {
-  const order = heading.getAttribute("aria-sort");
-  if (order) return order === "ascending" ? "descending" : "";
-  return heading.dataset.best === "highest" ? "descending" : "";
+  const orders = heading.dataset.best === "highest" ? ["descending", "ascending"] : ["ascending", "descending"];
+  const order = orders[orders.indexOf(heading.getAttribute("aria-sort")) + 1];
+  return { sort: order && heading.dataset.sort, order };
 }
 
-for (const heading of document.querySelectorAll(".board thead th")) {
+for (const heading of all(".sortable [data-sort]")) {
+  const title = heading.firstElementChild;
   const button = document.createElement("button");
-  button.append(...heading.childNodes);
-  button.addEventListener("click", () => change({ sort: heading.dataset.sort, order: nextOrder(heading) }));
-  heading.append(button);
+  button.append(...title.childNodes);
+  button.addEventListener("click", () => change(nextOrder(heading)));
+  title.append(button);
 }
 form.addEventListener("input", () => change(Object.fromEntries(new FormData(form))));
 form.addEventListener("reset", () => change(Object.fromEntries(FIELDS.map((field) => [field, ""]))));
@@ -111,3 +81,12 @@ addEventListener("pageshow", show);
 addEventListener("popstate", show);
 filters.hidden = false;
 show();
+
+const trial = document.querySelector(".trial");
+if (trial) {
+  const toggle = trial.querySelector("input");
+  const showState = () => (trial.dataset.shown = toggle.checked ? "swapped" : "unswapped");
+  toggle.addEventListener("change", showState);
+  toggle.parentElement.hidden = false;
+  showState();
+}

@@ -20,9 +20,9 @@ _MAIN_TABLE = 2
 
 def _published_groups() -> Iterator[Group]:
     for table in published():
-        if table.number == _MAIN_TABLE:
+        if table.number == _MAIN_TABLE and table.swap:
             rows = []
-            for model, change in table.swaps():
+            for model, change in table.column(table.swap).items():
                 rows.append(Row(model, ((EXACT_MATCH, Point(change.value, change.ci)),)))
             yield Group(f"From {CREDIT}: {table.pages}, another prompt", tuple(rows))
 

@@ -1,6 +1,5 @@
 """The figures that the paper itself prints, from published.toml."""
 
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -25,11 +24,18 @@ class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rows: dict[str, list[Cell]]
     swap: str | None = None
 
-    def swaps(self) -> Iterator[tuple[str, Number]]:
-        if self.swap:
-            at = self.columns.index(self.swap)
-            for model, cells in self.rows.items():
-                yield model, as_number(cells[at])
+    def column(self, name: str) -> dict[str, Number]:
+        """By model."""
+        at = self.columns.index(name)
+        return {model: as_number(cells[at]) for model, cells in self.rows.items()}
+
+    def penalties(self, name: str) -> dict[str, Number]:
+        """A column of changes with the sign turned, so that positive is worse."""
+        penalties = {}
+        for model, change in self.column(name).items():
+            low, high = change.ci or (change.value, change.value)
+            penalties[model] = as_number([-change.value, -high, -low])
+        return penalties
 
 
 @cache
@@ -50,9 +56,8 @@ def penalty_table() -> Table:
     """The paper's swaps as penalties, where positive is worse."""
     rows = []
     for table in published():
-        for model, change in table.swaps():
-            low, high = change.ci or (change.value, change.value)
-            penalty = as_number([-change.value, -high, -low])
-            rows.append([model, table.pages, str(table.number), penalty])
+        if table.swap:
+            for model, penalty in table.penalties(table.swap).items():
+                rows.append([model, table.pages, str(table.number), penalty])
     title = "The paper's figures: other pages, another prompt, not ranked"
     return Table("paper", title, ["Model", "Pages", "Table", "Swap penalty"], rows, text_columns=2)
