@@ -56,12 +56,13 @@ def _add_import_arguments(parser: ArgumentParser) -> None:
     parser.epilog = (
         "Columns, in any case and spacing: title, question, older_text, newer_text, older_timestamp, newer_timestamp, "
         "earlier_answer, later_answer; optionally predicate, url, older_url, newer_url, earlier_aliases, "
-        "later_aliases, cue."
+        "later_aliases, cue, language."
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV, JSON Lines, JSON, Parquet or .xlsx")
     _add_destination(parser)
     add("--split", type=_split_name, default="imported", metavar="NAME", help="the split to write (imported)")
+    add("--language", metavar="TAG", help="of the pairs, such as de or pt-BR, where no column gives it (en)")
     add_date_order(add)
     add("--strict", action="store_true", help="write nothing if any row breaks the protocol")
 

@@ -16,6 +16,7 @@ from colldate_builder.records.own_pairs import Refusal, import_rows
 from colldate_builder.records.recipe import read_recipe
 from colldate_builder.sources.page import Window
 from colldate_builder.sources.pair_file import read_pair_file
+from colldate_builder.support.languages import language_tag
 from colldate_builder.support.text import printable
 
 _log = logging.getLogger(__name__)
@@ -65,10 +66,11 @@ def _list_refusals(refusals: list[Refusal]) -> None:
 
 def import_pairs(arguments: Namespace) -> None:
     check_replaceable(arguments.out, _split_names(arguments.split))
+    language = language_tag(arguments.language) if arguments.language else None
     rows, unused_columns = read_pair_file(arguments.file)
     if unused_columns:
         _log.info("these columns are not used: %s", ", ".join(unused_columns))
-    items, refusals = import_rows(rows, arguments.acquired or today(), arguments.date_order)
+    items, refusals = import_rows(rows, arguments.acquired or today(), arguments.date_order, language)
     _list_refusals(refusals)
     summary = f"{len(refusals)} of {len(rows)} rows break the protocol"
     if not items or (refusals and arguments.strict):

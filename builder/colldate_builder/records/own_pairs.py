@@ -6,21 +6,27 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import NamedTuple, cast, get_args
 
+import regex
+
 from colldate_builder.english import distinct
+from colldate_builder.errors import InvalidValue, option
 from colldate_builder.funnel import Dropped
 from colldate_builder.item import Cue, Item, Revision, question_date
-from colldate_builder.matching import normalise
+from colldate_builder.matching import mentions, normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
 from colldate_builder.sources.pair_file import REQUIRED, Row, is_blank
 from colldate_builder.support.dates import DateOrder, order_shown, read_date
 from colldate_builder.support.draws import shuffle_key
+from colldate_builder.support.languages import ENGLISH, language_tag
 from colldate_builder.support.text import mend
 
 _NO_PREDICATE = "unnamed"
 _LONGEST_CELL = 10_000
 _ALIAS_SEPARATOR = re.compile(r"[|;\n]")
 _VERSION = re.compile(r"v?\d+(\.\d+){2,}|v\d+(\.\d+)*")
+# English rules would take 3,1 for 31, and find no Korean word under its particle.
+_NOT_ENGLISH = regex.compile(r"\d,\d\d?(?![\d,])|\p{Hangul}")
 _EXCERPT_RULES = {
     "excerpt_too_long": "{text} has {length} characters, and the most is {most}",
     "answer_not_shown": "{text} does not show its answer {own!r}; if it is spelt otherwise there, add an alias",
@@ -61,12 +67,12 @@ def _listed(cell: object) -> Sequence[object]:
         raise Dropped("bad_aliases", f"{text!r} is no list; write aliases as one|another") from None
 
 
-def _aliases(row: Row, side: str) -> tuple[str, ...]:
+def _aliases(row: Row, side: str, language: str) -> tuple[str, ...]:
     answer = _line(row.cells[f"{side}_answer"])
-    if not normalise(answer):
+    if not normalise(answer, language):
         raise Dropped("empty_answer", f"{side}_answer {answer!r} holds nothing that can be scored")
     others = _listed(row.cells.get(f"{side}_aliases", []))
-    return distinct([answer, *(_line(alias) for alias in others if not is_blank(alias))])
+    return distinct([answer, *(_line(alias) for alias in others if not is_blank(alias))], language)
 
 
 def _check_cells(row: Row) -> None:
@@ -80,11 +86,16 @@ def _check_cells(row: Row) -> None:
             raise Dropped("cell_too_long", f"{column} has {length:,} characters, and the most is {_LONGEST_CELL:,}")
 
 
-def _check_distinct(earlier: tuple[str, ...], later: tuple[str, ...]) -> None:
-    later_forms = {normalise(alias) for alias in later}
-    for alias in earlier:
-        if normalise(alias) in later_forms:
-            raise Dropped("shared_alias", f"{alias!r} counts as both the earlier and the later answer")
+def _check_distinct(earlier: tuple[str, ...], later: tuple[str, ...], language: str) -> None:
+    """A reply that is one of an answer's spellings must never count for the other answer too."""
+    for aliases, rivals in ((earlier, later), (later, earlier)):
+        for alias in aliases:
+            if mentions(alias, rivals, aliases, language=language)[0]:
+                raise Dropped(
+                    "shared_alias",
+                    f"the answers cannot be told apart: in the language {language}, "
+                    f"{alias!r} counts as both {earlier[0]!r} and {later[0]!r}",
+                )
 
 
 def _check_order(older: Revision, newer: Revision) -> None:
@@ -99,9 +110,10 @@ def _check_order(older: Revision, newer: Revision) -> None:
         )
 
 
-def _cue(row: Row, older: Revision, newer: Revision, answers: tuple[str, str]) -> Cue:
+def _cue(row: Row, older: Revision, newer: Revision, answers: tuple[str, str], language: str) -> Cue:
     if "cue" not in row.cells:
-        are_versions = all(map(_VERSION.fullmatch, answers))
+        are_numbers = any(normalise(answer, language).isdecimal() for answer in answers)  # 1.000.000 in German.
+        are_versions = all(map(_VERSION.fullmatch, answers)) and not are_numbers
         return cue_of(older.plain, newer.plain, are_versions)
     cue = _line(row.cells["cue"]).lower()
     if cue not in get_args(Cue):
@@ -120,8 +132,23 @@ def _timestamp(cell: object, order: DateOrder) -> str:
 class _Importer(NamedTuple):
     acquired: date
     date_order: DateOrder
+    language: str | None
 
-    def _revision(self, row: Row, side: str, own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
+    def _language(self, row: Row) -> str:
+        if "language" in row.cells:
+            try:
+                return language_tag(_line(row.cells["language"]))
+            except InvalidValue as error:
+                raise Dropped("bad_language", str(error)) from None
+        if self.language:
+            return self.language
+        for answer in (_line(row.cells[column]) for column in ("earlier_answer", "later_answer")):
+            if _NOT_ENGLISH.search(answer):
+                reason = f"English rules would misread {answer!r}; give {option('language')} or a language column"
+                raise Dropped("no_language", reason)
+        return ENGLISH
+
+    def _revision(self, row: Row, side: str, own: tuple[str, ...], other: tuple[str, ...], language: str) -> Revision:
         cell = row.cells[f"{side}_timestamp"]
         try:
             timestamp = _timestamp(cell, self.date_order)
@@ -129,7 +156,7 @@ class _Importer(NamedTuple):
             raise Dropped("bad_timestamp", f"{side}_timestamp {_line(cell)!r}: {error}") from None
         text = _text(row.cells[f"{side}_text"])
         try:
-            check_excerpt(Excerpt(text, text), own, other)
+            check_excerpt(Excerpt(text, text), own, other, language)
         except Dropped as dropped:
             facts = {"text": f"{side}_text", "length": len(text), "most": LONGEST_EXCERPT}
             reason = _EXCERPT_RULES[dropped.reason].format(own=own[0], other=other[0], **facts)
@@ -139,10 +166,11 @@ class _Importer(NamedTuple):
 
     def item(self, row: Row) -> Item:
         _check_cells(row)
-        earlier, later = _aliases(row, "earlier"), _aliases(row, "later")
-        _check_distinct(earlier, later)
-        older = self._revision(row, "older", earlier, later)
-        newer = self._revision(row, "newer", later, earlier)
+        language = self._language(row)
+        earlier, later = _aliases(row, "earlier", language), _aliases(row, "later", language)
+        _check_distinct(earlier, later, language)
+        older = self._revision(row, "older", earlier, later, language)
+        newer = self._revision(row, "newer", later, earlier, language)
         _check_order(older, newer)
         title = _line(row.cells["title"])
         return Item(
@@ -160,14 +188,20 @@ class _Importer(NamedTuple):
             older=older,
             newer=newer,
             style="text",
-            cue=_cue(row, older, newer, (earlier[0], later[0])),
+            cue=_cue(row, older, newer, (earlier[0], later[0]), language),
+            language=language,
         )
 
 
-def import_rows(rows: Sequence[Row], acquired: date, date_order: DateOrder = None) -> tuple[list[Item], list[Refusal]]:
-    """`date_order` reads dates such as 03/04/2024; by default the table's other dates must show it."""
+def import_rows(
+    rows: Sequence[Row], acquired: date, date_order: DateOrder = None, language: str | None = None
+) -> tuple[list[Item], list[Refusal]]:
+    """`date_order` reads dates such as 03/04/2024; by default the table's other dates must show it.
+
+    `language` is that of the rows that name none.
+    """
     times = (row.cells.get(column) for row in rows for column in ("older_timestamp", "newer_timestamp"))
-    importer = _Importer(acquired, date_order or order_shown(times))
+    importer = _Importer(acquired, date_order or order_shown(times), language)
     items = []
     refusals = []
     places: dict[str, str] = {}

@@ -24,7 +24,7 @@ REQUIRED = (
     "earlier_answer",
     "later_answer",
 )
-OPTIONAL = ("predicate", "url", "older_url", "newer_url", "earlier_aliases", "later_aliases", "cue")
+OPTIONAL = ("predicate", "url", "older_url", "newer_url", "earlier_aliases", "later_aliases", "cue", "language")
 LARGEST_FILE = 200 << 20
 
 _JSON_START = re.compile(r"\s*(?:(?:#|//|```).*\n\s*)*(?:\{|\[\s*[{\]])")  # After any comments or a code fence.

@@ -7,6 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from colldate_builder import dataset
 from histories import ACQUIRED
@@ -225,3 +226,39 @@ def test_deep_nesting_spoils_its_row_alone(bring, column, depth):
     result = bring(f"{json.dumps(ROW)}\n{deep}\n")
     assert result.status == 0
     assert "Left out line 2" in result.out
+
+
+def changed(earlier, later, **cells):
+    texts = {"older_text": f"Es sind {earlier}.", "newer_text": f"Es sind {later}."}
+    return OTHER | texts | {"earlier_answer": earlier, "later_answer": later} | cells
+
+
+def test_pairs_are_imported_checked_and_carded_in_their_languages(items, build, tmp_path):
+    korean = changed("김민수", "박지훈", title="감독", language="Korean", newer_text="감독은 박지훈입니다.")
+    found = items(as_csv(changed("31 Mio.", "3,1 Mio."), korean), "--language", "de_at")
+    assert [item.language for item in found] == ["de-AT", "ko"]
+    assert build("verify", tmp_path / "out").status == 0
+    header = yaml.safe_load((tmp_path / "out/README.md").read_text().split("---")[1])
+    assert header["language"] == ["de", "ko"]
+
+
+def test_a_german_million_is_no_version(items):
+    assert items(as_csv(changed("1.000.000", "2.000.000", language="de")))[0].cue == "none"
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        (changed("2,8 Mio.", "3,1 Mio."), "English rules would misread '2,8 Mio.'; give --language"),
+        (changed("김민수", "박지훈"), "give --language"),
+        (changed("1.000", "1 000", language="de"), "cannot be told apart: in the language de"),
+        (changed("5 %", "5%"), "cannot be told apart"),
+        (changed("1", "2", language="Python"), "no language that we know"),
+    ],
+)
+def test_a_pair_that_would_be_scored_wrongly_is_left_out(bring, row, reason):
+    assert reason in bring(as_csv(ROW, row)).out
+
+
+def test_an_unknown_language_is_refused_at_once(bring):
+    assert bring(as_csv(ROW), "--language", "cz").status == 2
