@@ -46,11 +46,21 @@ def _cut_short(folder):
     path.write_bytes(path.read_bytes()[:100_000])
 
 
+def _save_again_in_shards(folder):
+    single = (folder / "model.safetensors").read_bytes()
+    transformers.AutoModelForCausalLM.from_pretrained(folder).save_pretrained(folder, max_shard_size="400KB")
+    (folder / "model.safetensors").write_bytes(single)
+
+
 def _lose_a_shard(folder):
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
-    model.save_pretrained(folder, max_shard_size="400KB")
-    (folder / "model.safetensors").unlink(missing_ok=True)
+    _save_again_in_shards(folder)
+    (folder / "model.safetensors").unlink()
     max(folder.glob("model-*.safetensors")).unlink()
+
+
+def _make_a_reward_model(folder):
+    edit_json(folder / "config.json", architectures=["Qwen2ForSequenceClassification"], tie_word_embeddings=True)
+    edit_weights(folder, lambda weights: weights | {"score.weight": weights.pop("lm_head.weight")[:1]})
 
 
 def _lose_the_vocabulary(folder):
@@ -82,6 +92,8 @@ FAULTS = {
     "a layer too many": (_lose_a_layer_in_the_config, "no place for model.layers.1."),
     "half written": (_cut_short, "Cannot load"),
     "a shard missing": (_lose_a_shard, "model-0000"),
+    "saved twice": (_save_again_in_shards, "two saves"),
+    "a reward model": (_make_a_reward_model, "writes no replies"),
     "diverged": (_weights(lambda weights: weights | {KEYS: weights[KEYS] * torch.nan}), "not numbers"),
     "all zeros": (_weights(lambda weights: {name: tensor * 0 for name, tensor in weights.items()}), "cannot compute"),
     "no vocabulary": (_lose_the_vocabulary, "has no vocabulary file"),

@@ -23,6 +23,7 @@ from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import InputError, option
 
 _RECURRENT_LAYER = re.compile("mamba|linear_attention|conv")
+_OTHER_HEAD = re.compile("Classification$|MaskedLM$|QuestionAnswering$|RewardModel$")
 # A tokenizer that finds no vocabulary loads without an error, and knows only a few marks of its own.
 _FEWEST_WORD_PIECES = 16
 
@@ -40,6 +41,25 @@ def _no_model_in(model: str) -> InputError:
     inner = sorted(path.parent for path in Path(model).glob("*/*config.json") if "token" not in path.name)
     advice = f"one of the folders in it, such as {inner[-1]}" if inner else "a folder that `save_pretrained` wrote"
     return InputError(f"{model} has no config.json. Give {advice}.")
+
+
+def _check_writes_text(model: str, config: Path) -> None:
+    """With tied embeddings, such a model would load as a language model without a tensor missing."""
+    for name in read_config(config).get("architectures") or ():
+        if _OTHER_HEAD.search(str(name)):
+            raise InputError(f"{model} is a {name}, which writes no replies. Give a causal language model.")
+
+
+def _check_saved_once(folder: Path) -> None:
+    """transformers would read the single file, and vLLM the shards."""
+    index = folder / "model.safetensors.index.json"
+    if not (index.is_file() and (folder / "model.safetensors").is_file()):
+        return
+    if "model.safetensors" not in read_config(index).get("weight_map", {}).values():
+        raise InputError(
+            f"{folder} holds the weights of two saves: model.safetensors, and the files that {index.name} lists. "
+            "Remove the older."
+        )
 
 
 def resolve_weights(settings: EngineSettings) -> str:
@@ -60,7 +80,9 @@ def resolve_weights(settings: EngineSettings) -> str:
         )
     if config is None:
         raise _no_model_in(model)
+    _check_writes_text(model, config)
     if Path(model).is_dir():
+        _check_saved_once(config.parent)
         return fingerprint(checkpoint_files(config.parent))
     snapshot = config.parents[config_name.count("/")]
     return snapshot.name
