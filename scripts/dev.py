@@ -32,7 +32,9 @@ VLLM_STEPS = (
     "uninstall --quiet --yes torchvision torchaudio torchcodec",  # They do not match a CPU torch.
 )
 # The harnesses bound some libraries below constraints.txt.
-HARNESS_STEP = "install --quiet inspect-ai==0.3.298 lm-eval==0.4.13 pytest hypothesis --editable .[inspect,lm-eval]"
+HARNESS_STEP = (
+    "install --quiet inspect-ai==0.3.298 lm-eval==0.4.13 pytest hypothesis --editable .[inspect,lm-eval,local]"
+)
 VLLM_ON_A_CPU = {
     "VLLM_NO_USAGE_STATS": "1",
     "DO_NOT_TRACK": "1",

@@ -39,7 +39,7 @@ def _read_key(variable: str) -> str:
     )
 
 
-def _is_this_machine(host: str) -> bool:
+def is_this_machine(host: str) -> bool:
     if f".{host}".endswith(".localhost") or host == socket.gethostname().lower():
         return True
     try:
@@ -57,7 +57,7 @@ def proxy_for(address: str) -> Proxy | None:
     parts = urlsplit(address)
     proxies = urllib.request.getproxies()
     kind = parts.scheme if parts.scheme in proxies else "all"
-    if kind not in proxies or _is_this_machine(parts.hostname or "") or urllib.request.proxy_bypass(parts.netloc):
+    if kind not in proxies or is_this_machine(parts.hostname or "") or urllib.request.proxy_bypass(parts.netloc):
         return None
     variable = f"{kind}_proxy" if f"{kind}_proxy" in os.environ else f"{kind.upper()}_PROXY"
     proxy = proxies[kind] if "://" in proxies[kind] else f"http://{proxies[kind]}"

@@ -118,7 +118,7 @@ def test_a_socks_proxy_is_named_with_its_remedies_and_they_work(monkeypatch):
 
 @pytest.fixture
 def as_if_remote(monkeypatch):
-    monkeypatch.setattr("colldate_bench.engines.hosted.route._is_this_machine", lambda host: False)
+    monkeypatch.setattr("colldate_bench.engines.hosted.route.is_this_machine", lambda host: False)
 
 
 @pytest.mark.usefixtures("as_if_remote")
