@@ -1,8 +1,14 @@
 """No command of the benchmark or the audit destroys what it did not write."""
 
+import errno
+import fcntl
+
+import pytest
+
 from colldate_bench.report.formats import export_tables
 from colldate_bench.report.table import Table
 from colldate_builder.support.folders import LEDGER
+from example_log import LOG
 from folders import files_in
 
 SMALL = ("--split", "fictional_record", "--limit", 2)
@@ -38,3 +44,47 @@ def test_a_papers_edited_table_is_not_replaced(ask, bench, tmp_path):
     before = files_in(tmp_path / "paper")
     assert "holds all.tex" in bench("paper", tmp_path / "run", "--out", tmp_path / "paper").err
     assert files_in(tmp_path / "paper") == before
+
+
+@pytest.fixture
+def commands(ask, bench, audit, tmp_path):
+    """Each writes to the folder that it is given, and is named by the file that marks that folder."""
+
+    def merge(out):
+        ask(*SMALL, "--shard", "1/1")
+        return bench("merge", tmp_path / "run", "--out", out)
+
+    def paper(out):
+        ask(*SMALL)
+        return bench("paper", tmp_path / "run", "--out", out)
+
+    return {
+        ("run", "run.json"): lambda out: ask(*SMALL, "--out", out),
+        ("merge", "run.json"): merge,
+        ("paper", "paper.json"): paper,
+        ("audit", "audit.json"): lambda out: audit(LOG, "--out", out),
+    }
+
+
+WRITERS = [("run", "run.json"), ("merge", "run.json"), ("paper", "paper.json"), ("audit", "audit.json")]
+
+
+@pytest.mark.parametrize("writer", WRITERS, ids=str)
+def test_another_programs_folder_is_refused_and_left_as_it_was(commands, tmp_path, writer):
+    out = tmp_path / "theirs"
+    out.mkdir()
+    for name in (writer[1], "results.json", "report.html", "index.html", ".results.json.7.tmp"):
+        (out / name).write_text('{"format": 1, "tool": "another"}')
+    before = files_in(out)
+    assert commands[writer](out).status == 2
+    assert files_in(out) == before
+
+
+@pytest.mark.parametrize("writer", WRITERS, ids=str)
+def test_it_runs_on_a_file_system_without_flock(commands, tmp_path, monkeypatch, writer):
+    def no_flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", no_flock)
+    assert commands[writer](tmp_path / "out").status == 0
+    assert (tmp_path / "out" / writer[1]).is_file()

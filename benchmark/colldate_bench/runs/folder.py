@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from colldate_bench.engines.batch_journal import BATCHES
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.runs.damage import plan_problems
 from colldate_bench.runs.plan import Entry
@@ -22,7 +23,9 @@ ITEMS = "items.jsonl"
 PLAN = "plan.jsonl"
 RESULTS = "results.json"
 REPORT = "report.html"
-RUN_FOLDER = FolderKind("run", RUN, ("protocol", "setup", "dataset"), (ITEMS, PLAN, RESPONSES, RESULTS, REPORT))
+RUN_FOLDER = FolderKind(
+    "run", RUN, ("protocol", "setup", "dataset"), (ITEMS, PLAN, RESPONSES, RESULTS, REPORT, BATCHES)
+)
 
 ITEMS_FORMAT = 1
 

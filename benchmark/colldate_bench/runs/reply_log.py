@@ -3,21 +3,19 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import filelock
 import msgspec
 
 from colldate_bench.engines.batch_journal import BATCHES, BatchJournal
 from colldate_bench.engines.protocol import Reply
 from colldate_builder.errors import ColldateError, InputError
-from colldate_builder.support.files import check_version, clear_leftovers
+from colldate_builder.support.files import check_version
 from colldate_builder.support.text import mend
 
 RESPONSES = "responses.jsonl"
-_LOCK = ".lock"
 _SYNC_EVERY = 5.0  # Seconds of replies that a power cut can cost. A killed process costs none.
 
 Row = TypeVar("Row", bound=msgspec.Struct)
@@ -77,25 +75,6 @@ def has_paid_work(folder: Path) -> bool:
 
 def finished(reply: Reply | None) -> bool:
     return reply is not None and reply.outcome != "failed"
-
-
-@contextmanager
-def locked(folder: Path, marker: str) -> Iterator[None]:
-    """Claims a new folder, or one that holds the file `marker`. The system frees the lock when its process dies."""
-    is_ours = not folder.exists() or (folder / marker).exists()
-    if not is_ours and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder} holds other files and no {marker}. Give --out a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another process is using {folder}. Wait for it, or give another --out.") from None
-    try:
-        clear_leftovers(folder)
-        yield
-    finally:
-        lock.release()
 
 
 def _mended(reply: Reply) -> Reply:

@@ -33,13 +33,6 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def clear_leftovers(folder: Path) -> None:
-    """Removes the drafts that a killed `write_atomically` left in a folder or below it."""
-    for path in folder.rglob(".*.tmp"):
-        if _DRAFT.fullmatch(path.name) and path.is_file():
-            path.unlink(missing_ok=True)
-
-
 def clear_drafts(folder: Path, names: Iterable[str]) -> None:
     """Removes what a killed `write_atomically` left of these files. The caller holds the folder's lock."""
     paths = {folder / name for name in names}

@@ -8,8 +8,8 @@ from itertools import groupby
 import pytest
 
 import colldate_bench
-from colldate_bench.runs.reply_log import locked
 from colldate_bench.scoring import scores
+from colldate_builder.support.locks import locked
 from scripted_models import follows_collection_date, takes_latest_revision
 from scripted_server import error, prompt_of
 
@@ -121,7 +121,7 @@ def test_a_start_that_got_no_reply_does_not_claim_the_folder(ask, server):
 
 
 def test_a_folder_in_use_or_with_other_files_is_refused(ask, tmp_path):
-    with locked(tmp_path / "run", "run.json"):
+    with locked(tmp_path / "run"):
         assert ask(*SMALL).status == 2
     (tmp_path / "run/results.json").write_text("mine")
     assert ask(*SMALL).status == 2

@@ -13,7 +13,7 @@ from colldate_builder.errors import InputError
 from colldate_builder.support.checks import Positive, checked
 from colldate_builder.support.command import print_json
 from colldate_builder.support.diagnostics import showing_diagnostics
-from colldate_builder.support.files import check_version, clear_leftovers, file_name, read_text
+from colldate_builder.support.files import check_version, file_name, read_text
 from colldate_builder.support.text import mend, one_line, printable
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\ud83d\ude00\ufeff"), max_size=12)
@@ -64,14 +64,6 @@ def test_a_file_name_stays_inside_its_folder(name):
 
 def test_a_released_folder_name_is_kept():
     assert file_name("Qwen-Qwen2.5-7B-Instruct-thinking, effort low") == "qwen-qwen2.5-7b-instruct-thinking-effort-low"
-
-
-def test_only_our_drafts_are_cleared(tmp_path):
-    (tmp_path / "data").mkdir()
-    for name in (".run.json.77.tmp", "data/.a.parquet.8.tmp", ".mine.tmp", "notes.1.tmp"):
-        (tmp_path / name).touch()
-    clear_leftovers(tmp_path)
-    assert {path.name for path in tmp_path.rglob("*")} == {"data", ".mine.tmp", "notes.1.tmp"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
