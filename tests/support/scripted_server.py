@@ -34,7 +34,7 @@ def prompt_of(body):
     return body["messages"][-1]["content"]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -61,9 +61,9 @@ class _Handler(BaseHTTPRequestHandler):
         if answer is KEEP_ALIVE:
             self._send_blanks()
             return
-        if answer is None:
-            text = self.server.model(prompt_of(body))
-            answer = message({"type": "text", "text": text}) if self.path == "/v1/messages" else chat(text)
+        self.send(answer or self.server.usual_answer(body, self.path))
+
+    def send(self, answer):
         content = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
         self.send_response(answer.status)
         for header in (("content-length", len(content)), ("content-type", "application/json"), *answer.headers):
@@ -80,13 +80,17 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=Handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.model = follows_collection_date
         self.fault = lambda body: None
         self.bodies = []
         self.paths = []
+
+    def usual_answer(self, body, path):
+        text = self.model(prompt_of(body))
+        return message({"type": "text", "text": text}) if path == "/v1/messages" else chat(text)
 
     def handle_error(self, *_):
         pass  # Clients that time out or are killed hang up.

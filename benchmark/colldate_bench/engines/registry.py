@@ -108,6 +108,8 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     is_local = BACKENDS[engine].is_local
     if settings.adapter and not is_local:
         raise InputError("--adapter needs a local engine. On a server, give the adapter's name as --model.")
+    if settings.batch and is_local:
+        raise InputError(f"{option('batch', True)} is for a provider's API. Give {option('engine')}, or leave it out.")
     decoding, seeds = decoding_for(sampling, {})
     check_engine_args(settings, is_local, decoding.thinking)
     options = recorded_options(settings, is_local)

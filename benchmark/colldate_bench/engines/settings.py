@@ -32,6 +32,7 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
     retries: NonNegative = 6
     adapter: Name | None = None
     same_model: bool = False
+    batch: bool = False
 
 
 def checked_settings(settings: EngineSettings) -> EngineSettings:

@@ -89,6 +89,7 @@ def _add_apis(parser: argparse.ArgumentParser) -> None:
     add("--base-url", metavar="URL", help="a server of your own; OpenAI-compatible unless --engine says otherwise")
     add("--api-key-env", metavar="NAME", help="the variable that holds the key (OPENAI_API_KEY, ANTHROPIC_API_KEY)")
     add("--same-model", action="store_true", help="resume or reuse although the server's address has changed")
+    add("--batch", action="store_true", help="use the provider's batch API: about half the price, within a day")
     add("--concurrency", type=whole_number(1), default=16, metavar="N", help="requests in flight (16)")
     add("--timeout", type=whole_number(1), default=600, metavar="SECONDS", help="for one whole request (600)")
     add("--retries", type=whole_number(0), default=6, metavar="N", help="after a passing fault (6)")

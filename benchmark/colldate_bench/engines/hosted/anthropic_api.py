@@ -12,8 +12,9 @@ from colldate_bench.engines.hosted.api import (
     url_under,
 )
 from colldate_bench.engines.hosted.api_engine import ApiEngine
+from colldate_bench.engines.hosted.batches.engine import BatchEngine
 from colldate_bench.engines.hosted.route import Route
-from colldate_bench.engines.protocol import NO_EFFORT, Reply, Request
+from colldate_bench.engines.protocol import NO_EFFORT, Engine, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.thinking import NOT_SHOWN
 
@@ -86,5 +87,9 @@ class AnthropicApi:
         )
 
 
-def open_engine(settings: EngineSettings, weights: str | None) -> ApiEngine:
-    return ApiEngine(AnthropicApi(settings), settings)
+def open_engine(settings: EngineSettings, weights: str | None) -> Engine:
+    if not settings.batch:
+        return ApiEngine(AnthropicApi(settings), settings)
+    from colldate_bench.engines.hosted.batches.anthropic_batches import AnthropicBatches  # It loads the SDK.
+
+    return BatchEngine(AnthropicApi(settings), AnthropicBatches, settings)

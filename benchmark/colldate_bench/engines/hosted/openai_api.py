@@ -12,8 +12,9 @@ from colldate_bench.engines.hosted.api import (
     url_under,
 )
 from colldate_bench.engines.hosted.api_engine import ApiEngine
+from colldate_bench.engines.hosted.batches.engine import BatchEngine
 from colldate_bench.engines.hosted.route import Route
-from colldate_bench.engines.protocol import Outcome, Reply, Request
+from colldate_bench.engines.protocol import Engine, Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.thinking import NOT_SHOWN
 
@@ -135,5 +136,9 @@ class OpenAiApi:
         )
 
 
-def open_engine(settings: EngineSettings, weights: str | None) -> ApiEngine:
-    return ApiEngine(OpenAiApi(settings), settings)
+def open_engine(settings: EngineSettings, weights: str | None) -> Engine:
+    if not settings.batch:
+        return ApiEngine(OpenAiApi(settings), settings)
+    from colldate_bench.engines.hosted.batches.openai_batches import OpenAiBatches  # It loads the SDK.
+
+    return BatchEngine(OpenAiApi(settings), OpenAiBatches, settings)

@@ -1,0 +1,4 @@
+"""The providers' batch APIs, through their own SDKs.
+
+May import: the files of `engines` and of `hosted`.
+"""
