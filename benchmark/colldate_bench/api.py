@@ -150,6 +150,8 @@ def run(
     opened = open_model(model, sampling, data.manifest.acquired, name, system=system, prompt=template)
     if opened.is_own and (folder or reused) and not name:
         raise InputError("Give name= with out= or reuse=, so that stored replies are taken only for the same model.")
+    if opened.settings and opened.settings.batch and not folder:
+        raise InputError("Give out= with batch=True, so that a batch which is paid for cannot be lost.")
     spec = new_spec(data, selection, opened.setup)
     if folder:
         return run_experiment(spec, data, folder, opened.open, reuse=reused, same_model=opened.has_moved)
