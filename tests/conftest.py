@@ -72,7 +72,12 @@ def server():
 @pytest.fixture
 def ask(bench, server, tmp_path):
     """Runs colldate-bench against the scripted server, into `tmp_path / "run"` unless told otherwise."""
-    return lambda *more: bench("--model", "scripted", "--base-url", server.url, "--out", tmp_path / "run", *more)
+
+    def run(*more):
+        model = () if "--model" in more else ("--model", "scripted")  # A second model would make a sweep.
+        return bench(*model, "--base-url", server.url, "--out", tmp_path / "run", *more)
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from colldate_bench.cli.dry_run import show_dry_run
-from colldate_bench.engines.registry import open_model
+from colldate_bench.cli.dry_run import Estimate, show_dry_run
+from colldate_bench.engines.registry import Model, open_model
 from colldate_bench.engines.setup import Setup
 from colldate_bench.experiment import Selection, dataset_to_resume, merge_shards, new_spec, run_experiment
 from colldate_bench.model_flags.settings import model_settings, run_name
@@ -20,6 +20,7 @@ from colldate_bench.report.terminal import show, show_fix, show_results
 from colldate_bench.runs.entry import is_entry, read_run_or_entry
 from colldate_bench.runs.folder import REPORT, RESULTS, RUN, Run, read_run
 from colldate_bench.runs.plan import Shard
+from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.compare import COMPARISON_FORMAT, Comparison, compare_runs
 from colldate_bench.scoring.fix import judge_fix
 from colldate_bench.scoring.flips import flips
@@ -82,11 +83,10 @@ def _default_folder(setup: Setup, shard: Shard | None) -> Path:
     return Path("runs", name)
 
 
-def run(arguments: Namespace) -> int:
+def _planned(arguments: Namespace, is_dry: bool) -> tuple[RunSpec, dataset.Dataset, Path, Model]:
     settings, sampling = model_settings(arguments)
     selection = _selection(arguments)
     template = read_template(arguments.prompt) if arguments.prompt else None
-    is_dry = bool(arguments.dry_run or arguments.show)
     data = dataset.load(arguments.dataset)
     model = open_model(
         settings, sampling, data.manifest.acquired, system=arguments.system, prompt=template, weights_optional=is_dry
@@ -95,9 +95,20 @@ def run(arguments: Namespace) -> int:
     if arguments.dataset is None:
         data = dataset_to_resume(folder, data)
     spec = new_spec(data, selection, replace(model.setup, clock=data.manifest.acquired))
-    if is_dry:
-        show_dry_run(arguments, spec, data, folder, settings)
+    return spec, data, folder, model
+
+
+def dry_run(arguments: Namespace) -> Estimate | None:
+    spec, data, folder, model = _planned(arguments, is_dry=True)
+    assert model.settings
+    return show_dry_run(arguments, spec, data, folder, model.settings)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.dry_run or arguments.show:
+        dry_run(arguments)
         return 0
+    spec, data, folder, model = _planned(arguments, is_dry=False)
     results = run_experiment(spec, data, folder, model.open, reuse=arguments.reuse, same_model=model.has_moved)
     return _finish(arguments, folder, read_run(folder), results)
 

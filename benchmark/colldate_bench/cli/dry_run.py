@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rapidfuzz import process
 
@@ -21,6 +22,13 @@ from colldate_bench.runs.spec import RunSpec
 from colldate_builder.dataset import Dataset
 from colldate_builder.errors import InputError
 from colldate_builder.support.text import printable
+
+
+class Estimate(NamedTuple):
+    """`most_cost` is None without prices."""
+
+    size: estimate.Size
+    most_cost: float | None
 
 
 def plan_table(plan: Plan) -> Table:
@@ -59,14 +67,17 @@ def prompts_of_page(plan: Plan, page: str) -> Iterator[str]:
             yield f"{_heading(entry, request)}\n{request.prompt}\n"
 
 
-def show_dry_run(arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings) -> None:
+def show_dry_run(
+    arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings
+) -> Estimate | None:
+    """It estimates nothing where it shows a page's prompts."""
     saved = read_replies(folder)
     if has_paid_work(folder):
         spec = joined_with_stored(spec, folder, data, saved, settings.same_model)
     plan = plan_of(spec, data)
     if arguments.show:
         print(printable("\n".join(prompts_of_page(plan, arguments.show))))
-        return
+        return None
     show(plan_table(plan))
     saved |= reusable(arguments.reuse, spec, plan.requests, saved, settings.same_model).replies
     waiting = [request for key, request in plan.requests.items() if not finished(saved.get(key))]
@@ -74,4 +85,17 @@ def show_dry_run(arguments: Namespace, spec: RunSpec, data: Dataset, folder: Pat
         size = estimate.size_of(waiting, settings, spec.setup)
     except PromptTooLong as error:
         raise name_the_page(error, plan) from None
-    print(*estimate.describe(size, arguments.input_price, arguments.output_price), sep="\n")
+    costs = estimate.costs_of(size, arguments.input_price, arguments.output_price)
+    print(*estimate.describe(size, costs), sep="\n")
+    return Estimate(size, sum(costs) if costs else None)
+
+
+def show_total(estimates: Sequence[Estimate]) -> None:
+    if not estimates:
+        return
+    prompts = sum(each.size.prompts for each in estimates)
+    read = sum(each.size.input_tokens for each in estimates)
+    written = sum(each.size.most_output_tokens for each in estimates)
+    print(f"\nThe whole sweep: {prompts:,} prompts to ask, {read:,} input tokens, at most {written:,} output tokens")
+    if costs := [each.most_cost for each in estimates if each.most_cost is not None]:
+        print(f"Cost: at most {sum(costs):,.2f}, for the {len(costs)} of {len(estimates)} models that have prices")

@@ -1,4 +1,4 @@
-"""What `colldate-bench paper` and `colldate-bench rows` do."""
+"""What `colldate-bench paper`, `rows` and `export` do."""
 
 import logging
 import shlex
@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from colldate_bench.engines.backends import ENGINES, LOCAL_ENGINES
+from colldate_bench.experiment import results_of
+from colldate_bench.exports.every_eval_ever import record_of
 from colldate_bench.report.paper.folder import ANY_MODEL, INDEX, Paper, assemble, write_paper
 from colldate_bench.report.paper.sources import gather
 from colldate_bench.report.row_files import writer_for
@@ -15,7 +17,7 @@ from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.rows import rows_of
 from colldate_builder.errors import InputError
-from colldate_builder.support.files import write_atomically
+from colldate_builder.support.files import pretty_json, write_atomically
 from colldate_builder.support.text import printable
 
 _logger = logging.getLogger(__name__)
@@ -58,16 +60,22 @@ def _show(written: Paper, out: Path, command: str) -> None:
     print(printable(f"\nSee them all in {out / INDEX}"), flush=True)
 
 
+def write_paper_of(
+    folders: Sequence[Path], out: Path, labels: Sequence[str], common_pages: bool = False, with_paper: bool = False
+) -> Paper:
+    runs = _read_all(folders)
+    assembled = assemble(gather(runs, labels, common_pages), with_paper)
+    write_paper(assembled, out, _command_start(list(runs.values())))
+    return assembled
+
+
 def paper(arguments: Namespace) -> int:
-    runs = _read_all(arguments.folders)
-    sources = gather(runs, arguments.label, arguments.common_pages)
-    assembled = assemble(sources, arguments.with_paper)
-    command = _command_start(list(runs.values()))
-    write_paper(assembled, arguments.out, command)
-    _show(assembled, arguments.out, command)
-    for warning in assembled.warnings:
+    out = arguments.out
+    written = write_paper_of(arguments.folders, out, arguments.label, arguments.common_pages, arguments.with_paper)
+    _show(written, out, _command_start([source.run for source in written.sources]))
+    for warning in written.warnings:
         _logger.warning("%s", warning)
-    return 0 if all(source.results.complete for source in sources) else 1
+    return 0 if all(source.results.complete for source in written.sources) else 1
 
 
 def rows(arguments: Namespace) -> int:
@@ -81,3 +89,15 @@ def rows(arguments: Namespace) -> int:
     if run.missing:
         _logger.warning("%s is incomplete. Only rows whose `counted` is true give its figures.", arguments.folder)
     return 1 if run.missing else 0
+
+
+def export(arguments: Namespace) -> None:
+    run = read_run_or_entry(arguments.folder)
+    place, record = record_of(
+        run, results_of(run), arguments.model_name, arguments.organization, arguments.relationship
+    )
+    path = arguments.out / place
+    # Its name comes from its figures, so a file of that name is this record already.
+    if not path.exists():
+        write_atomically(path, pretty_json(record))
+    print(printable(str(path)))

@@ -11,6 +11,7 @@ from colldate_bench.model_flags.options import add_model_options
 from colldate_builder.support.command import iso_day, lazy_action, new_parser, non_negative, run_command, whole_number
 
 _COMMANDS = {
+    "sweep": "run the models that a TOML file lists, and write their tables",
     "studies": "list the studies",
     "report": "score a run or an entry again, without a model, and export its tables",
     "compare": "say what a fix changed, or how any two runs or entries differ",
@@ -37,15 +38,15 @@ def _add_study_file(parser: argparse._ActionsContainer) -> None:
     )
 
 
-def _run_parser() -> argparse.ArgumentParser:
+def run_parser() -> argparse.ArgumentParser:
     others = "".join(f"\n  colldate-bench {name:9}{summary}" for name, summary in _COMMANDS.items())
     parser = new_parser(
         "colldate-bench",
         "Measure how far swapping two collection dates moves a model's answers. The same command resumes a run.",
         f"other commands:{others}",
     )
-    parser.usage = f"%(prog)s --model ID [options]\n       %(prog)s {{{','.join(_COMMANDS)}}} ..."
-    parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", "run"))
+    parser.usage = f"%(prog)s --model ID [--model ID ...] [options]\n       %(prog)s {{{','.join(_COMMANDS)}}} ..."
+    parser.set_defaults(action=lazy_action("colldate_bench.cli.sweep.command", "run"))
     group = parser.add_argument_group("what to ask")
     add = group.add_argument
     add("--study", action="append", default=[], metavar="NAME", help="a study, or all (swap); repeatable")
@@ -62,7 +63,7 @@ def _run_parser() -> argparse.ArgumentParser:
     add("--limit", type=whole_number(1), metavar="PAGES", help="pages of each split, in the split's own mix")
     add("--since", type=iso_day, metavar="DAY", help="only pages that changed on this day or later")
     add("--cue", choices=("none", "date", "value"), help="only pages with this cue; none: the text hides their order")
-    add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL)")
+    add("--out", type=Path, metavar="DIR", help="the run folder (runs/MODEL), or that of a sweep (runs/sweep)")
     add("--shard", type=_shard, metavar="I/N", help="only the Ith of N shares of the pages, from 1")
     add("--repeat", type=whole_number(0), nargs="?", const=64, default=0, metavar="N", help="ask N prompts twice (64)")
     add("--subset-from", type=Path, metavar="DIR", help="closed-book: take the misses and hits from this run")
@@ -85,7 +86,20 @@ def _run_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _sweep_parser() -> argparse.ArgumentParser:
+    """It takes the flags of a run too, which then hold for every model."""
+    parser = run_parser()
+    parser.prog, parser.usage, parser.epilog = "colldate-bench sweep", "%(prog)s FILE [options]", None
+    parser.description = "Run the models that a TOML file lists. A flag given here holds for all of them."
+    parser.set_defaults(action=lazy_action("colldate_bench.cli.sweep.command", "sweep"))
+    parser.add_argument("file", type=Path, metavar="FILE", help="its keys are these flags, under [[models]] or on top")
+    parser.add_argument("--only", type=whole_number(1), metavar="N", help="only the Nth model, for a cluster's array")
+    return parser
+
+
 def _command_parser(name: str) -> argparse.ArgumentParser:
+    if name == "sweep":
+        return _sweep_parser()
     summary = _COMMANDS[name]
     parser = new_parser(f"colldate-bench {name}", f"{summary[0].upper()}{summary[1:]}.")
     if name in paper_flags.COMMANDS:
@@ -118,4 +132,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     if arguments and arguments[0] in _COMMANDS:
         return run_command(_command_parser(arguments[0]), arguments[1:])
-    return run_command(_run_parser(), arguments)
+    return run_command(run_parser(), arguments)

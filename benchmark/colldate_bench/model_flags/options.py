@@ -38,8 +38,21 @@ def _seeds(text: str) -> list[int]:
 
 def _add_choice_of_model(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
-    add("--model", metavar="ID", help="a Hub id, a local folder, a GGUF file, or an API's model name")
-    add("--preset", choices=PRESETS, metavar="NAME", help=f"one of the paper's checkpoints: {', '.join(PRESETS)}")
+    add(
+        "--model",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="a Hub id, a local folder, a GGUF file, or an API's model name",
+    )
+    add(
+        "--preset",
+        choices=PRESETS,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"one of the paper's checkpoints: {', '.join(PRESETS)}",
+    )
     add("--engine", choices=ENGINES, default="auto", help="auto takes vLLM if it is installed, else transformers")
     add(
         "--engine-arg",

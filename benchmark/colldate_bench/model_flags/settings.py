@@ -38,8 +38,10 @@ def _seeds(arguments: Namespace) -> tuple[int, ...] | None:
 
 def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
     """What the flags say, for `open_model` to check."""
-    preset_model, preset_thinks = PRESETS.get(arguments.preset, (None, False))
-    model = arguments.model or preset_model
+    if len(set(arguments.model)) > 1 or len(set(arguments.preset)) > 1:
+        raise InputError("This command takes one model. Run it once for each.")
+    preset_model, preset_thinks = PRESETS[arguments.preset[0]] if arguments.preset else (None, False)
+    model = arguments.model[0] if arguments.model else preset_model
     if not model:
         raise InputError("Name a model, as in --model Qwen/Qwen2.5-7B-Instruct. See --help.")
     # vLLM forks by default, which is unsafe beside threads. To spawn needs a guarded main script, as commands have.

@@ -31,12 +31,18 @@ def size_of(requests: Sequence[Request], settings: EngineSettings, setup: Setup)
     return Size(len(requests), input_tokens, output_tokens, exact=not requests)
 
 
-def describe(size: Size, input_price: float | None, output_price: float | None) -> Iterator[str]:
+def costs_of(size: Size, input_price: float | None, output_price: float | None) -> tuple[float, float] | None:
+    """What the input costs, and the most that the output can. Prices are for a million tokens."""
+    if input_price is None and output_price is None:
+        return None
+    return size.input_tokens * (input_price or 0) / 1e6, size.most_output_tokens * (output_price or 0) / 1e6
+
+
+def describe(size: Size, costs: tuple[float, float] | None) -> Iterator[str]:
     basis = "by the model's tokenizer" if size.exact else f"estimated at {_CHARACTERS_A_TOKEN} characters a token"
     yield f"Prompts to ask: {size.prompts:,}"
     yield f"Input tokens: {size.input_tokens:,} ({basis})"
     yield f"Output tokens: at most {size.most_output_tokens:,}; more if the model thinks although thinking is off"
-    if input_price is not None or output_price is not None:
-        reading = size.input_tokens * (input_price or 0) / 1e6
-        writing = size.most_output_tokens * (output_price or 0) / 1e6
+    if costs:
+        reading, writing = costs
         yield f"Cost: {reading:,.2f} for input, and at most {writing:,.2f} for output; {reading + writing:,.2f} in all"

@@ -23,7 +23,8 @@ def parsed(*words):
 
 def setup_of(*words):
     """Nothing is opened, so no request is made."""
-    return open_model(*parsed("--model", "m", "--engine", "openai", *words), CLOCK).setup
+    model = () if "--model" in words else ("--model", "m")
+    return open_model(*parsed(*model, "--engine", "openai", *words), CLOCK).setup
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from colldate_bench.report.figures.penalties import BARS, penalty_row
 from colldate_bench.report.figures.studies import grid_levels, loss_row
 from colldate_bench.report.paper.catalogue import VARIANTS
 from colldate_bench.report.paper.published import CREDIT, published
+from colldate_bench.report.paper.series import series_of
 from colldate_bench.report.paper.sources import Cohort, Source, by_split
 from colldate_bench.report.paper.views import REAL_PAGES
 from colldate_bench.report.wording import UNINFORMATIVE, first_upper
@@ -87,6 +88,7 @@ def _breakdowns(sources: Sequence[Source]) -> Iterator[Forest]:
 def charts_of(sources: Sequence[Source], with_published: bool) -> list[Chart]:
     charts: list[Chart | None] = [_by_model(sources, with_published), _grid(sources), _prompts(sources)]
     charts += _breakdowns(sources)
+    charts += series_of(sources)
     parts: list[Chart] = []
     for chart in filter(None, charts):
         parts += chart.in_parts()

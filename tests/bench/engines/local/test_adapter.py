@@ -57,7 +57,7 @@ def lora(model, tmp_path):
 def local(bench, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flags = ("--engine", "transformers", "--split", "fictional_record", "--limit", 1, "--max-tokens", 2)
-    return lambda *more: bench("--model", model, *flags, *more)
+    return lambda *more: bench(*(() if "--model" in more else ("--model", model)), *flags, *more)
 
 
 def test_each_fix_gets_its_own_folder_label_and_replies(local, lora, tmp_path):

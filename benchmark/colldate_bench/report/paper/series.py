@@ -1,0 +1,38 @@
+"""The checkpoints of one training run, as a figure against the step."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from colldate_bench.report.figures.series import Series, Step
+from colldate_bench.report.paper.sources import Source
+
+_CHECKPOINT = re.compile(r"checkpoint-([0-9]+)")
+
+
+def step_of(path: str) -> int | None:
+    """The step in the name that trainers give a checkpoint's folder."""
+    found = _CHECKPOINT.fullmatch(PurePath(path).name)
+    return int(found[1]) if found else None
+
+
+def series_of(sources: Sequence[Source]) -> Iterator[Series]:
+    """Runs make a series when they are checkpoints of one folder, asked in the same way about the same pages."""
+    found: dict[tuple[object, ...], dict[int, Step]] = {}
+    for source in sources:
+        setup = source.run.spec.setup
+        trained = setup.adapter or setup.model
+        step = step_of(trained)
+        if step is None:
+            continue
+        base_model = setup.model if setup.adapter else None
+        asked = (base_model, setup.engine, setup.decoding, setup.system, setup.prompt, str(setup.options))
+        for table in source.tables_of("swap"):
+            swap = source.results.swap_penalty[table.split]
+            steps = found.setdefault((PurePath(trained).parent, source.cohort(table), asked), {})
+            steps[step] = Step(step, swap.selection.estimate, swap.selection.ci, swap.robust_score, swap.robust_ci)
+
+    drawn = [(str(folder), cohort, steps) for (folder, cohort, _), steps in found.items() if len(steps) > 1]
+    for number, (folder, cohort, steps) in enumerate(drawn, 1):
+        subject = f"{PurePath(folder).name or 'Checkpoints'}: {cohort}"
+        yield Series(f"figure-series-{number}", subject, tuple(sorted(steps.values())))
