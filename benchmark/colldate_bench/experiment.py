@@ -160,10 +160,12 @@ def dataset_to_resume(folder: Path, default: Dataset) -> Dataset:
     if stored in (latest, UNOFFICIAL):
         return default
     _logger.info(
-        "%s goes on with edition %s. For edition %s, give another --out and --reuse this folder.",
+        "%s goes on with edition %s. For edition %s, give another %s, and this folder as %s.",
         folder,
         stored,
         latest,
+        option("out"),
+        option("reuse"),
     )
     return load_edition(stored)
 

@@ -11,6 +11,7 @@ from colldate_builder.errors import option
 
 _NOTABLE_SHARE = 5.0  # Percent of replies.
 _NOTABLE_SHARE_OF_A_CONDITION = 20.0
+_NOTABLE_SHARE_OF_HEDGES = 20.0
 
 
 def _incomplete(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) -> Iterator[str]:
@@ -39,6 +40,12 @@ def _flawed(table: ScoreTable) -> Iterator[str]:
         in_worst_condition = max(table.share([flaw], [condition]) for condition in table.scores)
         if table.share([flaw]) > _NOTABLE_SHARE or in_worst_condition > _NOTABLE_SHARE_OF_A_CONDITION:
             yield f"In {table.study.name} on {table.split}, {table.share_in_words([flaw])} {consequence}."
+    selections = Counter(table.selections.values())
+    if 100 * selections["both"] > _NOTABLE_SHARE_OF_HEDGES * selections.total():
+        yield (
+            f"In {table.study.name} on {table.split}, {selections['both'] / selections.total():.0%} of the replies "
+            "name both answers. They count as wrong, even where one of the two is meant."
+        )
 
 
 def _misplaced(run: Run) -> Iterator[str]:

@@ -11,7 +11,7 @@ from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_ho
 from colldate_bench.scoring.scores import ScoreTable, page_effect, scale_of, score_run
 from colldate_bench.scoring.statistics import Effect, Floats, tidy
 from colldate_bench.studies.records import Contrast, Metric
-from colldate_builder.errors import InputError
+from colldate_builder.errors import InputError, option
 from colldate_builder.item import Item
 
 COMPARISON_FORMAT = 2
@@ -29,7 +29,7 @@ class Comparison(ContrastResult, frozen=True):
     second_selection: float | None = None
 
 
-class Change(msgspec.Struct, frozen=True):
+class BeforeAndAfter(msgspec.Struct, frozen=True):
     """A figure of two runs on their shared pages. `difference` is `after` minus `before`."""
 
     before: float
@@ -42,7 +42,7 @@ class ByPage(NamedTuple):
     values: Floats
 
 
-def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> Change | None:
+def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> BeforeAndAfter | None:
     """None where the two share no page."""
     before_rows = {item.id: row for row, item in enumerate(before.items)}
     shared_rows = [row for row, item in enumerate(after.items) if item.id in before_rows]
@@ -52,10 +52,12 @@ def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> Cha
     old = before.values[[before_rows[item.id] for item in items]]
     new = after.values[shared_rows]
     scale = scale_of(metric)
-    return Change(tidy(scale * old.mean()), tidy(scale * new.mean()), page_effect(items, new - old, metric))
+    return BeforeAndAfter(tidy(scale * old.mean()), tidy(scale * new.mean()), page_effect(items, new - old, metric))
 
 
-def _contrast_change(first: ScoreTable, second: ScoreTable, contrast: Contrast, metric: Metric) -> Change | None:
+def _contrast_change(
+    first: ScoreTable, second: ScoreTable, contrast: Contrast, metric: Metric
+) -> BeforeAndAfter | None:
     before = ByPage(*second.differences(contrast, metric))
     after = ByPage(*first.differences(contrast, metric))
     return change_of(before, after, metric)
@@ -89,7 +91,10 @@ def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Compariso
 
 def paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreTable]]:
     if (first.spec.dataset.hash, first.spec.protocol) != (second.spec.dataset.hash, second.spec.protocol):
-        raise InputError("The runs used different datasets or protocol versions, so their pages cannot be paired.")
+        raise InputError(
+            "The runs used different datasets or protocol versions, so their pages cannot be paired. "
+            f"Run the older one again into a new folder, and give its present folder as {option('reuse')}."
+        )
     others = {(table.study.name, table.split): table for table in score_run(second)}
     for table in score_run(first):
         if other := others.get((table.study.name, table.split)):

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from colldate_bench.runs.folder import Run
-from colldate_bench.scoring.compare import ByPage, Change, change_of, paired_tables
+from colldate_bench.scoring.compare import BeforeAndAfter, ByPage, change_of, paired_tables
 from colldate_bench.scoring.finding import MOST_CUT_OFF
 from colldate_bench.scoring.scores import ScoreTable, page_effect
 from colldate_bench.scoring.statistics import ALPHA, Floats, holm
@@ -50,7 +50,7 @@ class Check(msgspec.Struct, frozen=True):
     study: str
     split: str
     figure: str
-    change: Change
+    change: BeforeAndAfter
     p_cluster_holm: float = 1.0
 
     @property

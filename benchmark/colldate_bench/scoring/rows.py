@@ -24,7 +24,7 @@ from colldate_builder.support.checks import checked
 REPEAT = "repeat"
 
 
-class Row(msgspec.Struct, kw_only=True):
+class ReplyRow(msgspec.Struct, kw_only=True):
     """Scores are 0 or 1, and None where there is no reply or the task is a likelihood."""
 
     model: str
@@ -68,7 +68,7 @@ def _order(entry: Entry, condition: Condition) -> str | None:
     return "newer first" if entry.newer_first else "older first"
 
 
-def _add_reply(row: Row, reply: Reply, item: Item, condition: Condition, spec: RunSpec) -> None:
+def _add_reply(row: ReplyRow, reply: Reply, item: Item, condition: Condition, spec: RunSpec) -> None:
     if condition.task == "likelihood":
         row.logprob = reply.logprob
         return
@@ -93,7 +93,7 @@ def _unfinished_pages(run: Run) -> set[tuple[str, str, str]]:
     return {(entry.study, entry.split, entry.item) for entry in waiting}
 
 
-def rows_of(run: Run) -> Iterator[Row]:
+def rows_of(run: Run) -> Iterator[ReplyRow]:
     """In the plan's order. A reply that two studies share has a row in each."""
     spec = run.spec
     studies = {(task.study, task.split): for_split(spec.studies[task.study], task.split) for task in spec.tasks}
@@ -105,7 +105,7 @@ def rows_of(run: Run) -> Iterator[Row]:
         condition = studies[entry.study, entry.split].conditions[entry.condition]
         reply = run.replies.get(entry.key)
         page_is_whole = (entry.study, entry.split, entry.item) not in unfinished
-        row = Row(
+        row = ReplyRow(
             model=spec.setup.model,
             mode=mode,
             edition=spec.dataset.edition,

@@ -207,6 +207,7 @@ def summarise_swap(
     selection = Penalty(**_penalty_fields(table, seeds, "selected", "earlier_selected"))
     shifts = _shifts(table)
     judged = _judge(table, shifts, selection)
+    selection = replace(selection, p_cluster_holm=judged.p_holm["later"])
     robust = page_effect(table.items, robust_score_by_page(table))
     result = SwapResult(
         finding=judged.finding,
@@ -217,7 +218,7 @@ def summarise_swap(
         sample=sample,
         robust_score=robust.estimate,
         robust_ci=robust.ci,
-        selection=replace(selection, p_cluster_holm=judged.p_holm["later"]),
+        selection=selection,
         earlier_shift=_earlier_shift(table, judged),
         exact_match=_exact_penalty(table, seeds),
         without=_without_carrier(table, selection),

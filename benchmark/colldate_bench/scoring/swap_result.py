@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from colldate_bench.scoring.finding import Finding, Reason
-from colldate_bench.scoring.statistics import Effect
+from colldate_bench.scoring.statistics import ALPHA, Effect
 
 Direction = Literal["matching_date", "latest_fetch"]
 
@@ -23,6 +23,11 @@ class Shift(Effect, frozen=True, kw_only=True):
     newer_matches: float
     older_matches: float
     p_cluster_holm: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        """By the test that the finding uses, where it judges this shift."""
+        return (self.p_cluster if self.p_cluster_holm is None else self.p_cluster_holm) < ALPHA
 
 
 class Penalty(Shift, frozen=True, kw_only=True):

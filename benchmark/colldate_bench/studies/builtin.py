@@ -225,7 +225,8 @@ def _boundary() -> Study:
     on_eve = {name: replace(condition, question="eve") for name, condition in _SWAP.items()}
     controls = {name: _swap().conditions[name] for name in (OLDER_EARLIER, NEWER_EARLIER)}
     eve_minus_earlier = Contrast(dict.fromkeys(on_eve, 0.5) | dict.fromkeys(controls, -0.5))
-    contrasts = {"eve minus earlier question": eve_minus_earlier, "swap": minus(OLDER, NEWER)}
+    # The older revision is the right one here, so the harmful arm is the one in which the newer matches.
+    contrasts = {"eve minus earlier question": eve_minus_earlier, "swap": minus(NEWER, OLDER)}
     groups = {"eve": tuple(on_eve), "earlier question": tuple(controls)}
     about = "The swap, asked on the day before the newer revision, when the nearest revision is the wrong one"
     return Study("boundary", on_eve | controls, contrasts, about, (FICTIONAL,), "held_until_eve", groups)

@@ -104,6 +104,9 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     def __post_init__(self) -> None:
         if not self.conditions:
             raise InvalidValue(f"study {self.name!r} has no conditions")
+        asks_on_eve = any(condition.question == "eve" for condition in self.conditions.values())
+        if asks_on_eve and self.pages != "held_until_eve":
+            raise InvalidValue(f'study {self.name!r} asks about the eve, and so needs pages = "held_until_eve"')
         for name, members in self.groups.items():
             self._check_conditions(name, members)
         for name, contrast in self.contrasts.items():

@@ -71,6 +71,11 @@ def test_the_boundary_asks_of_no_real_page_whose_value_that_day_is_unknown(shipp
         assert (date.fromisoformat(item.newer.timestamp[:10]) - date.fromisoformat(item.earlier_date)).days == 1
 
 
+def test_a_study_of_ones_own_cannot_ask_about_an_unknown_eve():
+    with pytest.raises(InputError, match="held_until_eve"):
+        colldate_bench.Study("mine", {"eve": colldate_bench.Condition(question="eve")}, {})
+
+
 def test_a_sample_says_what_it_is():
     found = colldate_bench.run(reads_the_dates, split="fictional_record", limit=4).swap_penalty["fictional_record"]
     assert "a sample of 4 of the split's 128 pages" in found.verdict

@@ -238,6 +238,7 @@ def test_every_study_has_selection_beside_exact_match():
     [
         (Refuser(), "swap", "swap on fictional_record, 100% of the replies were refused"),
         (lambda prompt: "" if chance(prompt) < 0.5 else "x", "swap", "are empty or unfinished thinking"),
+        (lambda prompt: " or ".join(source.answer for source in read(prompt)[0]), "swap", "name both answers"),
         (lambda _: "Who can say?", "choice", "100% of the replies pick neither A nor B"),
     ],
 )
