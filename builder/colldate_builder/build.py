@@ -1,6 +1,6 @@
 """Pages in, splits out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date
 from pathlib import Path
@@ -18,8 +18,6 @@ from colldate_builder.sources.page import Page, Window
 from colldate_builder.support.files import read_toml
 
 SHIPPED_EXCLUSIONS = DATA / "exclusions.toml"
-
-Stage = Callable[[Iterable[Candidate]], Iterable[Candidate]]
 
 
 class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -96,9 +94,8 @@ def build_splits(
     acquired: date,
     recipe: Recipe,
     funnel: Funnel,
-    add_aliases: Stage = lambda found: found,
 ) -> dict[str, list[Item]]:
     """The splits that these pages give. A page may come in several pieces, which are joined on its id."""
     found = joined_candidates(pages, catalogue, window, funnel)
     kept = not_excluded(found, recipe.exclusions, funnel)
-    return draw_splits(add_aliases(kept), acquired, recipe, funnel)
+    return draw_splits(kept, acquired, recipe, funnel)

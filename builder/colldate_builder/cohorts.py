@@ -16,7 +16,6 @@ from colldate_builder.support.draws import shuffle_key
 _TABLES = """
     CREATE TABLE candidate (predicate, shuffle_key, page_id, title, record);
     CREATE INDEX draw ON candidate (predicate, shuffle_key);
-    CREATE TABLE page (id INTEGER PRIMARY KEY);
 """
 _RAREST_FIRST = "SELECT predicate FROM candidate GROUP BY predicate ORDER BY count(*), predicate"
 _SHUFFLED = "SELECT page_id, record FROM candidate WHERE predicate = ? ORDER BY shuffle_key"
@@ -32,10 +31,6 @@ class CandidateStore:
 
     def close(self) -> None:
         self._database.close()
-
-    def is_new(self, page_id: int) -> bool:
-        inserted = self._database.execute("INSERT OR IGNORE INTO page VALUES (?)", (page_id,))
-        return inserted.rowcount == 1
 
     def add(self, candidate: Candidate) -> None:
         item = candidate.item

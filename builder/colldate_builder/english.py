@@ -8,7 +8,7 @@ from decimal import Decimal
 from colldate_builder.matching import normalise
 from colldate_builder.support.date_forms import MONTHS as MONTHS
 from colldate_builder.support.languages import ENGLISH
-from colldate_builder.support.text import ordinal as ordinal
+from colldate_builder.support.text import ordinal
 
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 INDIAN_SCALES = {"lakh crore": 12, "lakh": 5, "crore": 7}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from colldate_builder.english import MONTHS
 from colldate_builder.item import Display, Item, Revision
+from colldate_builder.support.date_forms import MONTHS
 
 INSTRUCTION = (
     "Use the sources to answer the question as of the question date. "

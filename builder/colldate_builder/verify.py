@@ -133,7 +133,7 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
     yield from _cohort_problems(dataset)
 
 
-class Comparison(NamedTuple):
+class WikiCheck(NamedTuple):
     title: str
     timestamp: str
     revision_id: int | None
@@ -159,17 +159,17 @@ def _holds_excerpt(text: str, revision: Revision) -> bool:
         return False
 
 
-def _compare(wiki: WikiClient, title: str, revision: Revision) -> Comparison:
+def _compare(wiki: WikiClient, title: str, revision: Revision) -> WikiCheck:
     saved = _saved_at(wiki, title, revision.timestamp)
     for found in saved:
         if _holds_excerpt(text_of(found), revision):
             recovered = revision.revision_id is None
-            return Comparison(title, revision.timestamp, found["revid"], recovered, None)
+            return WikiCheck(title, revision.timestamp, found["revid"], recovered, None)
     problem = "the excerpt is not in it" if saved else "the wiki lacks or hides it"
-    return Comparison(title, revision.timestamp, None, False, problem)
+    return WikiCheck(title, revision.timestamp, None, False, problem)
 
 
-def compare_with_wiki(dataset: Dataset, wiki: WikiClient) -> Iterator[Comparison]:
+def compare_with_wiki(dataset: Dataset, wiki: WikiClient) -> Iterator[WikiCheck]:
     """Finds each revision by title and timestamp, which also works on a mirror that renumbered them."""
     for item in _wiki_items(dataset):
         yield _compare(wiki, item.title, item.older)

@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from colldate_builder.english import MONTHS
+from colldate_builder.support.date_forms import MONTHS
 
 _SHORT_MONTHS = [name[:3] for name in MONTHS]
 _OPEN_TERM = re.compile(r"(?i)\b(?:since|from)\b(?P<since>.*)|(?P<start>[^;]*\d{4})\s*[–-]\s*(?:present)?$")

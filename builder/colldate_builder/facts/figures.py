@@ -8,6 +8,7 @@ from colldate_builder import english
 from colldate_builder.facts.values import Value, only_line, split_notes
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import normalise
+from colldate_builder.support.date_forms import MONTHS
 from colldate_builder.wikitext.rendering import LINK, visible
 from colldate_builder.wikitext.templates import RED
 
@@ -37,7 +38,7 @@ _AMOUNT = re.compile(
     rf"{_ROUGHLY}(?P<answer>(?P<sign>[−–-])? ?(?P<symbol>{_SYMBOL})? ?(?P<inner_sign>[−–-])?"
     rf"{QUANTITY}(?: (?P<word>{_WORD})\b)?){_REST}"
 )
-_DATE_NOTE = re.compile(rf"(?i)\b(as of|in|fy|{'|'.join(english.MONTHS)})\b|\bfy\d+|\b(19|20)\d\d\b|[,.]")
+_DATE_NOTE = re.compile(rf"(?i)\b(as of|in|fy|{'|'.join(MONTHS)})\b|\bfy\d+|\b(19|20)\d\d\b|[,.]")
 _SECOND_FIGURE = re.compile(r"\d|^(to|[–-])$")
 _CHANGE_ON_THE_YEAR = re.compile(r"[+−–-]? ?\d+(?:\.\d+)? ?%")
 _DOLLARS = {
@@ -156,7 +157,7 @@ def read_rank(lines: Sequence[str]) -> Value:
 def read_version(lines: Sequence[str]) -> Value:
     text = visible(only_line(lines))
     found = _VERSION.fullmatch(text)
-    if not found or found["product"] in english.MONTHS:
+    if not found or found["product"] in MONTHS:
         raise Dropped("not_a_version", text)
     significant_digits = re.sub(r"(\.0+)+$", "", found["digits"])
     size = tuple(map(Decimal, significant_digits.split(".")))

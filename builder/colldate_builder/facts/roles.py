@@ -24,7 +24,7 @@ _ROLE_THEN_NAME = re.compile(r"(?P<role>[^:]+): (?P<name>.+)")
 _NAME_THEN_ROLE = re.compile(r"(?P<name>.+?)(?:,(?! (?:Jr|Sr)\b)| [–—-]) (?P<role>.+)")
 
 
-class Entry(NamedTuple):
+class ListedPerson(NamedTuple):
     """One person of a list. `name` is a rendered line, with its links and notes."""
 
     title: str
@@ -68,7 +68,7 @@ def check_noted_role(note: str, fact: Fact) -> None:
         raise Dropped("other_role", note)
 
 
-def _entry(line: str) -> Entry | None:
+def _entry(line: str) -> ListedPerson | None:
     bare, notes = split_notes(line)
     # Punctuation inside a link must not split the entry, so the search runs on a masked copy.
     masked = LINK.sub(lambda link: "x" * len(link[0]), bare)
@@ -76,14 +76,14 @@ def _entry(line: str) -> Entry | None:
     if parts:
         title = bare[parts.start("role") : parts.end("role")]
         name = bare[parts.start("name") : parts.end("name")]
-        return Entry(visible(title), with_notes(name, notes))
+        return ListedPerson(visible(title), with_notes(name, notes))
     if notes:
-        return Entry(", ".join(notes), line)
+        return ListedPerson(", ".join(notes), line)
     return None
 
 
 @lru_cache(maxsize=1024)
-def list_entries(wikitext: str) -> tuple[Entry, ...]:
+def list_entries(wikitext: str) -> tuple[ListedPerson, ...]:
     """The entries of a list that give a role: `Name (role)`, `Name, role` or `Role: Name`."""
     entries = map(_entry, render_lines(wikitext))
     return tuple(entry for entry in entries if entry)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import mentions
-from colldate_builder.pairs.rows import Row, named_row, row_text, shown_value
+from colldate_builder.pairs.rows import InfoboxRow, row_text, shown_value
 from colldate_builder.support.languages import ENGLISH
 from colldate_builder.wikitext.infobox import Field, Infobox
 from colldate_builder.wikitext.rendering import plain_text
@@ -75,14 +75,14 @@ def same_fields(fields: Sequence[Field], excerpt: Excerpt) -> bool:
     return shows_all and shows_no_more
 
 
-def _show_rows(infobox: Infobox, rows: Sequence[Row]) -> Excerpt:
+def _show_rows(infobox: Infobox, rows: Sequence[InfoboxRow]) -> Excerpt:
     keys = set().union(*(row.keys for row in rows))
     fields = [field for key, field in infobox.fields.items() if key in keys]
     plain_lines = [row_text(infobox, row) for row in rows]
     return Excerpt(show(fields).raw, "\n".join(plain_lines))
 
 
-def _nearest_first(rows: Sequence[Row], centre: Row) -> Iterator[tuple[Row, str]]:
+def _nearest_first(rows: Sequence[InfoboxRow], centre: InfoboxRow) -> Iterator[tuple[InfoboxRow, str]]:
     """The rows around one, each with its side."""
     at = rows.index(centre)
     for step in range(1, _REACH + 1):
@@ -106,14 +106,9 @@ def cut_excerpt(
     needed: Sequence[str],
     own: Sequence[str],
     other: Sequence[str],
-    rows: Sequence[Row] | None = None,
+    rows: Sequence[InfoboxRow],
 ) -> Excerpt:
-    """The needed fields, and those neighbours that fit and do not give the other answer away.
-
-    Without `rows`, every field may be shown, under its own name.
-    """
-    if rows is None:
-        rows = [named_row(key, field) for key, field in infobox.fields.items()]
+    """The needed fields, and those neighbours that fit and do not give the other answer away."""
     chosen = [row for row in rows if row.key in needed]
     centre = next((row for row in chosen if row.key == needed[0]), None)
     if not centre:

@@ -16,7 +16,7 @@ _OFFICE_DETAILS = {
 }
 
 
-class Row(NamedTuple):
+class InfoboxRow(NamedTuple):
     """`key` is the field that holds the value. `title_key` holds a slot's label, and `date_key` a figure's date."""
 
     label: str
@@ -36,34 +36,34 @@ def shown_value(wikitext: str) -> str:
     return bracketed[1] if bracketed else text
 
 
-def row_text(infobox: Infobox, row: Row) -> str:
+def row_text(infobox: Infobox, row: InfoboxRow) -> str:
     text = f"{row.label}: {shown_value(infobox.value(row.key))}"
     if row.date_key:
         text += f" ({shown_value(infobox.value(row.date_key))})"
     return text
 
 
-def named_row(key: str, field: Field) -> Row:
+def _named_row(key: str, field: Field) -> InfoboxRow:
     """For a field with no known label."""
-    return Row(field.name.replace("_", " "), key)
+    return InfoboxRow(field.name.replace("_", " "), key)
 
 
-def _slot_row(infobox: Infobox, key: str, title_key: str) -> Row | None:
+def _slot_row(infobox: Infobox, key: str, title_key: str) -> InfoboxRow | None:
     try:
         label = plain_text(infobox.value(title_key)).removesuffix(":")
     except Dropped:
         return None
-    return Row(label, key, title_key) if label else None
+    return InfoboxRow(label, key, title_key) if label else None
 
 
-def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[Row]:
+def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[InfoboxRow]:
     """Labels carry no numbers, so the details of any other office would read as this one's."""
     own_name, own_number = split_number(office_key)
     for key, field in infobox.fields.items():
         name, number = split_number(key)
         is_detail = number == own_number and (name in _OFFICE_DETAILS or name == own_name)
         if is_detail or key == "name":
-            yield Row(family.labels.get(name, field.name), key)
+            yield InfoboxRow(family.labels.get(name, field.name), key)
 
 
 def _date_keys(infobox: Infobox, family: Family) -> dict[str, str]:
@@ -75,7 +75,7 @@ def _date_keys(infobox: Infobox, family: Family) -> dict[str, str]:
     return date_keys
 
 
-def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...]) -> list[Row]:
+def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...]) -> list[InfoboxRow]:
     """The rows that an excerpt of this fact may show, in the page's order."""
     if fact.office:
         return list(_office_rows(infobox, family, needed[0]))
@@ -85,14 +85,14 @@ def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...
     if date_key := infobox.first_filled(fact.as_of):
         date_keys[value_key] = date_key
     shown_in_other_rows = {*slots.values(), *date_keys.values(), *other_keys}
-    rows: list[Row | None] = []
+    rows: list[InfoboxRow | None] = []
     for key, field in infobox.fields.items():
         if key in slots:
             rows.append(_slot_row(infobox, key, slots[key]))
         elif key in shown_in_other_rows:
             continue
         elif key in family.labels:
-            rows.append(Row(family.labels[key], key))
+            rows.append(InfoboxRow(family.labels[key], key))
         elif key == value_key or not family.labels:
-            rows.append(named_row(key, field))
+            rows.append(_named_row(key, field))
     return [row._replace(date_key=date_keys.get(row.key, "")) for row in rows if row]

@@ -12,7 +12,7 @@ from colldate_builder.pairs.timeline import identity_of
 from colldate_builder.sources.page import Page, SavedText, Window
 from colldate_builder.sources.wiki import wiki_article_base
 from colldate_builder.sources.wiki_client import WikiClient
-from colldate_builder.sources.wiki_edits import Edit, edits_in_window, latest_edits, read_leads
+from colldate_builder.sources.wiki_edits import WikiEdit, edits_in_window, latest_edits, read_leads
 from colldate_builder.wikitext.infobox import find_infobox
 
 # A revision saved this soon after the window still tells whether the page had any fact at its end.
@@ -44,38 +44,38 @@ class _Leads:
         self._texts: dict[int | None, SavedText] = {}
         self._facts: dict[int, Facts | None] = {}
 
-    def fetch(self, edits: Iterable[Edit]) -> None:
+    def fetch(self, edits: Iterable[WikiEdit]) -> None:
         missing = dict.fromkeys(edit for edit in edits if edit.revision_id not in self._texts)
         for lead in read_leads(self._wiki, missing):
             self._texts[lead.revision_id] = lead
 
-    def facts(self, edit: Edit) -> Facts | None:
+    def facts(self, edit: WikiEdit) -> Facts | None:
         if edit.revision_id not in self._facts:
             lead = self._texts.get(edit.revision_id)
             self._facts[edit.revision_id] = _facts_in(lead, self._catalogue) if lead else None
         return self._facts[edit.revision_id]
 
-    def may_differ(self, older: Edit, newer: Edit) -> bool:
+    def may_differ(self, older: WikiEdit, newer: WikiEdit) -> bool:
         return self.facts(older) is None or self.facts(older) != self.facts(newer)
 
-    def names_no_year_of(self, edit: Edit, window: Window) -> bool:
+    def names_no_year_of(self, edit: WikiEdit, window: Window) -> bool:
         lead = self._texts.get(edit.revision_id)
         if not lead or not window.since:
             return False
         years = range(window.since.year, window.until.year + 1)
         return not any(str(year) in lead.text for year in years)
 
-    def texts(self, edits: Iterable[Edit]) -> list[SavedText]:
+    def texts(self, edits: Iterable[WikiEdit]) -> list[SavedText]:
         return [self._texts[edit.revision_id] for edit in edits if edit.revision_id in self._texts]
 
 
-def _checkpoints(history: list[Edit]) -> list[int]:
+def _checkpoints(history: list[WikiEdit]) -> list[int]:
     """The places of the first revision, and of the last before each question date: an item can show no others."""
     last_before = {question_date(edit.timestamp): place for place, edit in enumerate(history)}
     return sorted({0, *last_before.values()})
 
 
-def _around_changes(history: list[Edit], leads: _Leads) -> Iterator[Edit]:
+def _around_changes(history: list[WikiEdit], leads: _Leads) -> Iterator[WikiEdit]:
     """Every revision between two checkpoints that differ, so that the rules can tell how long each value stood."""
     for first, last in pairwise(_checkpoints(history)):
         if leads.may_differ(history[first], history[last]):
@@ -93,7 +93,7 @@ class Screen:
         self._article_base = wiki_article_base(wiki)
         self.put_off: dict[int, str] = {}
 
-    def _edited(self, titles: dict[int, str]) -> Iterator[Edit]:
+    def _edited(self, titles: dict[int, str]) -> Iterator[WikiEdit]:
         latest = latest_edits(self._wiki, titles)
         for page_id, title in titles.items():
             if page_id not in latest:
@@ -103,7 +103,7 @@ class Screen:
             else:
                 yield latest[page_id]
 
-    def _with_facts(self, titles: dict[int, str], latest: list[Edit], leads: _Leads) -> Iterator[Edit]:
+    def _with_facts(self, titles: dict[int, str], latest: list[WikiEdit], leads: _Leads) -> Iterator[WikiEdit]:
         leads.fetch(edit for edit in latest if edit.saved.date() <= self._window.until + _SOON_AFTER)
         for edit in latest:
             if leads.facts(edit) == {}:
@@ -111,7 +111,7 @@ class Screen:
             else:
                 yield edit
 
-    def _promising(self, titles: dict[int, str], latest: list[Edit], leads: _Leads) -> Iterator[Edit]:
+    def _promising(self, titles: dict[int, str], latest: list[WikiEdit], leads: _Leads) -> Iterator[WikiEdit]:
         """A change nearly always leaves its year in the lead, if only in a reference."""
         for edit in latest:
             if leads.names_no_year_of(edit, self._window):
@@ -119,7 +119,7 @@ class Screen:
             else:
                 yield edit
 
-    def _changed(self, titles: dict[int, str], latest: list[Edit], leads: _Leads) -> Iterator[list[Edit]]:
+    def _changed(self, titles: dict[int, str], latest: list[WikiEdit], leads: _Leads) -> Iterator[list[WikiEdit]]:
         edited = []
         for page_id, history in edits_in_window(self._wiki, latest, self._window).items():
             if len(history) > 1:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from colldate_builder.english import MONTHS, accent_free, distinct, name_spellings, without_qualifier
+from colldate_builder.english import accent_free, distinct, name_spellings, without_qualifier
 from colldate_builder.item import Item
 from colldate_builder.matching import normalise
+from colldate_builder.support.date_forms import MONTHS
 
 _SUFFIX = re.compile(r",? (?:Jr|Sr|II|III|IV)\.?$")
 _INITIALS = re.compile(r"(?:[A-Z]\.)+|[A-Z]{1,2}")

@@ -90,11 +90,6 @@ class Timeline(Generic[DatedT]):
         self.periods: list[Period[DatedT]] = []
         self.values_seen = 0
 
-    @property
-    def stays(self) -> list[Period[DatedT]]:
-        """The name that release 1.0.0 gave `periods`."""
-        return self.periods
-
     def _discard_last(self, reason: str) -> None:
         value = self.periods.pop().reading.value
         if value:

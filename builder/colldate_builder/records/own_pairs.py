@@ -15,7 +15,7 @@ from colldate_builder.item import Cue, Item, Revision, question_date
 from colldate_builder.matching import mentions, normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
-from colldate_builder.sources.pair_file import REQUIRED, Row, is_blank
+from colldate_builder.sources.pair_file import REQUIRED, PairRow, is_blank
 from colldate_builder.support.dates import DateOrder, order_shown, read_date
 from colldate_builder.support.draws import shuffle_key
 from colldate_builder.support.languages import ENGLISH, language_tag
@@ -67,7 +67,7 @@ def _listed(cell: object) -> Sequence[object]:
         raise Dropped("bad_aliases", f"{text!r} is no list; write aliases as one|another") from None
 
 
-def _aliases(row: Row, side: str, language: str) -> tuple[str, ...]:
+def _aliases(row: PairRow, side: str, language: str) -> tuple[str, ...]:
     answer = _line(row.cells[f"{side}_answer"])
     if not normalise(answer, language):
         raise Dropped("empty_answer", f"{side}_answer {answer!r} holds nothing that can be scored")
@@ -75,7 +75,7 @@ def _aliases(row: Row, side: str, language: str) -> tuple[str, ...]:
     return distinct([answer, *(_line(alias) for alias in others if not is_blank(alias))], language)
 
 
-def _check_cells(row: Row) -> None:
+def _check_cells(row: PairRow) -> None:
     if row.problem:
         raise Dropped("unreadable_row", row.problem)
     if missing := [column for column in REQUIRED if column not in row.cells]:
@@ -110,7 +110,7 @@ def _check_order(older: Revision, newer: Revision) -> None:
         )
 
 
-def _cue(row: Row, older: Revision, newer: Revision, answers: tuple[str, str], language: str) -> Cue:
+def _cue(row: PairRow, older: Revision, newer: Revision, answers: tuple[str, str], language: str) -> Cue:
     if "cue" not in row.cells:
         are_numbers = any(normalise(answer, language).isdecimal() for answer in answers)  # 1.000.000 in German.
         are_versions = all(map(_VERSION.fullmatch, answers)) and not are_numbers
@@ -134,7 +134,7 @@ class _Importer(NamedTuple):
     date_order: DateOrder
     language: str | None
 
-    def _language(self, row: Row) -> str:
+    def _language(self, row: PairRow) -> str:
         if "language" in row.cells:
             try:
                 return language_tag(_line(row.cells["language"]))
@@ -148,7 +148,9 @@ class _Importer(NamedTuple):
                 raise Dropped("no_language", reason)
         return ENGLISH
 
-    def _revision(self, row: Row, side: str, own: tuple[str, ...], other: tuple[str, ...], language: str) -> Revision:
+    def _revision(
+        self, row: PairRow, side: str, own: tuple[str, ...], other: tuple[str, ...], language: str
+    ) -> Revision:
         cell = row.cells[f"{side}_timestamp"]
         try:
             timestamp = _timestamp(cell, self.date_order)
@@ -164,7 +166,7 @@ class _Importer(NamedTuple):
         url = _line(row.cells.get(f"{side}_url") or row.cells.get("url", ""))
         return Revision(None, timestamp, self.acquired.isoformat(), url or None, text, text)
 
-    def item(self, row: Row) -> Item:
+    def item(self, row: PairRow) -> Item:
         _check_cells(row)
         language = self._language(row)
         earlier, later = _aliases(row, "earlier", language), _aliases(row, "later", language)
@@ -194,7 +196,7 @@ class _Importer(NamedTuple):
 
 
 def import_rows(
-    rows: Sequence[Row], acquired: date, date_order: DateOrder = None, language: str | None = None
+    rows: Sequence[PairRow], acquired: date, date_order: DateOrder = None, language: str | None = None
 ) -> tuple[list[Item], list[Refusal]]:
     """`date_order` reads dates such as 03/04/2024; by default the table's other dates must show it.
 

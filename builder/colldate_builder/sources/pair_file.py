@@ -34,7 +34,7 @@ _ALIKE = 85  # rapidfuzz ratio at which an unknown column looks like a misspelt 
 _File = TypeVar("_File")
 
 
-class Row(NamedTuple):
+class PairRow(NamedTuple):
     """`place` is where a person finds it, such as "line 7". A row that could not be read has a `problem`."""
 
     place: str
@@ -43,7 +43,7 @@ class Row(NamedTuple):
 
 
 class PairFile(NamedTuple):
-    rows: list[Row]
+    rows: list[PairRow]
     unused_columns: list[str]
 
 
@@ -86,7 +86,7 @@ def _repeated_column(names: Iterable[object]) -> str | None:
     return next((column for column in known if known.count(column) > 1), None)
 
 
-def _row(place: str, named_cells: Mapping[Any, object], problem: str = "") -> Row:
+def _row(place: str, named_cells: Mapping[Any, object], problem: str = "") -> PairRow:
     cells = {}
     for name, cell in named_cells.items():
         column = _column(name)
@@ -98,7 +98,7 @@ def _row(place: str, named_cells: Mapping[Any, object], problem: str = "") -> Ro
             problem = f"{column} must be {'a list of texts' if may_be_list else 'one text'}"
         elif not is_blank(cell):
             cells[column] = cell
-    return Row(place, cells, problem)
+    return PairRow(place, cells, problem)
 
 
 def _required_among(names: Sequence[str]) -> int:
@@ -135,11 +135,11 @@ def _from_objects(path: Path, objects: Iterable[tuple[str, object]]) -> PairFile
     names: dict[object, None] = {}
     for place, found in objects:
         if isinstance(found, Exception):
-            rows.append(Row(place, {}, f"it is not JSON: {found}"))
+            rows.append(PairRow(place, {}, f"it is not JSON: {found}"))
         elif not isinstance(found, Mapping):
-            rows.append(Row(place, {}, "it is not a JSON object"))
+            rows.append(PairRow(place, {}, "it is not a JSON object"))
         elif repeated := _repeated_column(found):
-            rows.append(Row(place, {}, f"it has two keys for {repeated}"))
+            rows.append(PairRow(place, {}, f"it has two keys for {repeated}"))
         else:
             names |= dict.fromkeys(found)
             rows.append(_row(place, found))

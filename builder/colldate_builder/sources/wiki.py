@@ -101,19 +101,6 @@ def listed_pages(wiki: WikiClient, sources: Sources, funnel: Funnel) -> Iterator
             yield page_id, title
 
 
-def list_pages(
-    wiki: WikiClient,
-    titles: Sequence[str],
-    categories: Sequence[str],
-    templates: Sequence[str],
-    pages_per_source: int | None,
-    funnel: Funnel,
-) -> dict[int, str]:
-    """The title of each page to read, by page id."""
-    sources = Sources(titles, categories, templates, pages_per_source=pages_per_source)
-    return dict(listed_pages(wiki, sources, funnel))
-
-
 def _history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[SavedText]:
     """Backwards from the window's end, so that the revision which stood at its start costs no request of its own."""
     options = {"pageids": str(page_id), "rvstart": f"{window.until}T23:59:59Z", "rvdir": "older", "rvlimit": "50"}

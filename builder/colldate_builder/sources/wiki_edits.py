@@ -18,7 +18,7 @@ _EDITS_TO_TELL_A_PACE = 5  # Edits come in bursts.
 _MOST_BYTES = 4_000_000
 
 
-class Edit(NamedTuple):
+class WikiEdit(NamedTuple):
     """A revision without its text. `parent_id` is 0 where the wiki names none."""
 
     page_id: int
@@ -35,25 +35,25 @@ class Edit(NamedTuple):
         return window.since is not None and self.saved.date() < window.since
 
 
-def _edits(wiki: WikiClient, **options: str) -> Iterator[Edit]:
+def _edits(wiki: WikiClient, **options: str) -> Iterator[WikiEdit]:
     for answer in wiki.query(**_WITHOUT_TEXT, **options):
         for page in answer.body.get("pages", []):
             for saved in page.get("revisions", []):
                 parent_id = saved.get("parentid", 0)
-                yield Edit(page["pageid"], saved["revid"], parent_id, saved["timestamp"], saved.get("size", 0))
+                yield WikiEdit(page["pageid"], saved["revid"], parent_id, saved["timestamp"], saved.get("size", 0))
 
 
-def _edits_by(wiki: WikiClient, parameter: str, ids: Iterable[int]) -> Iterator[Edit]:
+def _edits_by(wiki: WikiClient, parameter: str, ids: Iterable[int]) -> Iterator[WikiEdit]:
     for batch in batches(ids):
         yield from _edits(wiki, **{parameter: "|".join(map(str, batch))})
 
 
-def latest_edits(wiki: WikiClient, page_ids: Iterable[int]) -> dict[int, Edit]:
+def latest_edits(wiki: WikiClient, page_ids: Iterable[int]) -> dict[int, WikiEdit]:
     """By page id. A page that has been deleted since it was listed is absent."""
     return {edit.page_id: edit for edit in _edits_by(wiki, "pageids", page_ids)}
 
 
-def _own_history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[Edit]:
+def _own_history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[WikiEdit]:
     start = f"{window.until}T23:59:59Z"
     for edit in _edits(wiki, pageids=str(page_id), rvstart=start, rvdir="older", rvlimit="max"):
         yield edit
@@ -61,7 +61,7 @@ def _own_history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[Edi
             return
 
 
-def _steps_left(trail: list[Edit], window: Window) -> float:
+def _steps_left(trail: list[WikiEdit], window: Window) -> float:
     """How many more revisions lie between a trail's end and the window's start, at the pace so far."""
     if window.since is None:
         return float("inf")
@@ -72,7 +72,7 @@ def _steps_left(trail: list[Edit], window: Window) -> float:
     return (len(trail) - 1) * remaining.total_seconds() / max(covered.total_seconds(), 1)
 
 
-def _walk_back(wiki: WikiClient, trails: list[list[Edit]], window: Window) -> None:
+def _walk_back(wiki: WikiClient, trails: list[list[WikiEdit]], window: Window) -> None:
     """Adds parents to each trail until it has left the window, or a request of its own would cost less."""
     while trails:
         unfinished = [trail for trail in trails if trail[-1].parent_id and not trail[-1].is_before(window)]
@@ -90,7 +90,7 @@ def _walk_back(wiki: WikiClient, trails: list[list[Edit]], window: Window) -> No
                 trails.append(trail)
 
 
-def edits_in_window(wiki: WikiClient, latest: Iterable[Edit], window: Window) -> dict[int, list[Edit]]:
+def edits_in_window(wiki: WikiClient, latest: Iterable[WikiEdit], window: Window) -> dict[int, list[WikiEdit]]:
     """By page id, each page's revisions in order of time, from the one that stood when the window began."""
     trails = {edit.page_id: [edit] for edit in latest}
     _walk_back(wiki, list(trails.values()), window)
@@ -102,8 +102,8 @@ def edits_in_window(wiki: WikiClient, latest: Iterable[Edit], window: Window) ->
     return histories
 
 
-def _light_batches(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
-    batch: list[Edit] = []
+def _light_batches(edits: Iterable[WikiEdit]) -> Iterator[list[WikiEdit]]:
+    batch: list[WikiEdit] = []
     size = 0
     for edit in edits:
         if batch and (len(batch) == MOST_IDS or size + edit.size > _MOST_BYTES):
@@ -116,7 +116,7 @@ def _light_batches(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
         yield batch
 
 
-def read_leads(wiki: WikiClient, edits: Iterable[Edit]) -> Iterator[SavedText]:
+def read_leads(wiki: WikiClient, edits: Iterable[WikiEdit]) -> Iterator[SavedText]:
     """In any order. A revision that has been deleted since it was listed is left out."""
     for batch in _light_batches(edits):
         ids = "|".join(str(edit.revision_id) for edit in batch)

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple, TypeVar
 import jinja2
 import msgspec
 
-from colldate_builder.english import MONTHS
 from colldate_builder.fictional import Names
+from colldate_builder.support.date_forms import MONTHS
 from colldate_builder.support.files import read_toml
 from colldate_builder.training.wordings import OFFICIAL_TEMPLATE, TRAINING_TEMPLATES
 

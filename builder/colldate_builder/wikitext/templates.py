@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 
-from colldate_builder.english import MONTHS, SCALES, ordinal
+from colldate_builder.english import SCALES
 from colldate_builder.funnel import Dropped
+from colldate_builder.support.date_forms import MONTHS
+from colldate_builder.support.text import ordinal
 
 LINK_START, LINK_PIPE, LINK_END = "\ue000", "\ue001", "\ue002"
 RED = "\ue003"  # Accounts show a loss in red, with or without a minus.
