@@ -9,7 +9,6 @@ import msgspec
 from colldate_bench.engines.conversation import Conversation, Message, Turn
 from colldate_builder.errors import InputError
 
-FORMAT = 1  # Release 1.0.0 versioned every record by this name. Each now has a constant of its own.
 REPLY_FORMAT = 1
 ANSWER_CAP = 256
 PROTOCOL_1_CAP = 32

@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from colldate_bench.engines.address import address_of, check_address, recorded_address
-from colldate_bench.engines.backends import BACKENDS
-from colldate_bench.engines.backends import ENGINES as ENGINES
-from colldate_bench.engines.backends import LOCAL_ENGINES as LOCAL_ENGINES
+from colldate_bench.engines.backends import BACKENDS, ENGINES, LOCAL_ENGINES
 from colldate_bench.engines.custom import CustomEngine, is_engine
 from colldate_bench.engines.engine_args import check_engine_args, recorded_options
 from colldate_bench.engines.function import FunctionEngine
@@ -61,7 +59,8 @@ def choose_engine(settings: EngineSettings) -> str:
     if settings.base_url is not None:
         check_address(settings.base_url, option("base_url"))
         if settings.engine in LOCAL_ENGINES:
-            raise InputError(f"--engine {settings.engine} runs in this process. For a server, give --base-url alone.")
+            local = option("engine", settings.engine)
+            raise InputError(f"{local} runs in this process. For a server, give {option('base_url')} alone.")
     if settings.engine != "auto":
         return settings.engine
     if settings.base_url:
@@ -72,8 +71,6 @@ def choose_engine(settings: EngineSettings) -> str:
 
 
 def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
-    if name not in BACKENDS:
-        raise unknown("engine", name, BACKENDS)
     backend = BACKENDS[name]
     if not all(map(installed, backend.packages)):
         install = f'pip install ".[{backend.extra}]"'
@@ -85,7 +82,10 @@ def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Eng
 def _check_vllm_only(settings: EngineSettings, engine: str) -> None:
     is_parallel = settings.engine_args.keys() & {"tensor_parallel_size", "pipeline_parallel_size"}
     if engine != "vllm" and (is_parallel or settings.batch_invariant):
-        raise InputError("Parallel sizes and --batch-invariant are vLLM's. Add --engine vllm, or leave them out.")
+        raise InputError(
+            f"Parallel sizes and {option('batch_invariant')} are vLLM's. "
+            f"Add {option('engine', 'vllm')}, or leave them out."
+        )
 
 
 def _check_quantization(settings: EngineSettings, engine: str) -> None:
@@ -107,7 +107,7 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     _check_quantization(settings, engine)
     is_local = BACKENDS[engine].is_local
     if settings.adapter and not is_local:
-        raise InputError("--adapter needs a local engine. On a server, give the adapter's name as --model.")
+        raise InputError(f"{option('adapter')} needs a local engine. On a server, give its name as {option('model')}.")
     if settings.batch and is_local:
         raise InputError(f"{option('batch', True)} is for a provider's API. Give {option('engine')}, or leave it out.")
     decoding, seeds = decoding_for(sampling, {})
@@ -184,8 +184,8 @@ def open_model(
     sampling = checked_sampling(Sampling() if sampling is None else sampling)
     if name is not None and not isinstance(name, str):
         raise InputError(f"name must be text, not {name!r}.")
-    system = _checked_text(system, "--system")
-    prompt = _checked_text(prompt, "--prompt")
+    system = _checked_text(system, option("system"))
+    prompt = _checked_text(prompt, option("prompt"))
     if isinstance(model, str | os.PathLike):
         model = EngineSettings(model=os.fspath(model))
 

@@ -10,7 +10,7 @@ import msgspec
 from colldate_bench.engines.protocol import ANSWER_CAP, NO_EFFORT, THINKING_CAP, Decoding
 from colldate_bench.engines.secrets import without_secrets
 from colldate_bench.engines.settings import Name
-from colldate_builder.errors import InputError
+from colldate_builder.errors import InputError, option
 from colldate_builder.support.checks import NonNegative, Positive, checked
 
 _USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
@@ -105,7 +105,7 @@ def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decod
         if wish is not None:
             chosen[name] = wish
     if not 0 < chosen["top_p"] <= 1:
-        raise InputError("--top-p must be above 0 and at most 1.")
+        raise InputError(f"{option('top_p')} must be above 0 and at most 1.")
 
     usual_cap = THINKING_CAP if thinking else ANSWER_CAP
     decoding = Decoding(

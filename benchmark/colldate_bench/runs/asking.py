@@ -54,7 +54,7 @@ class _Asker:
         for name in MUST_NOT_CHANGE:
             if name in notes and name in stored and notes[name] != stored[name]:
                 difference = f"{name.replace('_', ' ')} {stored[name]!r}, not {notes[name]!r}"
-                raise InputError(f"The saved replies came from {difference}. Give another --out.")
+                raise InputError(f"The saved replies came from {difference}. Give another {option('out')}.")
         stored.update(notes)
         self._save()
 
@@ -117,8 +117,9 @@ def _warn(replies: Sequence[Reply], name_of: Callable[[str], str]) -> None:
     if count := sum(map(only_reasoned, replies)):
         logger.warning(
             "%s replies ended with words in the reasoning field alone, and score as empty. "
-            "Check that the server's reasoning parser fits this model and --thinking.",
+            "Check that the server's reasoning parser fits this model and %s.",
             f"{count:,}",
+            option("thinking"),
         )
 
 

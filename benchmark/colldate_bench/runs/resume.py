@@ -14,7 +14,7 @@ from colldate_bench.runs.plan import Entry, Plan, make_plan
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import RunSpec
 from colldate_builder.dataset import Dataset
-from colldate_builder.errors import InputError
+from colldate_builder.errors import InputError, option
 
 _logger = logging.getLogger(__name__)
 
@@ -33,9 +33,9 @@ def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path, same_model: b
         check_same_server(folder, stored.setup, stored.observed, asked.setup, same_model=same_model, is_resumed=True)
         return
     listed = "; ".join(conflicts)
-    advice = "Give another --out"
+    advice = f"Give another {option('out')}"
     if listed.startswith("weights") and "files-" not in listed:
-        advice += ", or go on with the old weights by --revision"
+        advice += f", or go on with the old weights by {option('revision')}"
     raise InputError(f"{folder} holds a run with {listed}. {advice}.")
 
 
@@ -80,6 +80,7 @@ def joined_with_stored(
     if spec.repeat and not asked.repeat:
         unanswered = _unanswered(spec, dataset, replies)
         if any(entry.repeat_of for entry in unanswered):
-            _logger.info("leaving out the earlier --repeat, which would need new requests. Give it again to keep it.")
+            repeat = option("repeat")
+            _logger.info("leaving out the earlier %s, which would need new requests. Give it again to keep it.", repeat)
             spec = replace(spec, repeat=0)
     return spec

@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+import colldate_bench
 from colldate_bench.engines.address import is_providers, recorded_address
 from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
+from colldate_builder.errors import InputError
 from example_log import records, write_log
 from histories import DATA
 from scripted_server import ScriptedServer
@@ -151,3 +153,23 @@ def test_a_query_tells_addresses_apart_without_being_shown():
 )
 def test_only_the_providers_own_hosts_are_the_providers(address, expected):
     assert is_providers("openai", address) is expected
+
+
+def test_a_python_caller_is_told_of_arguments_and_not_of_flags(server, other, tmp_path):
+    def run(address, **settings):
+        model = EngineSettings(model="scripted", base_url=address, **settings)
+        return colldate_bench.run(model, split="fictional_record", limit=1, out=tmp_path / "run")
+
+    run(server.url)
+    mistakes = {
+        "same_model=True": {},
+        "out=": {"engine": "anthropic"},
+        "base_url=": {"engine": "vllm"},
+        "adapter=": {"adapter": "lora"},
+        "batch_invariant=": {"batch_invariant": True},
+    }
+    for named, settings in mistakes.items():
+        with pytest.raises(InputError, match=named) as refusal:
+            run(other.url, **settings)
+        assert " --" not in str(refusal.value)
+    assert run(other.url, same_model=True).complete

@@ -39,7 +39,7 @@ class _Outcome(msgspec.Struct):
     error: str | None
 
 
-class _Summary(msgspec.Struct):
+class _SweepRecord(msgspec.Struct):
     """sweep.json, as of the last command that went through the whole sweep."""
 
     sweep: list[_Outcome]
@@ -83,7 +83,7 @@ def _show_findings(sources: Sequence[Source]) -> None:
         show(Table("sweep", "The whole sweep, with 95% intervals", header, rows, text_columns=3))
 
 
-def _finish(command: Namespace, out: Path, members: Sequence[Member], summary: _Summary) -> None:
+def _finish(command: Namespace, out: Path, members: Sequence[Member], summary: _SweepRecord) -> None:
     with claimed(out, _SWEEP_FOLDER, _LONGEST_WAIT):
         write_atomically(out / SWEEP, pretty_json(summary))
     scored = [member for member, outcome in zip(members, summary.sweep, strict=True) if outcome.status != "failed"]
@@ -114,8 +114,8 @@ def _run_all(command: Namespace, members: Sequence[Member], out: Path, only: int
 
     with claimed(out, _SWEEP_FOLDER, _LONGEST_WAIT):
         if not (out / SWEEP).exists():
-            write_atomically(out / SWEEP, pretty_json(_Summary([])))
-    exits, summary = [], _Summary([])
+            write_atomically(out / SWEEP, pretty_json(_SweepRecord([])))
+    exits, summary = [], _SweepRecord([])
     for number, member in chosen.items():
         notify(_heading(number, member, len(members)))
         exits.append(run_apart(member.arguments))

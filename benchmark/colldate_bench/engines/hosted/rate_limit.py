@@ -4,6 +4,8 @@ import asyncio
 import logging
 import time
 
+from colldate_builder.errors import option
+
 logger = logging.getLogger(__name__)
 
 _MOST_DOUBLINGS = 5
@@ -28,7 +30,7 @@ class RateLimit:
 
     def pause(self, retry_after: float | None) -> None:
         if not self._announced:
-            logger.info("the server limits the rate of requests; waiting. A lower --concurrency may help.")
+            logger.info("the server limits the rate of requests; waiting. A lower %s may help.", option("concurrency"))
             self._announced = True
         own_pause = self._first_pause * 2 ** min(self.pauses, _MOST_DOUBLINGS)
         self._began = time.monotonic()

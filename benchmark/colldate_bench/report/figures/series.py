@@ -16,7 +16,7 @@ _HEIGHT = 3.2  # Inches.
 _TITLE_WIDTH = 52
 
 
-class Step(NamedTuple):
+class CurvePoint(NamedTuple):
     step: int
     penalty: float
     penalty_ci: Interval
@@ -34,10 +34,10 @@ def _draw_line(axes: "Axes", steps: Sequence[int], points: Sequence[tuple[float,
 
 
 @dataclass(frozen=True)
-class Series:
+class TrainingCurve:
     name: str
     subject: str
-    steps: tuple[Step, ...]
+    steps: tuple[CurvePoint, ...]
     title: str = "The swap over the course of training"
     caption: str = (
         "Above, the right answers that the swap costs; unlike in the paper's tables, a loss is positive. Below, the "
@@ -48,7 +48,7 @@ class Series:
         figures = (f"step {at.step}, penalty {at.penalty:.1f}, robust score {at.robust_score:.1f}" for at in self.steps)
         return f"{self.subject}: {'; '.join(figures)}."
 
-    def in_parts(self) -> Sequence["Series"]:
+    def in_parts(self) -> Sequence["TrainingCurve"]:
         return [self]
 
     def draw(self, figure: "Figure") -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from colldate_bench.report.figures.series import Series, Step
+from colldate_bench.report.figures.series import CurvePoint, TrainingCurve
 from colldate_bench.report.paper.sources import Source
 
 _CHECKPOINT = re.compile(r"checkpoint-([0-9]+)")
@@ -16,9 +16,9 @@ def step_of(path: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def series_of(sources: Sequence[Source]) -> Iterator[Series]:
+def series_of(sources: Sequence[Source]) -> Iterator[TrainingCurve]:
     """Runs make a series when they are checkpoints of one folder, asked in the same way about the same pages."""
-    found: dict[tuple[object, ...], dict[int, Step]] = {}
+    found: dict[tuple[object, ...], dict[int, CurvePoint]] = {}
     for source in sources:
         setup = source.run.spec.setup
         trained = setup.adapter or setup.model
@@ -30,9 +30,11 @@ def series_of(sources: Sequence[Source]) -> Iterator[Series]:
         for table in source.tables_of("swap"):
             swap = source.results.swap_penalty[table.split]
             steps = found.setdefault((PurePath(trained).parent, source.cohort(table), asked), {})
-            steps[step] = Step(step, swap.selection.estimate, swap.selection.ci, swap.robust_score, swap.robust_ci)
+            steps[step] = CurvePoint(
+                step, swap.selection.estimate, swap.selection.ci, swap.robust_score, swap.robust_ci
+            )
 
     drawn = [(str(folder), cohort, steps) for (folder, cohort, _), steps in found.items() if len(steps) > 1]
     for number, (folder, cohort, steps) in enumerate(drawn, 1):
         subject = f"{PurePath(folder).name or 'Checkpoints'}: {cohort}"
-        yield Series(f"figure-series-{number}", subject, tuple(sorted(steps.values())))
+        yield TrainingCurve(f"figure-series-{number}", subject, tuple(sorted(steps.values())))
