@@ -17,6 +17,12 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install --constraint constraints.txt .
+      # Entries that an earlier build of main has verified. GitHub lets no pull request write to main's caches.
+      - uses: actions/cache@v5
+        with:
+          path: ~/.cache/colldate
+          key: entries-${{ github.sha }}
+          restore-keys: entries-
       - run: colldate-board build --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:

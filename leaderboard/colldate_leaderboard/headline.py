@@ -3,12 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from colldate_bench.report.wording import count_of
+from colldate_bench.report.wording import PASS_MARK, count_of
 from colldate_bench.scoring.finding import Finding
 from colldate_builder.item import FICTIONAL
 from colldate_leaderboard.standings import Board, Standing
-
-PASS_MARK = 50.0  # A robust score above it means that most pages are right in all eight prompts.
 
 _Model = tuple[str, str]
 

@@ -79,7 +79,6 @@ def _method_page() -> str:
         "method.html.j2",
         manifest=edition_data(latest_edition()).manifest,
         rank_floor=LOWEST_RANKED_SCORE,
-        pass_mark=headline.PASS_MARK,
         paper=penalty_table(),
     )
 

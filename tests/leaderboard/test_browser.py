@@ -59,6 +59,7 @@ def open_filters(page):
 def test_only_models_that_do_the_task_under_protocol_2_have_a_rank(index):
     assert models(index) == AS_WRITTEN
     assert index.locator(".rank").all_inner_texts() == ["1", "2"]
+    assert "but often wrong" in index.inner_text('[data-name="steady"]')
     assert "not measured" in index.inner_text(".unscored .result")
     assert index.locator("#fictional_record .reported [data-model]").count() == 5
 

@@ -45,7 +45,7 @@ def noisy(prompt):
 def test_scoring_250000_replies(benchmark, tmp_path):
     folders = {}
     for replies in (25_000, 250_000):
-        cost_of("colldate-build", "fictional", "--records", str(-(-replies // 9)), "--out", tmp_path / "data")
+        cost_of("colldate-build", "fictional", "--records", str(-(-replies // 13)), "--out", tmp_path / "data")
         folders[replies] = tmp_path / str(replies)
         colldate_bench.run(noisy, dataset=tmp_path / "data", out=folders[replies], name="noisy")
     small = cost_of("colldate-bench", "report", folders[25_000])
@@ -80,16 +80,19 @@ def test_a_finished_run_asked_again(benchmark, tmp_path):
 
 
 def test_a_board_of_200_entries(benchmark, tmp_path):
+    """`submit` has verified each entry, so the build finds them all remembered."""
     with ScriptedServer() as server:
         colldate_bench.run(colldate_bench.EngineSettings(model="test", base_url=server.url), out=tmp_path / "run")
     run = read_run(tmp_path / "run")
-    items = {entry.key: run.items[entry.split, entry.item] for entry in run.entries}
+    right_and_wrong = {}
+    for entry in run.entries:
+        item = run.items[entry.split, entry.item]
+        pair = (item.later_answer, item.earlier_answer)
+        right_and_wrong[entry.key] = pair[::-1] if "earlier question" in entry.condition else pair
     for number in range(200):
         dice = random.Random(number)
-        skill = dice.uniform(0.4, 1)
-        answers = (
-            (key, item.later_answer if dice.random() < skill else item.earlier_answer) for key, item in items.items()
-        )
+        skill = dice.uniform(0.6, 1)
+        answers = ((key, right if dice.random() < skill else wrong) for key, (right, wrong) in right_and_wrong.items())
         (tmp_path / "run/responses.jsonl").write_bytes(as_lines(Reply(*answer) for answer in answers))
         submit(tmp_path / "run", tmp_path / "board", model=f"test/model-{number}")
     cost = once(benchmark, "colldate-board", "build", "--board", tmp_path / "board", "--out", tmp_path / "site")

@@ -43,6 +43,8 @@ UNINFORMATIVE = "† Seldom exactly right, so exact match says little."
 
 CUES = {"date": "A later date", "value": "Values in order", "none": "No cue"}
 
+PASS_MARK = 50.0  # A robust score above it means that most pages are right in all eight prompts.
+
 _REASONS: dict[Reason, str] = {
     "cut_off": "replies cut off",
     "refusals": "too many refusals",
@@ -128,8 +130,10 @@ def finding_detail(swap: SwapResult) -> str:
     """A few words to stand under a finding, wherever the penalty alone would not explain it."""
     if swap.reason:
         return _REASONS[swap.reason]
-    if finding_of(swap) != "affected":
-        return ""
+    if finding_of(swap) == "unaffected":
+        if is_protocol_1(swap):
+            return "by a weaker test"
+        return "but often wrong" if swap.robust_score < PASS_MARK else ""
     if swap.earlier_shift and not swap.selection.significant:
         return f"by {abs(swap.earlier_shift.estimate):.1f} points on the earlier question"
     return "toward the latest fetch" if swap.selection.estimate < 0 else ""
