@@ -1,9 +1,9 @@
 # Short names for the jobs of scripts/dev.py, which does its own set-up.
 PYTHON ?= python3
 
-.PHONY: demo test lint test-vllm test-harnesses benchmarks
+.PHONY: demo test lint test-vllm test-harnesses test-floors benchmarks
 
-demo test lint test-vllm test-harnesses:
+demo test lint test-vllm test-harnesses test-floors:
 	$(PYTHON) scripts/dev.py $@
 
 benchmarks:

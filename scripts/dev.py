@@ -5,6 +5,7 @@ python scripts/dev.py test [ARGS]     the tests
 python scripts/dev.py lint            ruff, mypy and import-linter
 python scripts/dev.py test-vllm       the tests that need vLLM, on a CPU build in an environment of its own
 python scripts/dev.py test-harnesses  the tests that need Inspect and lm-eval, likewise
+python scripts/dev.py test-floors     the tests that need no model, on the oldest libraries that pyproject.toml allows
 python scripts/dev.py run PROGRAM     any program of the environment, such as colldate-bench
 python scripts/dev.py vllm PROGRAM    likewise, in the environment of test-vllm
 """
@@ -35,6 +36,12 @@ VLLM_STEPS = (
 HARNESS_STEP = (
     "install --quiet inspect-ai==0.3.298 lm-eval==0.4.13 pytest hypothesis --editable .[inspect,lm-eval,local]"
 )
+# pip can only take the newest versions. uv leaves the floors in place when it adds the tests' own tools.
+FLOOR_STEPS = (
+    "--upgrade --resolution lowest-direct --requirements pyproject.toml",
+    "pytest hypothesis pandas scipy statsmodels hatchling playwright --editable .",
+)
+TESTS_WITHOUT_A_MODEL = ("--ignore=tests/bench/engines/local", "--ignore=tests/bench/engines/real_vllm")
 VLLM_ON_A_CPU = {
     "VLLM_NO_USAGE_STATS": "1",
     "DO_NOT_TRACK": "1",
@@ -84,6 +91,11 @@ def main(job: str = "", *arguments: str) -> None:
     elif job == "test-harnesses":
         programs = prepare(ROOT / ".venv-harnesses", HARNESS_STEP)
         call(programs, ["pytest", "-m", "harness", "tests/bench/exports", *arguments], {"COLLDATE_TEST_NO_SKIP": "1"})
+    elif job == "test-floors":
+        programs = prepare(ROOT / ".venv-floors", "install --quiet uv")
+        for step in FLOOR_STEPS:
+            call(programs, ["uv", "pip", "install", "--quiet", "--python", str(programs.parent), *step.split()])
+        call(programs, ["pytest", *(arguments or TESTS_WITHOUT_A_MODEL)])
     elif job in commands:
         folder = Path(os.environ.get("COLLDATE_VENV", ROOT / ".venv"))
         programs = prepare(folder, f"{PINNED} .[{'local' if job == 'demo' else TEST_EXTRAS}]")
