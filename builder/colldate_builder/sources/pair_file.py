@@ -27,7 +27,8 @@ REQUIRED = (
 OPTIONAL = ("predicate", "url", "older_url", "newer_url", "earlier_aliases", "later_aliases", "cue", "language")
 LARGEST_FILE = 200 << 20
 
-_JSON_START = re.compile(r"\s*(?:(?:#|//|```).*\n\s*)*(?:\{|\[\s*[{\]])")  # After any comments or a code fence.
+_JSON_START = re.compile(r"\s*(?:\{|\[\s*[{\]])")
+_COMMENT_OR_FENCE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)  # No line of JSON starts so.
 _ALIKE = 85  # rapidfuzz ratio at which an unknown column looks like a misspelt one.
 
 
@@ -195,6 +196,7 @@ def read_pair_file(path: Path) -> PairFile:
     text = read_text(path)
     if not text.strip():
         raise InputError(f"{path} is empty.")
-    if _JSON_START.match(text):
-        return _from_json(path, text)
+    uncommented = _COMMENT_OR_FENCE.sub("", text)
+    if _JSON_START.match(uncommented):
+        return _from_json(path, uncommented)
     return _from_table(path, io.StringIO(text), csv_rows)

@@ -72,7 +72,7 @@ def items(bring, tmp_path):
 
 @pytest.mark.parametrize("first_line", ["# Pairs for March", "// Pairs", "```json"])
 def test_json_lines_are_read_below_a_comment(items, first_line):
-    [item] = items(f"{first_line}\n{json.dumps(ROW)}\n")
+    [item] = items(f"{first_line}\n{json.dumps(ROW)}\n", "--strict")
     assert item.title == ROW["title"]
 
 
