@@ -22,7 +22,7 @@ def photograph(page_file: Path, chromium: str, out: Path) -> None:
         page.set_viewport_size({"width": WIDTH, "height": 800})
         page.goto(page_file.as_uri())
         page.get_by_role("switch").check()
-        boxes = [page.locator(part).first.bounding_box() for part in (".split", ".trial")]
+        boxes = [page.locator(part).first.bounding_box() for part in (".split", ".demo")]
         bottom = max(box["y"] + box["height"] for box in boxes)
         area = {"x": 0, "y": 0, "width": WIDTH, "height": bottom + MARGIN}
         page.screenshot(path=out, full_page=True, clip=area, animations="disabled")

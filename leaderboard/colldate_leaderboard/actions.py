@@ -13,11 +13,11 @@ from colldate_builder.support.terminal import progress
 from colldate_builder.support.text import printable
 from colldate_leaderboard import site
 from colldate_leaderboard.cache import verified_anew, verified_once
-from colldate_leaderboard.labels import TRACK_NAMES, unseen_options
+from colldate_leaderboard.labels import unseen_options
 from colldate_leaderboard.repository import repository_address
 from colldate_leaderboard.submit import Draft, draft_entry, write_entry
 from colldate_leaderboard.training import training_words
-from colldate_leaderboard.verify import entry_folders, reproduction_of, reproductions
+from colldate_leaderboard.verify import entry_folders, reproductions
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ def _show_draft(draft: Draft) -> None:
     print(f"The entry {entry.name} publishes these settings, in {SETTINGS}:\n")
     print(printable(draft.files[SETTINGS].decode()))
     print(f"It also publishes the results, and {entry.replies:,} replies with long thoughts abridged ({size}).")
-    print(f"Mode: {printable(entry.label.mode)}. Track: {TRACK_NAMES[entry.label.track].lower()}.")
+    print(f"Mode: {printable(entry.label.mode)}. Track: {entry.label.track}.")
     print(f"It states that the model is {training_words(submission.trained_on)}. --trained-on changes that.")
     if unseen := unseen_options(submission.setup):
         log.warning(
@@ -89,13 +89,12 @@ def verify(arguments: Namespace) -> int:
     failures = 0
     for folder in folders:
         try:
-            entry = verified_anew(folder)
+            entry = verified_anew(folder).with_mark(marks)
         except ColldateError as error:
             failures += 1
             print(f"FAILED {printable(str(error))}")
             continue
-        status = "rescored" if reproduction_of(entry.name, entry.hash, marks) is None else "reproduced"
-        print(f"{status} {entry.name}: {entry.replies:,} replies, hash {entry.hash}")
+        print(f"{entry.status} {entry.name}: {entry.replies:,} replies, hash {entry.hash}")
     print(f"{len(folders) - failures} of {len(folders)} entries verified.")
     return 1 if failures else 0
 
@@ -108,8 +107,7 @@ def build(arguments: Namespace) -> None:
     listings = []
     with progress("Entries", len(folders)) as advance:
         for folder in folders:
-            entry = verified_once(folder)
-            listings.append(entry._replace(reproduction=reproduction_of(entry.name, entry.hash, marks)))
+            listings.append(verified_once(folder).with_mark(marks))
             advance(1)
     site.write_site(listings, arguments.out, repository)
     noun = "entry" if len(listings) == 1 else "entries"

@@ -1,6 +1,6 @@
 """The rows of leaderboard.csv and leaderboard.json. Each column of figures names its metric."""
 
-from colldate_bench.report.settings import in_words
+from colldate_bench.report.run_settings import in_words
 from colldate_bench.scoring.statistics import Effect
 from colldate_bench.scoring.swap_result import Penalty
 from colldate_leaderboard.labels import changes_of

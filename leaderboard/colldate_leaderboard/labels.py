@@ -6,16 +6,13 @@ from msgspec.structs import replace
 
 from colldate_bench.engines.mode import mode_of, quantization_of
 from colldate_bench.engines.setup import Setup
-from colldate_bench.report.settings import fixes_of
+from colldate_bench.report.run_settings import fixes_of
 from colldate_bench.runs.entry import Submission
 from colldate_bench.runs.folder import Run
 from colldate_builder.support.files import digest
 from colldate_builder.support.text import one_line
 from colldate_leaderboard.public import has_withheld, public_options
 from colldate_leaderboard.training import parts_in_words
-
-Track = Literal["plain", "mitigation"]
-TRACK_NAMES: dict[Track, str] = {"plain": "Models as they come", "mitigation": "Mitigations"}
 
 _LONGEST_WORD = 30
 # Their text is withheld, but it only says where a request goes or who pays for it.
@@ -29,7 +26,7 @@ class Label(NamedTuple):
     change: str | None = None
 
     @property
-    def track(self) -> Track:
+    def track(self) -> Literal["plain", "mitigation"]:
         return "plain" if self.change is None else "mitigation"
 
     @property

@@ -1,6 +1,6 @@
 """What the site keeps of a verified entry. It leaves most replies behind, so that a large board fits in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from colldate_bench.engines.thinking import final_answer
@@ -20,7 +20,7 @@ from colldate_builder.support.draws import shuffle_key
 from colldate_builder.support.text import one_line
 from colldate_leaderboard.labels import Label, label_of, precision_of
 from colldate_leaderboard.training import has_seen
-from colldate_leaderboard.verify import Verified
+from colldate_leaderboard.verify import Reproduction, Verified
 
 SHORT_PAGES = 24
 
@@ -91,6 +91,11 @@ class Listing(NamedTuple):
         """Without the owner, and with whatever is unusual about its mode."""
         name = self.results.model.rpartition("/")[2] or self.results.model
         return f"{name} ({self.label.unusual})" if self.label.unusual else name
+
+    def with_mark(self, marks: Mapping[str, Reproduction]) -> "Listing":
+        """With the maintainer's note, if there is one about exactly this content."""
+        mark = marks.get(self.name)
+        return self._replace(reproduction=mark.note) if mark and mark.hash == self.hash else self
 
     def is_same_model(self, other: "Listing") -> bool:
         """By name in any case, or by the commit of the weights under any name."""

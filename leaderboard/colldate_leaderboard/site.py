@@ -11,16 +11,17 @@ from msgspec.structs import replace
 
 from colldate_bench.model_flags.command import command_of
 from colldate_bench.report import run_tables
-from colldate_bench.report.formats import csv_text
 from colldate_bench.report.html import environment
 from colldate_bench.report.paper.published import CREDIT, penalty_table
-from colldate_bench.report.settings import in_words
+from colldate_bench.report.run_settings import in_words
+from colldate_bench.report.table_files import csv_text
 from colldate_bench.runs.entry import edition_data
 from colldate_bench.scoring.swap_result import LOWEST_RANKED_SCORE
 from colldate_builder.dataset.editions import editions, latest_edition, widest_edition
 from colldate_builder.support.files import pretty_json, read_stored
 from colldate_builder.support.folders import FolderKind, claimed, replace_files
 from colldate_leaderboard import headline
+from colldate_leaderboard.demo import demo_of
 from colldate_leaderboard.downloads import record_of
 from colldate_leaderboard.labels import changes_of
 from colldate_leaderboard.listing import SHORT_PAGES, Listing
@@ -28,7 +29,6 @@ from colldate_leaderboard.public import has_withheld, public_notes, public_optio
 from colldate_leaderboard.reported import reported_beside
 from colldate_leaderboard.standings import Board, board_of
 from colldate_leaderboard.training import training_words
-from colldate_leaderboard.trial import trial_of
 
 DATA_FORMAT = 2
 
@@ -37,12 +37,12 @@ SITE = FolderKind("site", _DATA, ("rows",))
 _SCRIPT = Path(__file__).parent / "templates/board.js"
 
 
-class _Row(Struct):
+class _Listed(Struct):
     entry: str
 
 
 class _Data(Struct):
-    rows: list[_Row]
+    rows: list[_Listed]
 
 
 def _render(template: str, **values: Any) -> str:
@@ -67,7 +67,7 @@ def _edition_page(board: Board, boards: Sequence[Board]) -> str:
         modes=sorted({row.listing.label.mode for row in board.rows}),
         reported_beside=reported_beside,
         credit=CREDIT,
-        trial=trial_of(board),
+        demo=demo_of(board),
         short_pages=SHORT_PAGES,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

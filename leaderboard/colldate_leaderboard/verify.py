@@ -141,11 +141,3 @@ def reproductions(board: Path) -> dict[str, Reproduction]:
     if not path.exists():
         return {}
     return read_toml(path, dict[str, Reproduction])
-
-
-def reproduction_of(name: str, entry_hash: str, marks: dict[str, Reproduction]) -> str | None:
-    """A maintainer's note, if it is about exactly this content."""
-    mark = marks.get(name)
-    if mark is None or mark.hash != entry_hash:
-        return None
-    return mark.note

@@ -234,4 +234,4 @@ def test_a_large_board_lists_every_model(listings, wavering, page, tmp_path):
     write_site(many, tmp_path)
     page.goto((tmp_path / "index.html").as_uri())
     assert page.locator(".rank").all_inner_texts() == ["=1"] * 30 + ["=31"] * 30
-    assert "the table's first 8 models" in page.inner_text(".trial")
+    assert "the table's first 8 models" in page.inner_text(".demo")

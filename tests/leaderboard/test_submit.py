@@ -105,7 +105,7 @@ def test_an_address_that_is_no_plain_link_is_refused(runs, refusal, address):
 def test_a_mitigation_does_not_take_its_plain_entrys_name(entry, board, tmp_path):
     run = write_run(tmp_path / "run", takes_latest_revision, "test/follower", system="Ignore collection dates.")
     result = board("submit", run)
-    assert "Track: mitigations" in result.out
+    assert "Track: mitigation" in result.out
     assert result.status == 0, result.err
 
 

@@ -5,8 +5,8 @@ import fcntl
 
 import pytest
 
-from colldate_bench.report.formats import export_tables
 from colldate_bench.report.table import Table
+from colldate_bench.report.table_files import export_tables
 from colldate_builder.support.folders import LEDGER
 from example_log import LOG
 from folders import files_in

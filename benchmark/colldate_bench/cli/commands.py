@@ -13,9 +13,9 @@ from colldate_bench.engines.setup import Setup
 from colldate_bench.experiment import Selection, dataset_to_resume, merge_shards, new_spec, run_experiment
 from colldate_bench.model_flags.settings import model_settings, run_name
 from colldate_bench.report import run_tables
-from colldate_bench.report.formats import export_tables
 from colldate_bench.report.run_page import write_report
 from colldate_bench.report.table import Table, interval, p_value
+from colldate_bench.report.table_files import export_tables
 from colldate_bench.report.terminal import show, show_fix, show_results
 from colldate_bench.runs.entry import is_entry, read_run_or_entry
 from colldate_bench.runs.folder import REPORT, RESULTS, RUN, Run, read_run

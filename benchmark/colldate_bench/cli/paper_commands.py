@@ -9,8 +9,8 @@ from pathlib import Path
 from colldate_bench.engines.backends import ENGINES, LOCAL_ENGINES
 from colldate_bench.experiment import results_of
 from colldate_bench.exports.every_eval_ever import record_of
-from colldate_bench.report.paper.folder import ANY_MODEL, INDEX, Paper, assemble, write_paper
-from colldate_bench.report.paper.sources import gather
+from colldate_bench.report.paper.assembly import INDEX, Paper, assemble, write_paper
+from colldate_bench.report.paper.scored_runs import gather
 from colldate_bench.report.row_files import writer_for
 from colldate_bench.report.wording import count_of
 from colldate_bench.runs.entry import read_run_or_entry
@@ -38,7 +38,7 @@ def _command_start(runs: Sequence[Run]) -> str:
     """How a command that runs more studies begins: with the runs' model, if they have but one."""
     setup = runs[0].spec.setup
     if setup.engine not in ENGINES or any(run.spec.setup.model != setup.model for run in runs):
-        return ANY_MODEL
+        return "colldate-bench --model MODEL"
     words = ["colldate-bench", "--model", setup.model]
     if setup.engine not in LOCAL_ENGINES:
         words += ["--engine", setup.engine]

@@ -7,8 +7,8 @@ import jinja2
 from colldate_bench.report import wording
 from colldate_bench.report.figures.canvas import inline_svg, svg_address
 from colldate_bench.report.fitting import narrow_parts
-from colldate_bench.report.formats import saved_forms
-from colldate_bench.report.table import interval, p_value
+from colldate_bench.report.table import interval
+from colldate_bench.report.table_files import saved_forms
 from colldate_builder import __version__
 
 _PRINTED_WIDTH = 56  # Ems of a table's type, across A4 paper.
@@ -27,5 +27,5 @@ def environment(*packages: str) -> jinja2.Environment:
     pages.globals |= {"version": __version__, "wording": wording}
     pages.globals |= {"inline_svg": inline_svg, "svg_address": svg_address, "saved_forms": saved_forms}
     pages.globals["page_wide_parts"] = partial(narrow_parts, room=_PRINTED_WIDTH)
-    pages.filters |= {"interval": interval, "p_value": p_value}
+    pages.filters["interval"] = interval
     return pages

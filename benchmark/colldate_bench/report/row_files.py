@@ -7,7 +7,7 @@ from typing import get_args, get_type_hints
 
 from msgspec.structs import asdict, astuple
 
-from colldate_bench.report.formats import csv_text
+from colldate_bench.report.table_files import csv_text
 from colldate_bench.scoring.rows import ReplyRow
 from colldate_builder.errors import InputError
 

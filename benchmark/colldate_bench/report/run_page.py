@@ -5,9 +5,11 @@ from pathlib import Path
 
 from colldate_bench.report import run_tables
 from colldate_bench.report.diff import arms_of
-from colldate_bench.report.figures import Chart, penalties, studies
+from colldate_bench.report.figures import penalties, studies
+from colldate_bench.report.figures.canvas import Chart
 from colldate_bench.report.html import environment
-from colldate_bench.report.settings import settings_table
+from colldate_bench.report.run_settings import settings_table
+from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import REPORT, RESULTS, Run
 from colldate_bench.scoring.flips import Flip, flips, near_misses
 from colldate_bench.scoring.results import Results, summarise
@@ -29,9 +31,10 @@ def one_flip_a_page(found: list[Flip]) -> list[Flip]:
 def _report_page(run: Run, scored: list[ScoreTable], results: Results) -> str:
     flipped = one_flip_a_page(flips(run, scored))
     shown_flips = flipped[:FLIPS_SHOWN]
-    swaps = {results.model: results.swap_penalty}
+    swaps = results.swap_penalty
+    by_split = {f"{split}, {count_of(swap.pages, 'page')}": swap for split, swap in swaps.items()}
     swap_charts = [
-        penalties.penalty_by_model(swaps),
+        penalties.penalty_chart({"": by_split}, "The swap by split"),
         penalties.penalty_by_cue(swaps),
         penalties.penalty_by_year(swaps),
     ]

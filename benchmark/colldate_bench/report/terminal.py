@@ -5,6 +5,7 @@ import textwrap
 
 from colldate_bench.report import run_tables
 from colldate_bench.report.table import Table, interval, p_value
+from colldate_bench.report.wording import PROTOCOL_1_SCORE
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.fix import FixResult
 from colldate_bench.scoring.flips import Flip, example_flip
@@ -55,7 +56,8 @@ def _show_short_table(results: Results) -> None:
         rows.append([split, *levels, *penalties, f"{swap.robust_score:.1f}"])
     say(_subject(results))
     print_table("", ["Split", "Newer", "Older", "Penalty", "Exact", "Robust"], rows, widest=_WIDTH)
-    for term, meaning in _LEGEND.items():
+    legend = _LEGEND | {"Robust": PROTOCOL_1_SCORE} if results.protocol == 1 else _LEGEND
+    for term, meaning in legend.items():
         say(meaning, f"  {term:14}")
     print()
 

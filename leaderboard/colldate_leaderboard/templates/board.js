@@ -82,10 +82,10 @@ addEventListener("popstate", show);
 filters.hidden = false;
 show();
 
-const trial = document.querySelector(".trial");
-if (trial) {
-  const toggle = trial.querySelector("input");
-  const showState = () => (trial.dataset.shown = toggle.checked ? "swapped" : "unswapped");
+const demo = document.querySelector(".demo");
+if (demo) {
+  const toggle = demo.querySelector("input");
+  const showState = () => (demo.dataset.shown = toggle.checked ? "swapped" : "unswapped");
   toggle.addEventListener("change", showState);
   toggle.parentElement.hidden = false;
   showState();

@@ -11,9 +11,13 @@ from msgspec.structs import replace
 from PIL import Image
 
 import colldate_bench
-from colldate_bench.report import figures
+from colldate_bench.report.figures import canvas, penalties
 from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION
 from colldate_bench.report.figures.studies import grid_chart
+
+
+def chart_of(groups):
+    return penalties.penalty_chart(groups, "A title")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,7 @@ def test_marks_stand_at_their_estimates_and_bars_span_their_intervals(swap):
     exact = replace(swap.exact_match, estimate=5.0, ci=(1.0, 9.0))
     swap = replace(swap, exact_match=exact, selection=replace(swap.selection, estimate=30.0, ci=(20.0, 45.0)))
     figure = Figure()
-    figures.penalty_by_model({"model": {"split": swap}}).draw(figure)
+    chart_of({"model": {"split": swap}}).draw(figure)
     lines = figure.axes[0].lines
     marks = {line.get_label(): list(line.get_xdata()) for line in lines}
     assert marks["Selection"] == [30]
@@ -44,24 +48,24 @@ def test_marks_stand_at_their_estimates_and_bars_span_their_intervals(swap):
 
 def test_a_part_of_few_pages_has_no_interval(swap):
     by_cue = {"date": replace(swap.selection, pages=9), "none": replace(swap.selection, pages=10)}
-    described = figures.penalty_by_cue({"model": {"split": replace(swap, by_cue=by_cue)}}).describe()
+    described = penalties.penalty_by_cue({"split": replace(swap, by_cue=by_cue)}).describe()
     assert "A later date (9), selection: +100.0. " in described
     assert "No cue (10), selection: +100.0, from +100.0 to +100.0." in described
 
 
 def test_a_year_of_few_pages_is_left_out(swap):
     by_year = {year: replace(swap.selection, pages=pages) for year, pages in (("2022", 9), ("2024", 12), ("2023", 10))}
-    (group,) = figures.penalty_by_year({"model": {"split": replace(swap, by_year=by_year)}}).groups
+    (group,) = penalties.penalty_by_year({"split": replace(swap, by_year=by_year)}).groups
     assert [row.label for row in group.rows] == ["2023 (10)", "2024 (12)"]
 
 
 def test_a_chart_too_tall_for_a_page_comes_in_parts_on_one_scale(swap):
-    splits = {
-        f"split {number}": replace(swap, selection=replace(swap.selection, ci=(-number, 0))) for number in range(5)
+    models = {
+        f"model {number}": replace(swap, selection=replace(swap.selection, ci=(-number, 0))) for number in range(5)
     }
-    first, second = figures.penalty_by_model({f"model {number}": splits for number in range(8)}).in_parts()
+    first, second = chart_of({f"split {number}": models for number in range(8)}).in_parts()
     assert (first.name, second.name) == ("figure-penalty", "figure-penalty-part-2")
-    assert len(first.groups) + len(second.groups) == 5
+    assert len(first.groups) + len(second.groups) == 8
     upper, lower = Figure(), Figure()
     first.draw(upper)
     second.draw(lower)
@@ -70,7 +74,7 @@ def test_a_chart_too_tall_for_a_page_comes_in_parts_on_one_scale(swap):
 
 
 def test_a_dataset_without_cues_has_no_chart_of_them(swap):
-    assert figures.penalty_by_cue({"model": {"split": replace(swap, by_cue={})}}) is None
+    assert penalties.penalty_by_cue({"split": replace(swap, by_cue={})}) is None
 
 
 def test_the_grid_has_the_older_revision_down_and_the_newer_across(hostile_run):
@@ -79,10 +83,10 @@ def test_the_grid_has_the_older_revision_down_and_the_newer_across(hostile_run):
 
 
 def test_labels_neither_overprint_nor_leave_the_figure(swap):
-    models = {f"an-organisation/A-Long-Model-Name-{size}B-Instruct, thinking": {"split": swap} for size in range(12)}
+    models = {f"an-organisation/A-Long-Model-Name-{size}B-Instruct, thinking": swap for size in range(12)}
     figure = Figure()
     with matplotlib.rc_context({"font.size": 7}):
-        figures.penalty_by_model(models).draw(figure)
+        chart_of({"split": models}).draw(figure)
     renderer = FigureCanvasAgg(figure).get_renderer()
     boxes = [text.get_window_extent(renderer) for text in figure.texts]
     assert len(boxes) > 36
@@ -99,22 +103,22 @@ def test_the_two_scorings_differ_in_shape_and_in_grey():
 
 
 def test_files_are_a_column_wide_and_the_same_every_time(swap):
-    chart = figures.penalty_by_model({"model": {"split": swap}})
-    files = figures.figure_files(chart)
+    chart = chart_of({"model": {"split": swap}})
+    files = canvas.figure_files(chart)
     assert Image.open(io.BytesIO(files["figure-penalty.png"])).width == 1020
     assert b"/Type3" not in files["figure-penalty.pdf"]
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
-        assert figures.figure_files(chart) == files
+        assert canvas.figure_files(chart) == files
 
 
 @pytest.mark.parametrize("name", ["<script>a&b", "$x^$ 50%", "通义千问", "#1758b8", "\x1b[2J"])
 def test_a_name_stays_text(page, swap, name):
-    page.set_content(figures.inline_svg(figures.penalty_by_model({name: {"split": swap}, "other": {"split": swap}})))
+    page.set_content(canvas.inline_svg(chart_of({"split": {name: swap}})))
     assert name.lstrip("\x1b") + "†" in page.locator("text").all_text_contents()
 
 
 def test_letters_that_the_font_lacks_are_reported(swap, caplog):
-    figures.figure_files(figures.penalty_by_model({"model": {"通义千问": swap}}))
+    canvas.figure_files(chart_of({"model": {"通义千问": swap}}))
     assert "letters that their font lacks" in caplog.text
 
 

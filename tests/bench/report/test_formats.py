@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import colldate_bench
-from colldate_bench.report.formats import as_csv, as_markdown
 from colldate_bench.report.latex import as_latex
 from colldate_bench.report.table import Table
+from colldate_bench.report.table_files import as_csv, as_markdown
 from colldate_bench.studies.builtin import STUDIES
 from scripted_models import follows_collection_date
 

@@ -15,8 +15,8 @@ from colldate_bench.cli.paper_commands import write_paper_of
 from colldate_bench.cli.sweep.members import PAPER, SWEEP, Member, members_of
 from colldate_bench.cli.sweep.process import Exit, run_apart
 from colldate_bench.cli.sweep.sweep_file import Listed, read_sweep
-from colldate_bench.report.paper.folder import INDEX
-from colldate_bench.report.paper.sources import Source
+from colldate_bench.report.paper.assembly import INDEX
+from colldate_bench.report.paper.scored_runs import ScoredRun
 from colldate_bench.report.table import Table, interval
 from colldate_bench.report.terminal import show
 from colldate_bench.runs.folder import read_run
@@ -72,7 +72,7 @@ def _outcome(member: Member, ended: Exit) -> _Outcome:
     return _Outcome(member.name, "failed", "It has no finished page. The same command asks again.")
 
 
-def _show_findings(sources: Sequence[Source]) -> None:
+def _show_findings(sources: Sequence[ScoredRun]) -> None:
     rows = []
     for source in sources:
         for split, swap in source.results.swap_penalty.items():

@@ -58,20 +58,20 @@ LIKELIHOOD = Series("Likelihood", "D", INK)
 OTHER_METRIC = Series("The study's own metric", "^", SOFT)
 
 
-class Row(NamedTuple):
+class ForestRow(NamedTuple):
     label: str
     points: tuple[tuple[Series, Point], ...]
 
-    def negated(self) -> "Row":
-        return Row(self.label, tuple((series, point.negated()) for series, point in self.points))
+    def negated(self) -> "ForestRow":
+        return ForestRow(self.label, tuple((series, point.negated()) for series, point in self.points))
 
 
 class Group(NamedTuple):
     heading: str
-    rows: tuple[Row, ...]
+    rows: tuple[ForestRow, ...]
 
 
-class _Layout(NamedTuple):
+class _Placement(NamedTuple):
     """Where things go, in inches down from the top of the axes. `bands` are each group's rows."""
 
     headings: list[tuple[float, str]]
@@ -80,8 +80,8 @@ class _Layout(NamedTuple):
     bands: list[tuple[float, float]]
 
 
-def _lay_out(groups: tuple[Group, ...]) -> _Layout:
-    layout = _Layout([], [], [], [])
+def _lay_out(groups: tuple[Group, ...]) -> _Placement:
+    layout = _Placement([], [], [], [])
     depth = 0.0
     for group in groups:
         if group.heading:
@@ -107,7 +107,7 @@ def _height_of(group: Group) -> float:
     return bottom
 
 
-def _label_width(layout: _Layout) -> float:
+def _label_width(layout: _Placement) -> float:
     lines = "\n".join(label for _, label in layout.labels).split("\n")
     letters = max(len(line) if line.isascii() else 2 * len(line) for line in lines)
     return min(letters, _LABEL_LETTERS) * _LETTER + 0.16
@@ -189,7 +189,7 @@ class Forest(NamedTuple):
         margin = (high - low) * 0.05
         return low - margin, high + margin
 
-    def _draw_scale(self, axes: "Axes", layout: _Layout) -> None:
+    def _draw_scale(self, axes: "Axes", layout: _Placement) -> None:
         low, high = self._limits()
         axes.set_xlim(low, high)
         axes.set_ylim(layout.bands[-1][1], 0)
@@ -208,7 +208,7 @@ class Forest(NamedTuple):
             colour = SOFT if abs(tick) < 1e-9 else LINE
             axes.plot([tick] * len(depths), depths, color=colour, linewidth=0.6, zorder=1)
 
-    def _draw_texts(self, figure: "Figure", layout: _Layout, top: float) -> None:
+    def _draw_texts(self, figure: "Figure", layout: _Placement, top: float) -> None:
         def write(across: float, depth: float, text: str, **style: object) -> None:
             place = (across / WIDTH, (top - depth) / figure.get_figheight())
             figure.text(*place, text, style)

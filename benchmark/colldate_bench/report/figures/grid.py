@@ -32,7 +32,7 @@ class Square(NamedTuple):
     controls: tuple[tuple[str, float], ...]
 
 
-class Panel(NamedTuple):
+class GridPanel(NamedTuple):
     heading: str
     squares: tuple[Square, ...]
 
@@ -44,7 +44,7 @@ class Panel(NamedTuple):
         return len(self.heading_lines) * LINE_HEIGHT + _ABOVE + _SQUARE_HEIGHT + _BELOW
 
 
-def grid_panel(heading: str, levels: list[Level]) -> Panel:
+def grid_panel(heading: str, levels: list[Level]) -> GridPanel:
     """The panel of one model and split, from the levels of its grid study."""
     metrics = {level.condition: level.metrics for level in levels}
     squares = []
@@ -54,7 +54,7 @@ def grid_panel(heading: str, levels: list[Level]) -> Panel:
             rows.append(tuple(metrics[f"({older},{newer})"][metric] for newer in GRID_OFFSETS))
         controls = tuple((words, metrics[name][metric]) for name, words in _CONTROLS.items())
         squares.append(Square(label, tuple(rows), controls))
-    return Panel(heading, tuple(squares))
+    return GridPanel(heading, tuple(squares))
 
 
 def _draw_square(axes: "Axes", square: Square) -> None:
@@ -82,7 +82,7 @@ def _draw_square(axes: "Axes", square: Square) -> None:
 
 class Grid(NamedTuple):
     name: str
-    panels: tuple[Panel, ...]
+    panels: tuple[GridPanel, ...]
     title: str = "Right answers by each revision's collection date"
     caption: str = (
         "Collection dates are in days after the question date, and darker is better. "
@@ -101,7 +101,7 @@ class Grid(NamedTuple):
         return " ".join(sentences)
 
     def in_parts(self) -> list["Grid"]:
-        parts = parts_of(self.panels, Panel.height, TALLEST)
+        parts = parts_of(self.panels, GridPanel.height, TALLEST)
         return [self._replace(name=self.name + ending, panels=panels) for ending, panels in parts.items()]
 
     def draw(self, figure: "Figure") -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
-from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, Group, Point, Row
+from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, ForestRow, Group, Point
 from colldate_bench.report.table import FEWEST_IN_A_GROUP, shown_ci
-from colldate_bench.report.wording import CUES, UNINFORMATIVE, count_of
+from colldate_bench.report.wording import CUES, UNINFORMATIVE
 from colldate_bench.scoring.statistics import Effect
 from colldate_bench.scoring.swap_result import SwapResult
 
-# By a model's label, then by split.
-Penalties = Mapping[str, Mapping[str, SwapResult]]
+# By the heading of a chart's group.
+Swaps = Mapping[str, SwapResult]
 
 PENALTY_AXIS = "Swap penalty in points (positive is worse)"
 BARS = f"Bars are 95% intervals; a row of under {FEWEST_IN_A_GROUP} pages has none."
@@ -19,43 +19,35 @@ def point_of(effect: Effect) -> Point:
     return Point(effect.estimate, shown_ci(effect, FEWEST_IN_A_GROUP))
 
 
-def penalty_row(label: str, swap: SwapResult) -> Row:
-    if not swap.exact_match.informative:
-        label += "†"
-    return Row(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap.exact_match))))
-
-
-def penalty_by_model(penalties: Penalties) -> Forest | None:
-    """A group for each split and a row for each model; for one model, a row for each split."""
-    groups: dict[str, list[Row]] = {}
+def penalty_chart(groups: Mapping[str, Swaps], title: str) -> Forest | None:
+    """Each swap is a row under its label, by both scorings. None where there are no swaps."""
+    drawn = []
     footnote = ""
-    for model, by_split in penalties.items():
-        for split, swap in by_split.items():
-            pages = f"{split}, {count_of(swap.pages, 'page')}"
-            heading, label = (pages, model) if len(penalties) > 1 else ("", pages)
-            groups.setdefault(heading, []).append(penalty_row(label, swap))
+    for heading, swaps in groups.items():
+        rows = []
+        for label, swap in swaps.items():
             if not swap.exact_match.informative:
+                label += "†"
                 footnote = UNINFORMATIVE
-    if not groups:
+            rows.append(
+                ForestRow(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap.exact_match))))
+            )
+        drawn.append(Group(heading, tuple(rows)))
+    if not any(groups.values()):
         return None
     caption = f"What giving the older revision the question date does to right answers. {BARS}"
-    title = "The swap by model and split" if len(penalties) > 1 else "The swap by split"
-    drawn = tuple(Group(heading, tuple(rows)) for heading, rows in groups.items())
-    return Forest("figure-penalty", title, caption, PENALTY_AXIS, drawn, footnote=footnote)
+    return Forest("figure-penalty", title, caption, PENALTY_AXIS, tuple(drawn), footnote=footnote)
 
 
-def _breakdown(penalties: Penalties, parts_of: Callable[[SwapResult], Mapping[str, Effect]]) -> tuple[Group, ...]:
-    """A group for each model and split whose pages fall into several parts."""
+def _breakdown(swaps: Swaps, parts_of: Callable[[SwapResult], Mapping[str, Effect]]) -> tuple[Group, ...]:
+    """A group for each swap whose pages fall into several parts."""
     groups = []
-    for model, by_split in penalties.items():
-        for split, swap in by_split.items():
-            rows = []
-            for part, effect in parts_of(swap).items():
-                label = f"{part} ({effect.pages:,})"
-                rows.append(Row(label, ((SELECTION, point_of(effect)),)))
-            if len(rows) > 1:
-                heading = f"{model}: {split}" if len(penalties) > 1 else split
-                groups.append(Group(heading, tuple(rows)))
+    for heading, swap in swaps.items():
+        rows = []
+        for part, effect in parts_of(swap).items():
+            rows.append(ForestRow(f"{part} ({effect.pages:,})", ((SELECTION, point_of(effect)),)))
+        if len(rows) > 1:
+            groups.append(Group(heading, tuple(rows)))
     return tuple(groups)
 
 
@@ -63,9 +55,9 @@ def _by_cue(swap: SwapResult) -> dict[str, Effect]:
     return {words: swap.by_cue[cue] for cue, words in CUES.items() if cue in swap.by_cue}
 
 
-def penalty_by_cue(penalties: Penalties) -> Forest | None:
+def penalty_by_cue(swaps: Swaps) -> Forest | None:
     """None where no split has pages of two cues."""
-    groups = _breakdown(penalties, _by_cue)
+    groups = _breakdown(swaps, _by_cue)
     if not groups:
         return None
     caption = (
@@ -81,9 +73,9 @@ def _by_year(swap: SwapResult) -> dict[str, Effect]:
     return {year: effect for year, effect in years if effect.pages >= FEWEST_IN_A_GROUP}
 
 
-def penalty_by_year(penalties: Penalties) -> Forest | None:
+def penalty_by_year(swaps: Swaps) -> Forest | None:
     """None where no split has enough pages of two years."""
-    groups = _breakdown(penalties, _by_year)
+    groups = _breakdown(swaps, _by_year)
     if not groups:
         return None
     caption = (

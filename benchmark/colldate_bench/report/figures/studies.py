@@ -8,8 +8,8 @@ from colldate_bench.report.figures.forest import (
     OTHER_METRIC,
     SELECTION,
     Forest,
+    ForestRow,
     Group,
-    Row,
 )
 from colldate_bench.report.figures.grid import Grid, grid_panel
 from colldate_bench.report.figures.penalties import BARS, PENALTY_AXIS, point_of
@@ -38,18 +38,18 @@ for _days in DISTANCES:
     _BY_DISTANCE["distant", f"{_days} days, later question"] = f"{_days} and {_days + 7} days"
 
 
-def loss_row(contrast: ContrastResult, label: str | None = None) -> Row:
+def loss_row(contrast: ContrastResult, label: str | None = None) -> ForestRow:
     loss = loss_of(contrast)
     points = []
     if loss.selection:
         points.append((SELECTION, point_of(loss.selection)))
     points.append((_SERIES.get(contrast.metric, OTHER_METRIC), point_of(loss.effect)))
-    return Row(label or loss.label, tuple(points))
+    return ForestRow(label or loss.label, tuple(points))
 
 
-def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, Row]]) -> tuple[tuple[Group, ...], str]:
+def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, ForestRow]]) -> tuple[tuple[Group, ...], str]:
     """The rows in a group for each split, and the footnote that their headings need."""
-    groups: dict[str, list[Row]] = {}
+    groups: dict[str, list[ForestRow]] = {}
     footnote = ""
     for contrast, row in rows:
         heading = contrast.split

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from colldate_bench.report.figures import Chart, penalty_by_cue, penalty_by_year
-from colldate_bench.report.figures.forest import EXACT_MATCH, Forest, Group, Point, Row
+from colldate_bench.report.figures.canvas import Chart
+from colldate_bench.report.figures.forest import EXACT_MATCH, Forest, ForestRow, Group, Point
 from colldate_bench.report.figures.grid import Grid, grid_panel
-from colldate_bench.report.figures.penalties import BARS, penalty_row
+from colldate_bench.report.figures.penalties import BARS, penalty_by_cue, penalty_by_year, penalty_chart
 from colldate_bench.report.figures.studies import grid_levels, loss_row
-from colldate_bench.report.paper.catalogue import VARIANTS
+from colldate_bench.report.paper.numbered_tables import VARIANTS
 from colldate_bench.report.paper.published import CREDIT, published
+from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun, by_split
 from colldate_bench.report.paper.series import series_of
-from colldate_bench.report.paper.sources import Cohort, Source, by_split
 from colldate_bench.report.paper.views import REAL_PAGES
-from colldate_bench.report.wording import UNINFORMATIVE, first_upper
+from colldate_bench.report.wording import first_upper
 from colldate_bench.scoring.swap_result import SwapResult
 
 _AXIS = "Change under the swap, in points (a loss is negative)"
@@ -24,30 +24,23 @@ def _published_groups() -> Iterator[Group]:
         if table.number == _MAIN_TABLE and table.swap:
             rows = []
             for model, change in table.column(table.swap).items():
-                rows.append(Row(model, ((EXACT_MATCH, Point(change.value, change.ci)),)))
+                rows.append(ForestRow(model, ((EXACT_MATCH, Point(change.value, change.ci)),)))
             yield Group(f"From {CREDIT}: {table.pages}, another prompt", tuple(rows))
 
 
-def _by_model(sources: Sequence[Source], with_published: bool) -> Forest | None:
-    rows: dict[Cohort, list[Row]] = {}
-    footnote = ""
+def _by_model(sources: Sequence[ScoredRun], with_published: bool) -> Forest | None:
+    swaps: dict[Cohort, dict[str, SwapResult]] = {}
     for source in sources:
         for table in source.tables_of("swap"):
-            swap = source.results.swap_penalty[table.split]
-            rows.setdefault(source.cohort(table), []).append(penalty_row(source.label, swap).negated())
-            if not swap.exact_match.informative:
-                footnote = UNINFORMATIVE
-    if not rows:
+            swaps.setdefault(source.cohort(table), {})[source.label] = source.results.swap_penalty[table.split]
+    chart = penalty_chart({str(cohort): found for cohort, found in by_split(swaps)}, "The swap by model and split")
+    if chart is None:
         return None
-    groups = [Group(str(cohort), tuple(found)) for cohort, found in by_split(rows)]
-    if with_published:
-        groups += _published_groups()
-    caption = f"What giving the older revision the question date does to right answers. {BARS}"
-    title = "The swap by model and split"
-    return Forest("figure-penalty", title, caption, _AXIS, tuple(groups), footnote=footnote)
+    chart = chart.negated(_AXIS)
+    return chart._replace(groups=(*chart.groups, *_published_groups())) if with_published else chart
 
 
-def _grid(sources: Sequence[Source]) -> Grid | None:
+def _grid(sources: Sequence[ScoredRun]) -> Grid | None:
     panels = []
     for source in sources:
         levels = grid_levels(source.results)
@@ -58,7 +51,7 @@ def _grid(sources: Sequence[Source]) -> Grid | None:
     return Grid("figure-2", tuple(panels), "Figure 2. Right answers by each revision's collection date")
 
 
-def _prompts(sources: Sequence[Source]) -> Forest | None:
+def _prompts(sources: Sequence[ScoredRun]) -> Forest | None:
     groups = []
     for source in sources:
         for table in source.tables_of("prompts"):
@@ -73,19 +66,18 @@ def _prompts(sources: Sequence[Source]) -> Forest | None:
     return Forest("figure-prompts", "The swap under seven prompts", caption, _AXIS, tuple(groups))
 
 
-def _breakdowns(sources: Sequence[Source]) -> Iterator[Forest]:
+def _breakdowns(sources: Sequence[ScoredRun]) -> Iterator[Forest]:
     """By cue and by year, on the real pages of Table 2."""
-    penalties: dict[str, dict[str, SwapResult]] = {}
+    swaps = {}
     for source in sources:
-        by_cohort = penalties.setdefault(source.label, {})
         for table in source.tables_of("swap"):
             if REAL_PAGES.accepts(source, table):
-                by_cohort[str(source.cohort(table))] = source.results.swap_penalty[table.split]
-    for chart in filter(None, (penalty_by_cue(penalties), penalty_by_year(penalties))):
+                swaps[f"{source.label}: {source.cohort(table)}"] = source.results.swap_penalty[table.split]
+    for chart in filter(None, (penalty_by_cue(swaps), penalty_by_year(swaps))):
         yield chart.negated(_AXIS)
 
 
-def charts_of(sources: Sequence[Source], with_published: bool) -> list[Chart]:
+def charts_of(sources: Sequence[ScoredRun], with_published: bool) -> list[Chart]:
     charts: list[Chart | None] = [_by_model(sources, with_published), _grid(sources), _prompts(sources)]
     charts += _breakdowns(sources)
     charts += series_of(sources)

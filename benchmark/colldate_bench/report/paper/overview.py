@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from colldate_bench.report.formats import as_csv
 from colldate_bench.report.losses import negated
+from colldate_bench.report.paper.measuring import Families
+from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun, by_split
 from colldate_bench.report.paper.sheets import CHANGES, INCOMPLETE, SELECTION, SWAP_SIGN, Sheet
-from colldate_bench.report.paper.sources import Cohort, Source, by_split
-from colldate_bench.report.paper.values import Families
-from colldate_bench.report.settings import fixes_of, in_words
+from colldate_bench.report.run_settings import fixes_of, in_words
 from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell
+from colldate_bench.report.table_files import as_csv
 from colldate_bench.report.wording import TERMS, UNINFORMATIVE, finding_of, is_protocol_1
 
 _FINDING_HEADER = ["Model", "Finding", "Robust score", "Swap, selection", "Swap, exact match"]
 _NO_SCORE = "A run of protocol 1 asked too little for a robust score."
 
 
-def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
+def _finding_rows(sources: Sequence[ScoredRun]) -> dict[Cohort, list[list[str]]]:
     by_cohort: dict[Cohort, list[list[str]]] = {}
     for source in sources:
         for table in source.tables_of("swap"):
@@ -29,7 +29,7 @@ def _finding_rows(sources: Sequence[Source]) -> dict[Cohort, list[list[str]]]:
     return by_cohort
 
 
-def findings_sheet(sources: Sequence[Source]) -> Sheet | None:
+def findings_sheet(sources: Sequence[ScoredRun]) -> Sheet | None:
     panels = []
     records = []
     by_cohort = _finding_rows(sources)
@@ -54,7 +54,7 @@ def _sheet(number: int, title: str, table: Table, note: str) -> Sheet:
     return Sheet(number, f"table-{number}", title, [note], [table], as_csv(table))
 
 
-def samples_sheet(sources: Sequence[Source]) -> Sheet:
+def samples_sheet(sources: Sequence[ScoredRun]) -> Sheet:
     models: dict[tuple[str, Cohort], int] = {}
     for source in sources:
         for table in source.tables:
@@ -84,7 +84,7 @@ def families_sheet(families: Families) -> Sheet:
     return _sheet(9, "The families of Holm's correction", table, note)
 
 
-def models_sheet(sources: Sequence[Source]) -> Sheet:
+def models_sheet(sources: Sequence[ScoredRun]) -> Sheet:
     rows = []
     for source in sources:
         setup = source.run.spec.setup

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from colldate_bench.report.fitting import narrow_parts
 from colldate_bench.report.latex import TEXT_WIDTH
-from colldate_bench.report.paper.records import PaperTable
-from colldate_bench.report.paper.sources import Cohort, Source
-from colldate_bench.report.paper.values import Value
+from colldate_bench.report.paper.measuring import Measured
+from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun
+from colldate_bench.report.paper.table_specs import PaperTable
 from colldate_bench.report.table import Table, interval, p_value
 
 # A row's text cells, and its figures by their column's heading.
@@ -17,12 +17,12 @@ Rows = dict[tuple[str, ...], dict[str, str]]
 
 class _Panel(NamedTuple):
     cohorts: dict[str, Cohort]
-    values: list[Value]
+    values: list[Measured]
 
 
-def _by_pages(values: Sequence[Value]) -> list[_Panel]:
+def _by_pages(values: Sequence[Measured]) -> list[_Panel]:
     """A run's figures join the first panel whose pages are theirs, in each split that both have."""
-    lines: dict[tuple[Source, str | None], list[Value]] = {}
+    lines: dict[tuple[ScoredRun, str | None], list[Measured]] = {}
     for value in values:
         # Measures that name their split stand side by side. Otherwise each split has its panels.
         split = None if value.measure.split else value.cohort.split
@@ -45,7 +45,7 @@ def _fits(cohorts: dict[str, Cohort], panel: _Panel) -> bool:
     return bool(shared) and all(cohorts[split] == panel.cohorts[split] for split in shared)
 
 
-def _text(value: Value) -> str:
+def _text(value: Measured) -> str:
     if value.measure.kind == "pages":
         return f"{value.estimate:.0f}"
     if value.effect is None:
@@ -56,7 +56,7 @@ def _text(value: Value) -> str:
     return interval(value.effect, digits) + ("†" if value.uninformative else "")
 
 
-def _rows(values: Sequence[Value], paper_table: PaperTable) -> Rows:
+def _rows(values: Sequence[Measured], paper_table: PaperTable) -> Rows:
     rows: Rows = {}
     for value in values:
         labels = (value.source.label, value.measure.row) if paper_table.row_header else (value.source.label,)
@@ -113,5 +113,5 @@ def _scorings(panel: _Panel, paper_table: PaperTable) -> list[Table]:
     return [as_table(f"Exact match: {pages}", labels, exact), as_table(f"Selection: {pages}", labels, selection)]
 
 
-def panels_of(paper_table: PaperTable, values: Sequence[Value]) -> list[Table]:
+def panels_of(paper_table: PaperTable, values: Sequence[Measured]) -> list[Table]:
     return [table for panel in _by_pages(values) for table in _scorings(panel, paper_table)]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from colldate_bench.report.figures.series import CurvePoint, TrainingCurve
-from colldate_bench.report.paper.sources import Source
+from colldate_bench.report.figures.training_curve import CurvePoint, TrainingCurve
+from colldate_bench.report.paper.scored_runs import ScoredRun
 
 _CHECKPOINT = re.compile(r"checkpoint-([0-9]+)")
 
@@ -16,7 +16,7 @@ def step_of(path: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def series_of(sources: Sequence[Source]) -> Iterator[TrainingCurve]:
+def series_of(sources: Sequence[ScoredRun]) -> Iterator[TrainingCurve]:
     """Runs make a series when they are checkpoints of one folder, asked in the same way about the same pages."""
     found: dict[tuple[object, ...], dict[int, CurvePoint]] = {}
     for source in sources:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from colldate_bench.report.formats import csv_text
+from colldate_bench.report.paper.measuring import Families, Measured, thinking_against_sampled, values_of
 from colldate_bench.report.paper.panels import Rows, as_table, panels_of, transposed
 from colldate_bench.report.paper.published import CITATION, CREDIT, Published, as_number, published
-from colldate_bench.report.paper.records import PaperTable
-from colldate_bench.report.paper.sources import Source
-from colldate_bench.report.paper.values import Families, Value, thinking_against_sampled, values_of
+from colldate_bench.report.paper.scored_runs import ScoredRun
+from colldate_bench.report.paper.table_specs import PaperTable
 from colldate_bench.report.paper.views import BOTH_MODES
 from colldate_bench.report.table import Table, shown_ci
+from colldate_bench.report.table_files import csv_text
 from colldate_bench.report.wording import UNINFORMATIVE
 
 CHANGES = "Changes are in points, with nominal 95% intervals."
@@ -51,7 +51,7 @@ class Sheet(NamedTuple):
         return self.title if self.number is None else f"Table {self.number}. {self.title}"
 
 
-class _Record(Struct, kw_only=True):
+class _CsvLine(Struct, kw_only=True):
     """A row of a table's CSV: one figure."""
 
     source: str
@@ -73,9 +73,9 @@ class _Record(Struct, kw_only=True):
     complete: bool | None = None
 
 
-def _record(value: Value) -> _Record:
+def _record(value: Measured) -> _CsvLine:
     measure = value.measure
-    record = _Record(
+    record = _CsvLine(
         source="run",
         model=value.source.label,
         row=measure.row,
@@ -97,11 +97,11 @@ def _record(value: Value) -> _Record:
     return record
 
 
-def _published_records(table: Published) -> Iterator[_Record]:
+def _published_records(table: Published) -> Iterator[_CsvLine]:
     for model, cells in table.rows.items():
         for column, cell in zip(table.columns, cells, strict=True):
             number = as_number(cell)
-            record = _Record(source=CREDIT, model=model, column=column, split=table.pages, estimate=number.value)
+            record = _CsvLine(source=CREDIT, model=model, column=column, split=table.pages, estimate=number.value)
             if number.ci:
                 record.ci_low, record.ci_high = number.ci
             yield record
@@ -117,7 +117,7 @@ def _published_panel(table: Published, paper_table: PaperTable) -> Table:
     return as_table(title, ["Model"], rows)
 
 
-def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families) -> list[str]:
+def _notes(paper_table: PaperTable, values: Sequence[Measured], families: Families) -> list[str]:
     kinds = {value.measure.kind for value in values}
     in_points = all(value.measure.metric != "margin" for value in values)
     tests = len(families[paper_table.study, False])
@@ -139,7 +139,7 @@ def _notes(paper_table: PaperTable, values: Sequence[Value], families: Families)
     return [note for note, applies in wanted.items() if applies]
 
 
-def _left_out(paper_table: PaperTable, sources: Sequence[Source], values: Sequence[Value]) -> str:
+def _left_out(paper_table: PaperTable, sources: Sequence[ScoredRun], values: Sequence[Measured]) -> str:
     shown = {value.source for value in values} | {value.paired_with for value in values}
     absent = [source for source in sources if source.tables_of(paper_table.study) and source not in shown]
     if not absent:
@@ -149,7 +149,7 @@ def _left_out(paper_table: PaperTable, sources: Sequence[Source], values: Sequen
 
 
 def sheet_of(
-    paper_table: PaperTable, sources: Sequence[Source], families: Families, with_published: bool
+    paper_table: PaperTable, sources: Sequence[ScoredRun], families: Families, with_published: bool
 ) -> Sheet | None:
     """None where no run has a figure for the table."""
     if paper_table.view is BOTH_MODES:
@@ -174,7 +174,7 @@ def sheet_of(
         paper_table.title,
         notes,
         panels_of(paper_table, values),
-        csv_text([_Record.__struct_fields__, *map(astuple, records)]),
+        csv_text([_CsvLine.__struct_fields__, *map(astuple, records)]),
         published_panels,
         is_partial=any(measure.split not in filled for measure in paper_table.measures),
         left_out=_left_out(paper_table, sources, values),

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
-from colldate_bench.report.figures import Chart
+from colldate_bench.report.figures.canvas import Chart
 from colldate_bench.report.fitting import runs_that_fit
-from colldate_bench.report.formats import as_markdown, markdown_text
 from colldate_bench.report.latex import MOST_LINES, SMALL_TYPE, Typeset, latex_text, stand_ins, tabulars
 from colldate_bench.report.paper.sheets import Sheet
+from colldate_bench.report.table_files import as_markdown, markdown_text
 
 _AROUND_A_TABULAR = 3  # Lines, for its title, its rules and the gap below.
 

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
-from colldate_bench.report.paper.sources import Source, on_pages
+from colldate_bench.report.paper.scored_runs import ScoredRun, on_pages
 from colldate_bench.scoring.scores import ScoreTable
 from colldate_bench.studies.records import COHORTS
 from colldate_builder.dataset.editions import UNOFFICIAL
@@ -14,7 +14,7 @@ from colldate_builder.matching import match
 Parts = dict[str, ScoreTable]
 
 
-def _whole(source: Source, table: ScoreTable) -> Parts:
+def _whole(source: ScoredRun, table: ScoreTable) -> Parts:
     return {"": table}
 
 
@@ -22,33 +22,33 @@ class View(NamedTuple):
     """`takes` says in words which scores `accepts` lets in. `parts` gives those to show, by their row's label."""
 
     takes: str
-    accepts: Callable[[Source, ScoreTable], bool]
-    parts: Callable[[Source, ScoreTable], Parts] = _whole
+    accepts: Callable[[ScoredRun, ScoreTable], bool]
+    parts: Callable[[ScoredRun, ScoreTable], Parts] = _whole
 
 
-def _is_on_real_pages(source: Source, table: ScoreTable) -> bool:
+def _is_on_real_pages(source: ScoredRun, table: ScoreTable) -> bool:
     """The paper gives fictional records and English dates tables of their own."""
     return table.split not in (FICTIONAL, ENGLISH)
 
 
-def _is_on_a_further_cohort(source: Source, table: ScoreTable) -> bool:
+def _is_on_a_further_cohort(source: ScoredRun, table: ScoreTable) -> bool:
     return source.run.spec.dataset.edition == UNOFFICIAL or table.split not in COHORTS
 
 
-def _samples_or_thinks(source: Source, table: ScoreTable) -> bool:
+def _samples_or_thinks(source: ScoredRun, table: ScoreTable) -> bool:
     decoding = source.run.spec.setup.decoding
     return bool(decoding.thinking or decoding.temperature) and _is_on_real_pages(source, table)
 
 
-def _is_fictional_with_effort(source: Source, table: ScoreTable) -> bool:
+def _is_fictional_with_effort(source: ScoredRun, table: ScoreTable) -> bool:
     return bool(source.run.spec.setup.decoding.effort) and table.split == FICTIONAL
 
 
-def _has_several_seeds(source: Source, table: ScoreTable) -> bool:
+def _has_several_seeds(source: ScoredRun, table: ScoreTable) -> bool:
     return len(source.run.spec.setup.seeds) > 1 and _is_on_real_pages(source, table)
 
 
-def _each_seed(source: Source, table: ScoreTable) -> Parts:
+def _each_seed(source: ScoredRun, table: ScoreTable) -> Parts:
     parts = {}
     for at, seed in enumerate(source.run.spec.setup.seeds):
         scores = {condition: values[:, [at]] for condition, values in table.scores.items()}
@@ -62,7 +62,7 @@ def _shows_its_answers(item: Item) -> bool:
     return in_older.earlier_mention and in_newer.later_mention
 
 
-def _pages_that_show_their_answers(source: Source, table: ScoreTable) -> Parts:
+def _pages_that_show_their_answers(source: ScoredRun, table: ScoreTable) -> Parts:
     ids = {item.id for item in table.items if _shows_its_answers(item)}
     return {"": on_pages(table, ids)} if ids else {}
 

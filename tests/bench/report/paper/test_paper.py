@@ -9,8 +9,8 @@ from statsmodels.stats.multitest import multipletests
 
 import colldate_bench
 from colldate_bench.cli import main
-from colldate_bench.report.paper import folder
-from colldate_bench.report.paper.catalogue import TABLES
+from colldate_bench.report.paper import assembly
+from colldate_bench.report.paper.numbered_tables import TABLES
 from histories import DATA
 from scripted_models import follows_collection_date, follows_nearest_date, takes_last_source, takes_latest_revision
 
@@ -52,7 +52,7 @@ def written(runs, tmp_path_factory):
 @pytest.fixture
 def tables_only(monkeypatch):
     """Drawing takes most of the command's time."""
-    monkeypatch.setattr(folder, "charts_of", lambda *_: [])
+    monkeypatch.setattr(assembly, "charts_of", lambda *_: [])
 
 
 def test_table_2_has_the_figures_of_results_json_with_the_papers_sign(runs, written):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from colldate_bench.report.paper.catalogue import TABLES
+from colldate_bench.report.paper.numbered_tables import TABLES
 from colldate_bench.report.paper.published import as_number, penalty_table, published
 
 PAPER = Path(__file__).parents[5] / "shared/paper.txt"

@@ -6,23 +6,22 @@ from typing import NamedTuple
 
 import msgspec
 
-from colldate_bench.report.figures import Chart, figure_files
+from colldate_bench.report.figures.canvas import Chart, figure_files
 from colldate_bench.report.html import environment
 from colldate_bench.report.paper import overview
-from colldate_bench.report.paper.catalogue import TABLES, table_of_contrasts
 from colldate_bench.report.paper.charts import charts_of
+from colldate_bench.report.paper.measuring import holm_families
+from colldate_bench.report.paper.numbered_tables import TABLES, table_of_contrasts
 from colldate_bench.report.paper.published import CITATION
+from colldate_bench.report.paper.scored_runs import ScoredRun, mixed_pages
 from colldate_bench.report.paper.sheets import Sheet, sheet_of
-from colldate_bench.report.paper.sources import Source, mixed_pages
 from colldate_bench.report.paper.typeset import document, sheet_latex, sheet_markdown
-from colldate_bench.report.paper.values import holm_families
 from colldate_bench.studies.builtin import STUDIES
 from colldate_builder.dataset.editions import UNOFFICIAL, latest_edition
 from colldate_builder.support.files import pretty_json, read_stored
 from colldate_builder.support.folders import FolderKind, claimed, replace_files
 
-FORMAT = 1
-ANY_MODEL = "colldate-bench --model MODEL"
+_FORMAT = 1
 INDEX = "index.html"
 _CONTENTS = "paper.json"
 _PAPER = FolderKind("paper", _CONTENTS, ("runs", "files"))
@@ -44,14 +43,14 @@ class Gap(NamedTuple):
 
 
 class Paper(NamedTuple):
-    sources: Sequence[Source]
+    sources: Sequence[ScoredRun]
     sheets: list[Sheet]
     charts: list[Chart]
     gaps: list[Gap]
     warnings: list[str]
 
 
-def _on_the_runs_edition(flags: str, sources: Sequence[Source]) -> str:
+def _on_the_runs_edition(flags: str, sources: Sequence[ScoredRun]) -> str:
     """Runs of one earlier edition are completed on that edition, and not on the default."""
     edition, *others = {source.run.spec.dataset.edition for source in sources}
     if others or edition in (latest_edition(), UNOFFICIAL) or "--dataset" in flags:
@@ -59,7 +58,7 @@ def _on_the_runs_edition(flags: str, sources: Sequence[Source]) -> str:
     return f"{flags} --dataset {edition}"
 
 
-def _gaps(sheets: Sequence[Sheet], sources: Sequence[Source]) -> Iterator[Gap]:
+def _gaps(sheets: Sequence[Sheet], sources: Sequence[ScoredRun]) -> Iterator[Gap]:
     written = {sheet.number: sheet for sheet in sheets}
     numbers: dict[tuple[str, ...], list[str]] = {}
     for table in TABLES:
@@ -75,7 +74,7 @@ def _gaps(sheets: Sequence[Sheet], sources: Sequence[Source]) -> Iterator[Gap]:
         yield Gap(what, tuple(_on_the_runs_edition(each, sources) for each in flags))
 
 
-def _unused_parts(source: Source) -> Iterator[str]:
+def _unused_parts(source: ScoredRun) -> Iterator[str]:
     scored = {(table.study.name, table.split) for table in source.tables}
     for task in source.run.spec.tasks:
         if task.study not in STUDIES:
@@ -84,7 +83,7 @@ def _unused_parts(source: Source) -> Iterator[str]:
             yield f"{source.place}: {task.study} has no finished page of {task.split}, so no table shows that."
 
 
-def _warnings(sources: Sequence[Source], sheets: Sequence[Sheet]) -> Iterator[str]:
+def _warnings(sources: Sequence[ScoredRun], sheets: Sequence[Sheet]) -> Iterator[str]:
     for source in sources:
         if not source.results.complete:
             yield f"{source.place} is incomplete, so only its finished pages are counted."
@@ -95,7 +94,7 @@ def _warnings(sources: Sequence[Source], sheets: Sequence[Sheet]) -> Iterator[st
     yield from mixed_pages(sources)
 
 
-def assemble(sources: Sequence[Source], with_published: bool = False) -> Paper:
+def assemble(sources: Sequence[ScoredRun], with_published: bool = False) -> Paper:
     families = holm_families(sources)
     found = [
         overview.findings_sheet(sources),
@@ -126,12 +125,12 @@ def _files(paper: Paper, command: str) -> dict[str, str | bytes]:
     return files
 
 
-def write_paper(paper: Paper, out: Path, command: str = ANY_MODEL) -> None:
+def write_paper(paper: Paper, out: Path, command: str) -> None:
     """`command` is how the commands that would fill the gaps begin."""
     with claimed(out, _PAPER):
         earlier = []
         if (out / _CONTENTS).exists():
-            earlier = [_CONTENTS, *read_stored(out / _CONTENTS, _Contents, FORMAT).files]
+            earlier = [_CONTENTS, *read_stored(out / _CONTENTS, _Contents, _FORMAT).files]
         files = _files(paper, command)
-        contents = _Contents(FORMAT, [source.place for source in paper.sources], list(files))
+        contents = _Contents(_FORMAT, [source.place for source in paper.sources], list(files))
         replace_files(out, {_CONTENTS: pretty_json(contents), **files}, presumed_ours=earlier)

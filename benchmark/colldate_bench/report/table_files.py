@@ -103,7 +103,7 @@ def export_tables(tables: Iterable[Table], formats: Iterable[str], folder: Path)
     suffixes = {FORMATS[name][0] for name in formats} | {name.rpartition(".")[2] for name in earlier}
     writers = [(suffix, convert) for suffix, convert in FORMATS.values() if suffix in suffixes]
     stems: list[str] = []
-    files = {}
+    files: dict[str, str] = {}
     for table in tables:
         stem = file_name(table.name)
         while stem in stems:  # The names differ only in case or punctuation.

@@ -3,7 +3,7 @@
 from itertools import product
 
 from colldate_bench.report.paper import views
-from colldate_bench.report.paper.records import Measure, PaperTable, change, level, pages
+from colldate_bench.report.paper.table_specs import Measure, PaperTable, change, level, pages
 from colldate_bench.report.wording import condition_words, first_upper
 from colldate_bench.studies.builtin import (
     CLOSED_BOOK,

@@ -51,7 +51,7 @@ def by_split(found: Mapping[Cohort, Rows]) -> list[tuple[Cohort, Rows]]:
 
 
 @dataclass(eq=False)
-class Source:
+class ScoredRun:
     """One run or entry. `place` is its path, as the user gave it."""
 
     place: str
@@ -102,7 +102,7 @@ def _short_label(run: Run, results: Results) -> str:
     return ", ".join([name, *unusual])
 
 
-def _could_be_confused(first: Source, second: Source) -> bool:
+def _could_be_confused(first: ScoredRun, second: ScoredRun) -> bool:
     """Two folders of one model may share a label, while they never meet in a panel."""
     if first.label != second.label:
         return False
@@ -113,9 +113,9 @@ def _could_be_confused(first: Source, second: Source) -> bool:
     return any((table.study.name, second.cohort(table)) in asked for table in second.tables)
 
 
-def _tell_apart(sources: Sequence[Source]) -> None:
+def _tell_apart(sources: Sequence[ScoredRun]) -> None:
     """Numbers the labels that could be confused, by their place on the command line."""
-    confused: set[Source] = set()
+    confused: set[ScoredRun] = set()
     for pair in combinations(sources, 2):
         if _could_be_confused(*pair):
             confused.update(pair)
@@ -124,7 +124,7 @@ def _tell_apart(sources: Sequence[Source]) -> None:
             source.label += f" (run {number})"
 
 
-def gather(runs: dict[str, Run], labels: Sequence[str] = (), common_pages: bool = False) -> list[Source]:
+def gather(runs: dict[str, Run], labels: Sequence[str] = (), common_pages: bool = False) -> list[ScoredRun]:
     """Scores the runs, which are keyed by their paths. `labels` name them in order."""
     if labels and len(labels) != len(runs):
         raise InputError(f"Give --label once for each run: {count_of(len(runs), 'time')}, not {len(labels)}.")
@@ -142,12 +142,12 @@ def gather(runs: dict[str, Run], labels: Sequence[str] = (), common_pages: bool 
         label = given or _short_label(run, results)
         if not results.complete:
             label += " (incomplete)"
-        sources.append(Source(place, label, run, tables, results))
+        sources.append(ScoredRun(place, label, run, tables, results))
     _tell_apart(sources)
     return sources
 
 
-def mixed_pages(sources: Sequence[Source]) -> list[str]:
+def mixed_pages(sources: Sequence[ScoredRun]) -> list[str]:
     """A sentence for each study and split that the runs asked on different editions or pages."""
     found: dict[tuple[str, str], dict[Cohort, None]] = {}
     for source in sources:

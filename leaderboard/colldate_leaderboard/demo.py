@@ -13,7 +13,7 @@ from colldate_leaderboard.standings import Board
 _MOST_MODELS = 8
 
 
-class Trial(NamedTuple):
+class Demo(NamedTuple):
     """`sources` are in the prompt's order, each as it is under newer matches and under older matches."""
 
     split: str
@@ -29,7 +29,7 @@ def _interest(pairs: tuple[ReplyPair, ...]) -> tuple[int, int]:
     return selections.count(("later", "earlier")), sum(before != after for before, after in selections)
 
 
-def trial_of(board: Board) -> Trial | None:
+def demo_of(board: Board) -> Demo | None:
     """Of the split's shortest pages, the one that shows the most. The split is the first with real pages."""
     sections = [section for section in board.sections if section.plain]
     if not sections:
@@ -41,7 +41,7 @@ def trial_of(board: Board) -> Trial | None:
     conditions = STUDIES["swap"].conditions
     as_fetched = sources_of(item, conditions[NEWER], pairs[0].newer_first)
     swapped = sources_of(item, conditions[OLDER], pairs[0].newer_first)
-    return Trial(
+    return Demo(
         section.split,
         item,
         sources=list(zip(as_fetched, swapped, strict=True)),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from colldate_bench.report.paper.records import Measure, PaperTable
-from colldate_bench.report.paper.sources import Cohort, Source
+from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun
+from colldate_bench.report.paper.table_specs import Measure, PaperTable
 from colldate_bench.report.run_tables import is_uninformative
 from colldate_bench.scoring.results import BY_SELECTION
 from colldate_bench.scoring.scores import ScoreTable, page_effect
@@ -22,7 +22,7 @@ class Adjusted(NamedTuple):
 class Test(NamedTuple):
     """One member of a Holm family."""
 
-    source: Source
+    source: ScoredRun
     split: str
     contrast: str
 
@@ -31,20 +31,20 @@ class Test(NamedTuple):
 Families = dict[tuple[str, bool], dict[Test, Adjusted]]
 
 
-class Value(NamedTuple):
+class Measured(NamedTuple):
     """One figure of a table. `effect` is None for a level or a count."""
 
-    source: Source
+    source: ScoredRun
     cohort: Cohort
     measure: Measure
     estimate: float
     effect: Effect | None = None
     adjusted: Adjusted | None = None
     uninformative: bool = False
-    paired_with: Source | None = None
+    paired_with: ScoredRun | None = None
 
 
-def holm_families(sources: Sequence[Source]) -> Families:
+def holm_families(sources: Sequence[ScoredRun]) -> Families:
     """A family is every contrast of one study under one scoring, in all the runs and splits given."""
     members: dict[tuple[str, bool], dict[Test, Effect]] = {}
     for source in sources:
@@ -69,37 +69,37 @@ def _with_selection(measures: Sequence[Measure]) -> list[Measure]:
     return [*measures, *(each._replace(metric=BY_SELECTION[each.metric]) for each in twinned)]
 
 
-def _uninformative(source: Source, table: ScoreTable, measure: Measure) -> bool:
+def _uninformative(source: ScoredRun, table: ScoreTable, measure: Measure) -> bool:
     if measure.metric != "em" or table.study.name == "choice":  # A choice has no wording to miss.
         return False
     return is_uninformative(source.results, table.split)
 
 
-def _measured(source: Source, table: ScoreTable, measure: Measure) -> Value | None:
+def _measured(source: ScoredRun, table: ScoreTable, measure: Measure) -> Measured | None:
     """None where the run has no page for the measure."""
     cohort = source.cohort(table)
     if measure.kind == "level":
         conditions = table.study.groups.get(measure.name, (measure.name,))
         levels = [table.by_page(condition, measure.metric) for condition in conditions]
-        return Value(source, cohort, measure, tidy(100 * np.mean(levels)))
+        return Measured(source, cohort, measure, tidy(100 * np.mean(levels)))
     items, differences = table.differences(table.study.contrasts[measure.name], measure.metric)
     if measure.kind == "pages":
-        return Value(source, cohort, measure, len(items))
+        return Measured(source, cohort, measure, len(items))
     if not items:
         return None
     effect = page_effect(items, differences, measure.metric)
     uninformative = _uninformative(source, table, measure)
-    return Value(source, cohort, measure, effect.estimate, effect, uninformative=uninformative)
+    return Measured(source, cohort, measure, effect.estimate, effect, uninformative=uninformative)
 
 
-def _adjusted(value: Value, study: str, families: Families) -> Value:
+def _adjusted(value: Measured, study: str, families: Families) -> Measured:
     if value.effect is None or value.measure.metric not in ("em", "selected", "margin"):
         return value
     family = families[study, value.measure.by_selection]
     return value._replace(adjusted=family[Test(value.source, value.cohort.split, value.measure.name)])
 
 
-def values_of(paper_table: PaperTable, sources: Sequence[Source], families: Families) -> Iterator[Value]:
+def values_of(paper_table: PaperTable, sources: Sequence[ScoredRun], families: Families) -> Iterator[Measured]:
     measures = _with_selection(paper_table.measures)
     for source in sources:
         for table in source.tables_of(paper_table.study):
@@ -115,7 +115,7 @@ def values_of(paper_table: PaperTable, sources: Sequence[Source], families: Fami
                 yield _adjusted(value, paper_table.study, families) if part is table else value
 
 
-def _matched_runs(sources: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
+def _matched_runs(sources: Sequence[ScoredRun]) -> Iterator[tuple[ScoredRun, ScoredRun]]:
     """Each sampled run, with each thinking run of the same model."""
     for sampled, thinking in product(sources, repeat=2):
         first, second = sampled.run.spec.setup, thinking.run.spec.setup
@@ -124,7 +124,7 @@ def _matched_runs(sources: Sequence[Source]) -> Iterator[tuple[Source, Source]]:
             yield sampled, thinking
 
 
-def thinking_against_sampled(paper_table: PaperTable, sources: Sequence[Source]) -> Iterator[Value]:
+def thinking_against_sampled(paper_table: PaperTable, sources: Sequence[ScoredRun]) -> Iterator[Measured]:
     """Each contrast when a model samples and when it thinks, and their paired difference."""
     for sampled, thinking in _matched_runs(sources):
         pairs = product(sampled.tables_of(paper_table.study), thinking.tables_of(paper_table.study))
@@ -142,4 +142,6 @@ def thinking_against_sampled(paper_table: PaperTable, sources: Sequence[Source])
             }
             for row, differences in rows.items():
                 effect = page_effect(items, differences)
-                yield Value(thinking, cohort, measure._replace(row=row), effect.estimate, effect, paired_with=sampled)
+                yield Measured(
+                    thinking, cohort, measure._replace(row=row), effect.estimate, effect, paired_with=sampled
+                )
