@@ -35,7 +35,8 @@ def _window(arguments: Namespace, last_day: date) -> Window:
 
 
 def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]) -> None:
-    previous = check_replaceable(arguments.out, SPLITS)
+    sizes = (arguments.main_pages, arguments.disjoint_pages, arguments.disjoint_pages, arguments.fictional)
+    previous = check_replaceable(arguments.out, [name for name, size in zip(SPLITS, sizes, strict=True) if size])
     own_exclusions = read_exclusions(arguments.exclusions)
     exclusions = own_exclusions
     if not arguments.no_shipped_exclusions:

@@ -32,7 +32,7 @@ _WHOLE_YEAR = r"(?P<year>\d{4})"
 _SHORT_YEAR = r"(?P<year>\d\d)"
 _MARK = r"(?:[-/]|\.\s?)"
 _WORD_MARK = rf"(?:[-/]|{_GAP})"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AP]M)?|\d\d?\s?[AP]M"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AP]\.?M\.?)?|\d\d?\s?[AP]\.?M\.?"
 _ZONE = r"(?:\s?(?P<zone>Z|[A-Z]{2,4}))?(?:\s?(?P<offset>[+-]\d\d?(?::?\d\d)?))?"
 _CLOCK = rf"(?:(?:T|,?{_GAP}(?:at{_GAP})?)(?P<clock>{_TIME}){_ZONE}(?:\[[\w/]+\])?)?"
 
@@ -48,8 +48,8 @@ CLEAR_FORMS = (
         r"(?:D:)?(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
         r"(?:T?(?P<clock>\d{4}(?:\d\d)?)(?:Z|(?P<offset>[+-][\d']+))?)?"
     ),
-    _form(rf"{_WEEKDAY}{_MONTH_NAME}{_WORD_MARK}{_NTH_DAY},?{_WORD_MARK}{_YEAR}{_CLOCK}"),
-    _form(rf"{_WEEKDAY}{_NTH_DAY}\.?(?:\sof)?{_WORD_MARK}{_MONTH_NAME},?{_WORD_MARK}{_YEAR}{_CLOCK}"),
+    _form(rf"{_WEEKDAY}{_MONTH_NAME}{_WORD_MARK}{_NTH_DAY}(?:,|,?{_WORD_MARK}){_YEAR}{_CLOCK}"),
+    _form(rf"{_WEEKDAY}{_NTH_DAY}\.?(?:\sof)?{_WORD_MARK}?{_MONTH_NAME},?{_WORD_MARK}?{_YEAR}{_CLOCK}"),
     _form(rf"{_WEEKDAY}{_MONTH_NAME}{_GAP}{_DAY} (?P<clock>\d\d:\d\d:\d\d){_ZONE} {_YEAR}"),
     _form(rf"{_WHOLE_YEAR}{_WORD_MARK}{_MONTH_NAME}{_WORD_MARK}{_NTH_DAY}{_CLOCK}"),
     _form(rf"{_WHOLE_YEAR}[年년]\s?{_MONTH}[月월]\s?{_DAY}[日일]{_CLOCK}"),

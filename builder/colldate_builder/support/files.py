@@ -80,6 +80,8 @@ def read_toml(path: Path, shape: type[T]) -> T:
         return msgspec.convert(tomllib.loads(read_text(path)), shape)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply.") from None
 
 
 class _Versioned(msgspec.Struct):

@@ -13,7 +13,7 @@ from colldate_builder.errors import InputError
 from colldate_builder.support.checks import Positive, checked
 from colldate_builder.support.command import print_json
 from colldate_builder.support.diagnostics import showing_diagnostics
-from colldate_builder.support.files import check_version, file_name, read_text
+from colldate_builder.support.files import check_version, file_name, read_text, read_toml
 from colldate_builder.support.text import mend, one_line, printable
 
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\ud83d\ude00\ufeff"), max_size=12)
@@ -96,3 +96,9 @@ def test_a_command_shows_notes_and_warnings(capsys):
         logger.info("one")
         logger.warning("two\x1b")
     assert capsys.readouterr().err == "note: one\nwarning: two \n"
+
+
+def test_deeply_nested_toml_is_refused(tmp_path):
+    (tmp_path / "deep.toml").write_text("a = " + "[" * 5000 + "]" * 5000)
+    with pytest.raises(InputError, match="nested too deeply"):
+        read_toml(tmp_path / "deep.toml", dict)
