@@ -45,7 +45,7 @@ class ApiEngine:
         self.notes: Notes = self._exchange.notes
 
     def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self._exchange.fields.resume(stored_notes)
+        self._exchange.resume(stored_notes)
 
     async def _prompt_tokens(self, request: Request) -> int | None:
         """The server's count for a prompt, whatever it replies."""

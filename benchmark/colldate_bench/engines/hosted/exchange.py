@@ -1,6 +1,7 @@
 """Turns whatever a server answers, directly or in a batch, into a reply or the reason for none."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -35,7 +36,11 @@ class Exchange:
         self._scrubber = api.route.scrubber
         self._noted: tuple[Decoding, Form, Any] | None = None
         self.fields = Fields(api, settings.engine_args)
-        self.notes: Notes = {"template": "the server's, which cannot be seen"}
+        self.notes: Notes = {"template": "the server's, which cannot be seen", "own_server": api.own_server}
+
+    def resume(self, stored_notes: Mapping[str, Any]) -> None:
+        self.fields.resume(stored_notes)
+        self.notes["own_server"] = self._api.own_server
 
     def _message(self, status: int, response: Response) -> str:
         return f"HTTP {status}: {self._scrubber.message(response.text)}"

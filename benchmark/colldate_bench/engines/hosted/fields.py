@@ -87,7 +87,7 @@ class Fields:
 
     def notes(self, request: Request) -> Notes:
         sent = {name: value for name, value in self._own_body(request).items() if name not in _NOT_NOTED}
-        notes: Notes = {"own_server": self._api.own_server, "sent": sent, "refused_fields": sorted(self.form.refused)}
+        notes: Notes = {"sent": sent, "refused_fields": sorted(self.form.refused)}
         if self.form.highest_cap:
             notes["highest_cap"] = self.form.highest_cap
         return notes

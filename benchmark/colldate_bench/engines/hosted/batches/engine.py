@@ -61,7 +61,7 @@ class BatchEngine:
         self._journal = journal
 
     def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self._fields.resume(stored_notes)
+        self._exchange.resume(stored_notes)
 
     def _call(self, call: Callable[[], T], if_missing: str) -> T:
         """One call to the provider. Raises `TryAgain`, or a `ColldateError` if the provider has refused it."""
