@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from colldate_builder.facts.catalogue import Catalogue, Fact, Family
 from colldate_builder.facts.dates import Span, is_part_of_a_year, term_end, term_start, written_date
 from colldate_builder.facts.figures import read_amount, read_number, read_rank, read_version
+from colldate_builder.facts.in_force import check_figure_in_force, check_name_in_force
 from colldate_builder.facts.names import read_entity
 from colldate_builder.facts.places import Place, filled_slots, find_places
 from colldate_builder.facts.roles import check_noted_role
 from colldate_builder.facts.values import Value, ValueType
 from colldate_builder.funnel import Dropped
 from colldate_builder.wikitext.infobox import Infobox, embedded_infoboxes
-from colldate_builder.wikitext.rendering import plain_text
+from colldate_builder.wikitext.rendering import plain_text, visible
 
 # In "12.400" employees the dot groups thousands, but in a rate it would not.
 _DOT_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}$")
@@ -51,6 +52,7 @@ def _entity(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
     value = read_entity(lines, day, fact.person)
     if fact.person:
         check_noted_role(value.note, fact)
+    check_name_in_force(value.answer, value.note, fact, day)
     if fact.office:
         # In the name of an office, "Vice" and "General" are no titles to drop, but the holder's number is.
         return replace(value, answer=_HOLDER_NUMBER.sub("", value.written))
@@ -62,6 +64,7 @@ def _value(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
     if fact.type == "entity":
         return _entity(fact, lines, day)
     value = READERS[fact.type](lines)
+    check_figure_in_force(visible(lines[0]))
     is_figure = fact.type in ("number", "amount")
     if is_figure and not fact.fractional and _DOT_THOUSANDS.search(value.answer):
         raise Dropped("unclear_separator", value.answer)

@@ -33,7 +33,7 @@ def test_cases(case):
         ("football club", "| position = Serie B, 2nd", "| position = Serie A, 9th", "different_unit"),
         ("football club", ANA, "| manager = [[Ben Tarn]] (since June 2011)", "term_dates"),
         ("football club", ANA, "| manager = [[Ben Tarn]] (from 1 July 2014)", "term_dates"),
-        ("football club", ANA, f"{BEN} (replacing Ana Voss)", "other_answer_shown"),
+        ("football club", ANA, f"{BEN} (for Ana Voss)", "other_answer_shown"),
         ("company", "| revenue = $5 billion (2011)", "| revenue = $6 billion (2011)", "same_period"),
         ("company", "| revenue = $5 billion", "| revenue = €6 billion", "different_unit"),
         ("company", "| revenue = $5 billion", "| revenue = $5,100 billion", "implausible_jump"),
