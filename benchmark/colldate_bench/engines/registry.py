@@ -22,6 +22,7 @@ from colldate_bench.engines.protocol import Engine
 from colldate_bench.engines.settings import EngineSettings, checked_settings
 from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for
 from colldate_builder.errors import InputError, option, unknown
+from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.text import mend
 
 logger = logging.getLogger(__name__)
@@ -75,6 +76,8 @@ def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Eng
     if not all(map(installed, backend.packages)):
         install = f'pip install ".[{backend.extra}]"'
         raise InputError(f"The {name} engine is not installed. In a clone of colldate, run: {install}")
+    if backend.is_local:
+        notify(f"Starting the {name} engine ...")  # Its libraries alone can take a minute on a network drive.
     factory: Callable[[EngineSettings, str | None], Engine] = pkgutil.resolve_name(f"{__package__}.{backend.factory}")
     return factory(settings, weights)
 

@@ -14,9 +14,10 @@ from colldate_bench.engines.gguf.files import GgufFile, find_gguf
 from colldate_bench.engines.gguf.model import GgufModel, GgufTokenizer
 from colldate_bench.engines.local import memory
 from colldate_bench.engines.local.chat_template import ChatTemplate, Job, note_short_context
+from colldate_bench.engines.local.local_engine import LocalEngine
 from colldate_bench.engines.local.token_tree import Limits, TokenTree, groups_of
 from colldate_bench.engines.local.waiting import waiting_for
-from colldate_bench.engines.protocol import Notes, Replies, Request
+from colldate_bench.engines.protocol import Notes, Replies, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import InputError, option, unknown
 
@@ -52,7 +53,7 @@ def _check_fits(file: GgufFile, others: Sequence[GgufFile]) -> None:
     raise memory.too_large(file.name, file.size, total, advice)
 
 
-class GgufEngine:
+class GgufEngine(LocalEngine):
     def __init__(self, settings: EngineSettings, weights: str | None) -> None:
         _check_arguments(settings.engine_args)
         self._settings = settings
@@ -97,17 +98,16 @@ class GgufEngine:
         parameters.n_threads_batch = parameters.n_threads
         return LlamaDecoder(self._model, Limits(capacity, min(_LANES, step), step), parameters)
 
-    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self.notes |= self._template.describe(requests[0].decoding)
-        self.notes["quantization"] = self._model.quantization
-
-    def answer(self, requests: Sequence[Request]) -> Replies:
+    def _jobs(self, requests: Sequence[Request]) -> tuple[list[Job], list[Reply]]:
         if "quantization" not in self.notes:
-            self.prepare(requests, {})
+            self.notes |= self._template.describe(requests[0].decoding)
+            self.notes["quantization"] = self._model.quantization
+        jobs, too_long = self._template.fitting_jobs(requests, self._model.context)
+        note_short_context(jobs, self._model.context)
+        return jobs, too_long
+
+    def _replies(self, jobs: Sequence[Job]) -> Replies:
         model, template = self._model, self._template
-        jobs, too_long = template.fitting_jobs(requests, model.context)
-        note_short_context(jobs, model.context)
-        yield from too_long
         stop_ids = template.stop_ids | set(template.tokenizer.all_special_ids)
         sharing = self._settings.share_prefixes and not model.keeps_a_state
         for group in groups_of(jobs, model.short_context):

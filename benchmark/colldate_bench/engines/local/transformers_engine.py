@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,6 +12,7 @@ from colldate_bench.engines.local import torch_decoder
 from colldate_bench.engines.local.chat_template import Job, note_short_context
 from colldate_bench.engines.local.checkpoint import Checkpoint
 from colldate_bench.engines.local.loading import load_model
+from colldate_bench.engines.local.local_engine import LocalEngine
 from colldate_bench.engines.local.plain_batch import PlainBatch, batches_of
 from colldate_bench.engines.local.token_tree import Finished, TokenTree, groups_of
 from colldate_bench.engines.local.waiting import show_downloads_alone, waiting_for
@@ -41,13 +42,12 @@ def run_jobs(model: Any, jobs: Sequence[Job], stop_ids: set[int], budget: int, s
         yield from PlainBatch(model, batch).answers(stop_ids)
 
 
-class TransformersEngine:
+class TransformersEngine(LocalEngine):
     def __init__(self, settings: EngineSettings, weights: str | None) -> None:
         show_downloads_alone()
         self._settings = settings
         self._checkpoint = Checkpoint(settings, weights)
         self._model: Any = None
-        self._prepared: tuple[Sequence[Request], list[Job], list[Reply]] | None = None
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         self._device = settings.device or (accelerator.type if accelerator else "cpu")
         on_gpu = self._device.startswith("cuda")
@@ -82,8 +82,7 @@ class TransformersEngine:
             if waiting:
                 gc.collect()
 
-    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        """Tokenises the prompts, and loads the model the first time."""
+    def _jobs(self, requests: Sequence[Request]) -> tuple[list[Job], list[Reply]]:
         checkpoint = self._checkpoint
         jobs, too_long = checkpoint.fitting_jobs(requests, checkpoint.context)
         note_short_context(jobs, checkpoint.context)
@@ -92,13 +91,8 @@ class TransformersEngine:
             with waiting_for(f"Loading {self._settings.model} on {self._device}"):
                 self._model = load_model(checkpoint, self._settings, self._device)
             self.notes |= {"device": self._model.device.type, "dtype": str(self._model.dtype).removeprefix("torch.")}
-        self._prepared = (requests, jobs, too_long)
+        return jobs, too_long
 
-    def answer(self, requests: Sequence[Request]) -> Replies:
-        if self._prepared is None or self._prepared[0] is not requests:
-            self.prepare(requests, {})
-        assert self._prepared is not None
-        _, jobs, too_long = self._prepared
-        yield from too_long
+    def _replies(self, jobs: Sequence[Job]) -> Replies:
         for group in groups_of(jobs, self._checkpoint.short_context):
             yield from self._answer_group(group)

@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 from colldate_bench.engines.local.adapter import Adapter
 from colldate_bench.engines.local.chat_template import Job, is_short_of_room, note_short_context, scored_reply
 from colldate_bench.engines.local.checkpoint import Checkpoint
+from colldate_bench.engines.local.local_engine import LocalEngine
 from colldate_bench.engines.local.soundness import PROBE, cannot_compute
 from colldate_bench.engines.local.vllm_start import check_files, start_arguments
 from colldate_bench.engines.local.waiting import show_downloads_alone, waiting_for
@@ -93,7 +94,7 @@ def _unless_killed(processes: Sequence[BaseProcess], work: Callable[[], Any]) ->
     return future.result()
 
 
-class VllmEngine:
+class VllmEngine(LocalEngine):
     def __init__(self, settings: EngineSettings, weights: str | None) -> None:
         os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
         os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")  # Standard output is for results.
@@ -107,7 +108,6 @@ class VllmEngine:
         self._lora: Any = None
         self._processes: list[BaseProcess] = []
         self._context: int | None = None
-        self._prepared: tuple[Sequence[Request], list[Job], list[Reply]] | None = None
         self.notes: Notes = {}
 
     def _probe(self, lora: Any) -> list[float]:
@@ -173,7 +173,6 @@ class VllmEngine:
         return max_model_len if isinstance(max_model_len, int) and max_model_len > 0 else self._checkpoint.context
 
     def _jobs(self, requests: Sequence[Request]) -> tuple[list[Job], list[Reply]]:
-        """The jobs, and the failures of prompts that are too long. Starts vLLM the first time."""
         checkpoint = self._checkpoint
         own_limit = self._settings.engine_args.get("max_model_len")
         limit = self._context or self._limit(own_limit)
@@ -187,9 +186,6 @@ class VllmEngine:
             raise ColldateError("vLLM was started without room to think. Run the same command again, and it will be.")
         note_short_context(jobs, limit)
         return jobs, too_long
-
-    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self._prepared = (requests, *self._jobs(requests))
 
     def _scores_from_cache(self, jobs: Sequence[Job]) -> bool:
         """Whether vLLM can score the end of a prompt alone. Where it cannot, it refuses such a request at once."""
@@ -256,13 +252,7 @@ class VllmEngine:
                 f"vLLM stopped: {cause}. The replies so far are saved; the same command resumes."
             ) from error
 
-    def answer(self, requests: Sequence[Request]) -> Replies:
-        prepared, self._prepared = self._prepared, None
-        if prepared and prepared[0] is requests:
-            _, jobs, too_long = prepared
-        else:
-            jobs, too_long = self._jobs(requests)
-        yield from too_long
+    def _replies(self, jobs: Sequence[Job]) -> Replies:
         unanswered = {job.request.key: job for job in jobs}
         for reply in self._run(jobs, self._scores_from_cache(jobs)):
             del unanswered[reply.key]
