@@ -1,6 +1,7 @@
 """A board with entries on two editions."""
 
 import pytest
+from msgspec.structs import replace
 
 from colldate_bench.runs.entry import edition_data
 from colldate_builder import dataset
@@ -53,3 +54,13 @@ def test_a_latest_edition_without_entries_points_to_the_older_one(enter, page, t
     page.goto((tmp_path / "site/index.html").as_uri())
     assert page.inner_text(".headline").startswith("No model has been entered")
     assert page.get_attribute(".other-edition a", "href") == "edition-0.9.html"
+
+
+def test_entries_stand_on_the_page_of_a_later_edition_that_keeps_their_prompts(listings, monkeypatch, tmp_path):
+    released = editions.editions()
+    entered = editions.latest_edition()
+    with_a_later_one = released | {entered: replace(released[entered], within="99.0"), "99.0": released[entered]}
+    monkeypatch.setattr(editions, "read_toml", lambda *_: with_a_later_one)
+    write_site([listings["reader"]], tmp_path / "site")
+    assert "Only reader passes" in (tmp_path / "site/index.html").read_text(encoding="utf-8")
+    assert not (tmp_path / f"site/edition-{entered}.html").exists()
