@@ -14,7 +14,7 @@ from colldate_bench.experiment import name_the_page
 from colldate_bench.report.table import Table
 from colldate_bench.report.terminal import show
 from colldate_bench.runs import estimate
-from colldate_bench.runs.plan import Entry, Plan
+from colldate_bench.runs.plan import Plan, PlanLine
 from colldate_bench.runs.reply_log import finished, has_paid_work, read_replies
 from colldate_bench.runs.resume import joined_with_stored, plan_of
 from colldate_bench.runs.reuse import reusable
@@ -42,7 +42,7 @@ def plan_table(plan: Plan) -> Table:
     return Table("plan", title, ["Study", "Split", "Pages", "Prompts"], rows, text_columns=2)
 
 
-def _heading(entry: Entry, request: Request) -> str:
+def _heading(entry: PlanLine, request: Request) -> str:
     heading = f"===== {entry.study}, {entry.split}: {entry.condition}"
     if entry.newer_first:
         heading += ", newer first"

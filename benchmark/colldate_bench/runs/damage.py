@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from colldate_bench.runs.plan import Entry, Task
+from colldate_bench.runs.plan import PlanLine, Task
 from colldate_bench.runs.spec import RunSpec
 from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.records import Study, selects
@@ -30,7 +30,7 @@ def _task_problems(task: Task, spec: RunSpec, items: _Items, lines_by_page: Coun
         yield f"{task.study} on {task.split} has {len(lines_by_page)} of its {expected_pages} pages"
 
 
-def _repeat_problems(spec: RunSpec, entries: Sequence[Entry]) -> Iterator[str]:
+def _repeat_problems(spec: RunSpec, entries: Sequence[PlanLine]) -> Iterator[str]:
     if spec.shard or not spec.repeat:
         return
     studies = {(task.study, task.split): for_split(spec.studies[task.study], task.split) for task in spec.tasks}
@@ -45,7 +45,7 @@ def _repeat_problems(spec: RunSpec, entries: Sequence[Entry]) -> Iterator[str]:
         yield f"it has {found} of its {expected} repeats"
 
 
-def plan_problems(spec: RunSpec, items: _Items, entries: Sequence[Entry]) -> Iterator[str]:
+def plan_problems(spec: RunSpec, items: _Items, entries: Sequence[PlanLine]) -> Iterator[str]:
     """How the stored plan differs from the one that the run's settings and items imply."""
     lines: dict[tuple[str, str], Counter[str]] = {(task.study, task.split): Counter() for task in spec.tasks}
     for entry in entries:

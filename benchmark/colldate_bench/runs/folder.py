@@ -9,7 +9,7 @@ import msgspec
 from colldate_bench.engines.batch_journal import BATCHES
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.runs.damage import plan_problems
-from colldate_bench.runs.plan import Entry
+from colldate_bench.runs.plan import PlanLine
 from colldate_bench.runs.reply_log import RESPONSES, as_lines, finished, read_replies, read_rows
 from colldate_bench.runs.spec import RUN_FORMAT, RunSpec
 from colldate_bench.studies.prompts import check_protocol
@@ -39,7 +39,7 @@ class _ItemRow(msgspec.Struct):
 class Run(NamedTuple):
     spec: RunSpec
     items: dict[tuple[str, str], Item]
-    entries: list[Entry]
+    entries: list[PlanLine]
     replies: dict[str, Reply]
 
     @property
@@ -70,7 +70,7 @@ def write_plan(folder: Path, run: Run) -> None:
 def read_run(folder: Path, shorten: Callable[[Reply], Reply] | None = None) -> Run:
     spec = read_spec(folder)
     items = {(row.split, row.item.id): row.item for row in read_rows(folder / ITEMS, _ItemRow)}
-    entries = list(read_rows(folder / PLAN, Entry))
+    entries = list(read_rows(folder / PLAN, PlanLine))
     if problem := next(plan_problems(spec, items, entries), None):
         raise InputError(
             f"{folder}: {PLAN} does not fit {ITEMS} and {RUN}: {problem}. "

@@ -72,7 +72,7 @@ class Shard(msgspec.Struct, frozen=True):
         return draw % self.count == self.index - 1
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False):
+class PlanLine(msgspec.Struct, frozen=True, gc=False):
     """One line of plan.jsonl: where the reply to the request `key` counts."""
 
     study: str
@@ -91,11 +91,11 @@ class Plan(NamedTuple):
     """`items` is keyed by split and id. `requests` holds each distinct request once, a page's requests together."""
 
     items: dict[tuple[str, str], Item]
-    entries: list[Entry]
+    entries: list[PlanLine]
     requests: dict[str, Request]
 
 
-_Prompt = tuple[Entry, Request]
+_Prompt = tuple[PlanLine, Request]
 
 
 def split_names(splits: Splits) -> list[str]:
@@ -133,7 +133,7 @@ def _prompts_of_page(
             prompt = render(item, condition, newer_first, labeling, distractors)
             for seed in setup.seeds:
                 request = _request(prompt, item, condition, labeling, seed, setup)
-                entry = Entry(study.name, split, item.id, name, newer_first, labeling, seed, request.key)
+                entry = PlanLine(study.name, split, item.id, name, newer_first, labeling, seed, request.key)
                 yield entry, request
 
 

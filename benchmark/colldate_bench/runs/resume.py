@@ -10,7 +10,7 @@ from colldate_bench.engines.address import check_same_server
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.setup import differences
 from colldate_bench.runs.folder import RUN, read_spec
-from colldate_bench.runs.plan import Entry, Plan, make_plan
+from colldate_bench.runs.plan import Plan, PlanLine, make_plan
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import RunSpec
 from colldate_builder.dataset import Dataset
@@ -39,7 +39,7 @@ def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path, same_model: b
     raise InputError(f"{folder} holds a run with {listed}. {advice}.")
 
 
-def _unanswered(spec: RunSpec, dataset: Dataset, replies: Mapping[str, Reply]) -> list[Entry]:
+def _unanswered(spec: RunSpec, dataset: Dataset, replies: Mapping[str, Reply]) -> list[PlanLine]:
     # The stored plan may be older than the settings, or damaged, so it is made again.
     entries = plan_of(spec, dataset).entries
     return [entry for entry in entries if not finished(replies.get(entry.key))]

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.plan import Entry
+from colldate_bench.runs.plan import PlanLine
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.scoring.scores import ScoreTable, selected_on
 from colldate_bench.scoring.selection import Selected
@@ -44,24 +44,24 @@ class _SwapReplies:
         self._run = run
         self._scored = {table.split: table.selections for table in tables if table.study.name == "swap"}
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[PlanLine]:
         for entry in self._run.entries:
             is_an_arm = entry.study == "swap" and entry.condition in (NEWER, OLDER) and not entry.repeat_of
             if is_an_arm and finished(self._run.replies.get(entry.key)):
                 yield entry
 
-    def item(self, entry: Entry) -> Item:
+    def item(self, entry: PlanLine) -> Item:
         return self._run.items[entry.split, entry.item]
 
-    def answer(self, entry: Entry) -> str:
+    def answer(self, entry: PlanLine) -> str:
         return final_answer(self._run.replies[entry.key], self._run.spec.setup.decoding.thinking)
 
-    def selected(self, entry: Entry) -> Selected:
+    def selected(self, entry: PlanLine) -> Selected:
         scored = self._scored.get(entry.split, {})
         return scored.get(entry.key) or selected_on(self.item(entry), self.answer(entry), self._run.spec.protocol)
 
 
-def _flip_of_page(replies: _SwapReplies, entries: list[Entry]) -> Flip | None:
+def _flip_of_page(replies: _SwapReplies, entries: list[PlanLine]) -> Flip | None:
     arms = {(entry.seed, entry.newer_first, entry.condition): entry for entry in entries}
     changed = []
     for seed, newer_first, condition in sorted(arms):
@@ -81,7 +81,7 @@ def _flip_of_page(replies: _SwapReplies, entries: list[Entry]) -> Flip | None:
 
 def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:
     replies = _SwapReplies(run, tables)
-    pages: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    pages: dict[tuple[str, str], list[PlanLine]] = defaultdict(list)
     for entry in replies:
         pages[entry.split, entry.item].append(entry)
     for page in sorted(pages):

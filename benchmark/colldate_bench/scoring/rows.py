@@ -11,7 +11,7 @@ from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.plan import Entry
+from colldate_bench.runs.plan import PlanLine
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.scores import score_answer
@@ -62,7 +62,7 @@ class ReplyRow(msgspec.Struct, kw_only=True):
     repeat_of: str | None
 
 
-def _order(entry: Entry, condition: Condition) -> str | None:
+def _order(entry: PlanLine, condition: Condition) -> str | None:
     if len(condition.orders) == 1:
         return None
     return "newer first" if entry.newer_first else "older first"

@@ -11,7 +11,7 @@ import numpy as np
 from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.plan import Entry
+from colldate_bench.runs.plan import PlanLine
 from colldate_bench.scoring.choice import chosen_label
 from colldate_bench.scoring.selection import Selected, select, selection_of
 from colldate_bench.scoring.statistics import Bools, Effect, Floats, effect
@@ -187,7 +187,7 @@ def _unscored(pages: int, seeds: int, condition: Condition) -> Floats:
     return np.full((pages, seeds, len(condition.orders), len(condition.labelings), len(METRICS)), np.nan)
 
 
-def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTable:
+def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> ScoreTable:
     ids = sorted({entry.item for entry in entries})
     page_rows = {item: row for row, item in enumerate(ids)}
     seed_columns = {seed: column for column, seed in enumerate(run.spec.setup.seeds)}
@@ -237,7 +237,7 @@ def _table(run: Run, study: Study, split: str, entries: list[Entry]) -> ScoreTab
 
 
 def score_run(run: Run) -> Iterator[ScoreTable]:
-    by_task: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    by_task: dict[tuple[str, str], list[PlanLine]] = defaultdict(list)
     for entry in run.entries:
         if entry.repeat_of is None:
             by_task[entry.study, entry.split].append(entry)

@@ -14,7 +14,7 @@ from scripted_models import follows_collection_date, takes_latest_revision
 from scripted_server import error, prompt_of
 
 SMALL = ("--split", "fictional_record", "--limit", 4, "--json")
-PROMPTS = 36
+PROMPTS = 52
 
 
 def start(server, folder, before=""):
@@ -64,7 +64,7 @@ def test_a_torn_last_line(ask, server, tmp_path, clean, lost_bytes, asked_again)
     assert ask(*SMALL, "--out", tmp_path / "clean").out == clean
     assert len(server.bodies) == asked_again
     assert ask(*SMALL, "--limit", 5, "--out", tmp_path / "clean").status == 0
-    assert len([json.loads(line) for line in log.read_bytes().splitlines()]) == 45
+    assert len([json.loads(line) for line in log.read_bytes().splitlines()]) == 65
 
 
 def test_a_full_disk(ask, server, tmp_path, clean):
@@ -121,6 +121,7 @@ def test_a_start_that_got_no_reply_does_not_claim_the_folder(ask, server):
 
 
 def test_a_folder_in_use_or_with_other_files_is_refused(ask, tmp_path):
+    (tmp_path / "run").mkdir()
     with locked(tmp_path / "run"):
         assert ask(*SMALL).status == 2
     (tmp_path / "run/results.json").write_text("mine")
@@ -215,8 +216,8 @@ def test_a_dry_run_counts_prices_and_shows_but_sends_nothing(ask, server, tmp_pa
     shown = ask(*SMALL, "--show", colldate_bench.load_items("fictional_record")[0].title).out
     assert server.bodies == []
     assert not (tmp_path / "run").exists()
-    assert "Prompts to ask: 36" in counted
-    assert "1,152.00 in all" in counted
+    assert "Prompts to ask: 52" in counted
+    assert "13,312.00 in all" in counted
     ask(*SMALL, "--limit", 1)
     assert all(prompt_of(body) in shown for body in server.bodies)
     assert "Prompts to ask: 27" in ask(*SMALL, "--dry-run").out
