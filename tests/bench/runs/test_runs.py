@@ -220,7 +220,7 @@ def test_a_dry_run_counts_prices_and_shows_but_sends_nothing(ask, server, tmp_pa
     assert "13,312.00 in all" in counted
     ask(*SMALL, "--limit", 1)
     assert all(prompt_of(body) in shown for body in server.bodies)
-    assert "Prompts to ask: 27" in ask(*SMALL, "--dry-run").out
+    assert "Prompts to ask: 39" in ask(*SMALL, "--dry-run").out
 
 
 @pytest.mark.parametrize(
