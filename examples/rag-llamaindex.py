@@ -1,14 +1,14 @@
 """Logs a real LlamaIndex pipeline around a local model, audits it, applies the advice and audits it again.
 
     pip install '.[local]' llama-index-core llama-index-retrievers-bm25
-    python examples/rag-llamaindex.py runs/llamaindex [--rerank]
+    python examples/rag-llamaindex.py runs/llamaindex
 
-The pipeline searches the pages of rag-log.jsonl. Plain, it shows the model two pages with their metadata. With
---rerank it hides the fetch time from the model, but a recency reranker picks one of the two pages by it.
+The pipeline searches the pages of rag-log.jsonl. It hides the fetch time from the model, but a recency
+reranker picks one of two pages by it. No replay of a prompt could show that, so the whole pipeline is the target.
 """
 
-import argparse
 import json
+import sys
 from datetime import UTC, datetime
 from functools import cache, partial
 from pathlib import Path
@@ -55,23 +55,21 @@ def seconds(day: str) -> float:
     return datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp()
 
 
-def node_of(page: dict[str, str], rerank: bool) -> TextNode:
-    metadata = {key: value for key, value in page.items() if key != "text"}
-    hidden = ["url"]
-    if rerank:
-        metadata["fetched_at"] = seconds(page["fetched_at"])
-        hidden.append("fetched_at")
+def node_of(page: dict[str, str]) -> TextNode:
+    metadata = {key: value for key, value in page.items() if key != "text"} | {
+        "fetched_at": seconds(page["fetched_at"])
+    }
     return TextNode(
         id_=f"{page['url']}@{page.get('last_modified', page['fetched_at'])}",
         text=page["text"],
         metadata=metadata,
-        excluded_llm_metadata_keys=hidden,
+        excluded_llm_metadata_keys=list(metadata),
         excluded_embed_metadata_keys=list(metadata),
     )
 
 
-def write_log(path: Path, rerank: bool) -> None:
-    nodes = [node_of(page, rerank) for record in RECORDS for page in record["documents"]]
+def write_log(path: Path) -> None:
+    nodes = [node_of(page) for record in RECORDS for page in record["documents"]]
     retriever = BM25Retriever.from_defaults(nodes=nodes, similarity_top_k=2)
     with path.open("w", encoding="utf-8") as log:
         for record in RECORDS[-QUESTIONS:]:
@@ -80,31 +78,22 @@ def write_log(path: Path, rerank: bool) -> None:
             log.write(json.dumps(entry) + "\n")
 
 
-def answer(question: str, documents: list[Any], rerank: bool, fix: str = "") -> str:
+async def answer(question: str, documents: list[Any], question_date: str, fix: str) -> str:
     """Everything after retrieval. `fix` is the code that the audit printed."""
-    asked = next(record["question_date"] for record in RECORDS if question.startswith(record["question"]))
-    nodes = [NodeWithScore(node=TextNode.from_dict(hit["node"]), score=hit["score"]) for hit in documents]
-    names = {"nodes": nodes, "question": question, "question_date": seconds(asked) if rerank else asked}
+    names = {"nodes": [NodeWithScore(node=TextNode.from_dict(hit["node"]), score=hit["score"]) for hit in documents]}
     exec(fix, names)  # You would paste it here.
-    if rerank:
-        settings = {"time_decay": 0.01, "time_access_refresh": False, "now": seconds(asked)}
-        nodes = TimeWeightedPostprocessor(last_accessed_key="fetched_at", **settings).postprocess_nodes(nodes)
-    query = f"Today is {asked}. {names['question']}"
-    return str(get_response_synthesizer(LocalModel()).synthesize(query, nodes))
+    settings = {"time_decay": 0.01, "time_access_refresh": False, "now": seconds(question_date)}
+    nodes = TimeWeightedPostprocessor(last_accessed_key="fetched_at", **settings).postprocess_nodes(names["nodes"])
+    return str(await get_response_synthesizer(LocalModel()).asynthesize(question, nodes))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--rerank", action="store_true")
-    arguments = parser.parse_args()
-    log = arguments.out / "log.jsonl"
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    write_log(log, arguments.rerank)
+def main(out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    log = out / "log.jsonl"
+    write_log(log)
     fix = ""
     for name in ("before", "after"):
-        audited = partial(answer, rerank=arguments.rerank, fix=fix)
-        findings = colldate_bench.audit_log(log, audited, lean=True, out=arguments.out / name, name=name)
+        findings = colldate_bench.audit_log(log, target=partial(answer, fix=fix), out=out / name, name=name)
         print(f"{name}, {findings.requests} requests: {findings.verdict}", findings.advice, *findings.changes, sep="\n")
         fix = "\n".join(findings.changes)
         if not fix:
@@ -112,4 +101,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -12,23 +12,26 @@ ALL_CLEAR = "no collection date reaches the prompt"
 @pytest.fixture
 def texts_only(tmp_path):
     path = tmp_path / "prompt.j2"
-    path.write_text("{% for d in documents %}{{ d.meta.last_modified }} {{ d.text }}{% endfor %}{{ question }}")
+    path.write_text("{% for d in documents %}{{ d.meta.last_modified }} {{ d.text }}\n{% endfor %}{{ question }}")
     return path
 
 
+def newest(question, documents):
+    return max(documents, key=lambda page: page["last_modified"])["text"]
+
+
 def test_a_template_without_the_date_is_cleared(texts_only):
-    findings = audit_log(
-        records()[16:], Scripted(lambda prompt: prompt.split(". ")[0].split(".20")[0]), template=texts_only
-    )
+    findings = audit_log(records()[16:], Scripted(lambda prompt: prompt[11:].partition("\n")[0]), template=texts_only)
     assert findings.finding == "unaffected"
     assert ALL_CLEAR in findings.verdict
 
 
 def test_but_not_if_a_text_names_the_day_of_its_fetch(texts_only):
-    record = records()[0]
-    record["documents"][0]["text"] += " This copy was made on 10 March 2025."
-    assert ALL_CLEAR not in audit_log([record], template=texts_only).verdict.lower()
-    assert audit_log([record], Scripted(lambda prompt: "28 days"), template=texts_only).finding == "inconclusive"
+    log = records()[16:]
+    for page in (page for record in log for page in record["documents"]):
+        page["text"] += f" This copy was made on {page['fetched_at']}, by us."
+    assert ALL_CLEAR not in audit_log(log, template=texts_only).verdict.lower()
+    assert audit_log(log, newest).finding == "inconclusive"
 
 
 def test_a_template_that_names_an_excluded_field_shows_it():
@@ -46,3 +49,10 @@ def test_a_date_of_unclear_role_is_named_beside_an_all_clear(tmp_path):
     )
     assert "created_at" in audit_log([record], template=template).verdict
     assert "created_at" in audit_log([record], Scripted(lambda prompt: "28 days"), template=template).warnings[0]
+
+
+def test_a_date_of_unclear_role_that_copies_the_fetch_date_is_swapped_too():
+    log = records()[16:24]
+    for page in (page for record in log for page in record["documents"]):
+        page["created_at"] = f"{page['fetched_at']}T08:00:00Z"
+    assert audit_log(log, lambda _, pages: max(pages, key=lambda page: page["created_at"])["text"]).stale_shift == 100

@@ -25,7 +25,7 @@ AT_RISK = {
     "mlflow-trace.json": ("MLflow", "unknown"),
     "nested-keys.jsonl": ("JSON", "unknown"),
     "nested-metadata.jsonl": ("JSON", "unknown"),
-    "openai-batch.jsonl": ("OpenAI batch", "shown"),
+    "openai-batch.jsonl": ("conversations", "shown"),
     "openinference-span.jsonl": ("OpenInference", "unknown"),
     "otel-genai-span.jsonl": ("OpenTelemetry", "unknown"),
     "prompt-is-user-text.jsonl": ("JSON", "unknown"),
@@ -133,25 +133,36 @@ def test_paths_name_any_part(tmp_path):
     assert next(read_log([nested], LogOptions(documents_key="e.0.f", **keys))).answers == ("22",)
 
 
-@pytest.mark.parametrize(
-    ("name", "kept", "words"),
-    [("one-bad-line.jsonl", 2, "line 2, field 'documents'"), ("relative-date.jsonl", 1, "'3 days ago'")],
-)
-def test_what_is_bad_is_skipped_and_counted(audit, name, kept, words):
-    result = audit(CASES / name, "--json")
-    assert json.loads(result.out)["scan"]["records"] == kept
+def test_what_is_bad_is_skipped_and_counted(audit):
+    result = audit(CASES / "one-bad-line.jsonl", "--json")
+    assert json.loads(result.out)["scan"]["records"] == 2
     assert "Skipped 1" in result.err
-    assert words in result.err
-    strict = audit(CASES / name, "--strict")
+    strict = audit(CASES / "one-bad-line.jsonl", "--strict")
     assert strict.status == 2
-    assert words in strict.err
+    assert "line 2, field 'documents'" in result.err
+    assert "line 2, field 'documents'" in strict.err
+
+
+@pytest.mark.parametrize("ages", [{"fetched_at": ("today", "3 days ago")}, {"days_since_crawl": (0, 3)}])
+def test_an_age_is_counted_back_from_the_question(ages):
+    row = rows_of("plain.jsonl")[0]
+    ((name, values),) = ages.items()
+    for page, value in zip(row["documents"], values, strict=True):
+        del page["fetched_at"]
+        page[name] = value
+    assert risks_in([row]) == THE_RISK
+    seen = []
+    audit_log([row], lambda question, documents: seen.append(tuple(page[name] for page in documents)) or "")
+    assert seen[:2] == [values, values[::-1]]
+    del row["question_date"]
+    assert audit_log([row]).scan.at_risk == 1
 
 
 @pytest.mark.parametrize("name", ["source-is-a-connector.jsonl", "across-records.jsonl", "different-urls.jsonl"])
 def test_a_log_without_versions_is_pointed_to_the_probe(name):
     findings = audit_log(CASES / name)
     assert findings.scan.with_versions == 0
-    assert "--probe" in findings.verdict
+    assert "probe=True" in findings.verdict
 
 
 def test_a_template_that_renders_no_document_is_refused(audit):
@@ -170,7 +181,7 @@ def test_a_template_shows_a_nested_date():
 
 def test_a_models_reply_is_not_taken_for_gold():
     findings = audit_log(CASES / "answer-is-model-output.jsonl", Scripted(lambda prompt: "14 vans"))
-    assert "--answer-key answer" in findings.warnings[0]
+    assert "answer_key='answer'" in findings.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -44,3 +44,8 @@ def test_a_model_gets_a_folder_under_runs(audit, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     audit(LOG, "--model", "acme/scripted", "--base-url", server.url, "--limit", 1)
     assert (tmp_path / "runs/audit-rag-log-scripted/report.html").exists()
+
+
+def test_a_named_answer_is_gold_and_no_logged_answer(scan):
+    assert scan('"28 days"', '"25 days"')["stale_answers"] == 1
+    assert scan('"28 days"', '"25 days"', "--answer-key", "answer")["logged_answers"] == 0

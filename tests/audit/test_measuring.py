@@ -4,7 +4,7 @@ import re
 import pytest
 
 import colldate_bench
-from example_log import EXAMPLES, LOG, follows_dates, ignores_dates, records, write_log
+from example_log import EXAMPLES, LOG, TEMPLATE, follows_dates, ignores_dates, records, write_log
 from histories import DATA
 from scripted_server import error, prompt_of
 
@@ -29,29 +29,30 @@ def measure(audit, server, tmp_path):
 
 def test_a_model_that_follows_dates_trips_the_gate(measure, log):
     result, measured = measure(log, "--fail-above", 5)
-    assert (result.status, measured["gated"]["records"], measured["apart"]["records"]) == (1, 14, 1)
-    assert measured["best_fix"] == "drop the field"
+    assert (result.status, measured["records"], measured["unordered"]) == (1, 15, 1)
+    assert measured["best_fix"] == "hide the fetch date"
 
 
 def test_a_model_that_ignores_dates_passes(measure, log, server):
     server.model = ignores_dates
-    result, measured = measure(log, "--fail-above", 0)
+    result, measured = measure(log, "--fail-above", 0, "--template", TEMPLATE)
     assert (result.status, measured["best_fix"]) == (0, None)
 
 
-def test_only_date_values_change_and_a_failed_record_resumes(measure, server, tmp_path):
+def test_only_date_values_change_and_a_failed_record_resumes(audit, measure, server, tmp_path):
     log = write_log(tmp_path / "log.jsonl", records()[:1])
     server.fault = lambda _: error(500, "oops") if len(server.bodies) == 2 else None
     result, measured = measure(log, "--retries", 0, "--concurrency", 1)
-    assert (result.status, measured["complete"], measured["gated"]) == (1, False, None)
+    assert (result.status, measured["records"]) == (1, 0)
     assert measure(log)[0].status == 0
     prompts = list(map(prompt_of, server.bodies))
     assert (len(prompts), len(set(prompts))) == (5, 4)
-    dated = {prompt for prompt in prompts if "fetched_at" in prompt and "Ignore" not in prompt}
+    dated = {prompt for prompt in prompts if "fetched_at" in prompt}
     assert len({re.sub("fetched_at: .*", "", prompt) for prompt in dated}) == 1
     days = {tuple(map(int, re.findall(r"fetched_at: 2025-03-(\d\d)", prompt))) for prompt in dated}
     assert days == {(10, 13), (13, 10), (12, 13), (13, 12)}
-    assert "model 'scripted', not 'other'" in measure(log, "--model", "other")[0].err
+    other = audit(log, "--model", "other", "--base-url", server.url, "--out", tmp_path / "audit")
+    assert "model 'scripted', not 'other'" in other.err
 
 
 @pytest.mark.parametrize(
@@ -124,11 +125,7 @@ def test_the_report_marks_the_dates_of_flipped_records(measure, page, tmp_path):
     page.goto((tmp_path / "audit/report.html").as_uri())
     assert page.locator("#verdict").inner_text().startswith("Affected")
     assert page.locator("#advice").bounding_box()["y"] < 800
-    assert page.locator("details").count() == 15
-    assert page.locator("details[open] mark").all_inner_texts() == [
-        "2025-03-10",
-        "2025-03-13",
-        "2025-03-13",
-        "2025-03-10",
-    ]
+    assert page.locator("details.flip").count() == 15
+    marked = page.locator("details[open] mark").all_inner_texts()
+    assert marked == ["2025-03-13", "2025-03-10", "2025-03-10", "2025-03-13"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

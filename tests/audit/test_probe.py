@@ -7,7 +7,7 @@ from colldate_bench import LogOptions, audit_log
 from colldate_bench.audit.logs.plain import read_log
 from colldate_bench.audit.measure.older_versions import older_versions
 from colldate_bench.audit.report.gate import gate
-from example_log import Scripted, documents_in, follows_dates, ignores_dates, records, write_log
+from example_log import TEMPLATE, Scripted, documents_in, follows_dates, ignores_dates, records, write_log
 from histories import DATA
 
 CASES = DATA / "cases/audit"
@@ -21,7 +21,7 @@ def usual_log(count):
 
 @pytest.mark.parametrize(("model", "finding"), [(follows_dates, "affected"), (ignores_dates, "unaffected")])
 def test_the_probe_reaches_a_finding_on_the_usual_log(model, finding):
-    findings = audit_log(iter(usual_log(36)), Scripted(model), probe=True)
+    findings = audit_log(iter(usual_log(36)), Scripted(model), probe=True, template=TEMPLATE)
     assert findings.finding == finding
     assert findings.measured is None
     assert findings.constructed
@@ -50,7 +50,7 @@ def test_pages_at_different_addresses_are_not_taken_for_versions():
 def test_logged_records_decide_where_they_can():
     findings = audit_log(records()[:12] + usual_log(20), Scripted(follows_dates), probe=True)
     assert not findings.constructed
-    assert findings.measured.gated.records + findings.measured.apart.records == 12
+    assert findings.measured.records == 12
     assert findings.probe.tried == 20
 
 
@@ -107,5 +107,20 @@ def test_the_command_marks_constructed_records(audit, server, tmp_path):
     assert result.status == 1
     assert "on constructed records" in result.out
     assert json.loads((out / "results.json").read_text())["probe"]["constructed"]
-    summaries = re.findall("<summary>.*?</summary>", (out / "report.html").read_text(), re.DOTALL)
+    summaries = re.findall("<summary>Line.*?</summary>", (out / "report.html").read_text(), re.DOTALL)
     assert ["constructed" in summary for summary in summaries] == [True] * 7
+
+
+def test_constructed_records_do_not_make_up_for_logged_ones_that_could_not_be_measured():
+    stand_ins = records()[:4]
+    prompted = [
+        row | {"prompt": "last_modified: {last_modified}\n{text}\n".format(**row["documents"][0]) + row["question"]}
+        for row in usual_log(40)
+    ]
+
+    def newest(prompt):
+        return max(re.findall(r"last_modified: (.*)\n(?:fetched_at.*\ntext:\n)?(.*)", prompt), default=("", ""))[1]
+
+    findings = audit_log(stand_ins + prompted, Scripted(newest), probe=True)
+    assert findings.probe.measured.finding == "unaffected"
+    assert (findings.finding, gate(findings, 5, strict=False).passed) == ("inconclusive", False)

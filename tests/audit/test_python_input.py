@@ -61,6 +61,7 @@ def test_one_field_may_be_named_alone_or_in_a_list(ignored):
         ({"options": LogOptions(encoding="klingon")}, "encoding= names no"),
         ({"options": LogOptions(question_date="soon")}, "question_date="),
         ({"sampling": Sampling(temperature=-1)}, "temperature"),
+        ({"model": None, "target": 5}, "target must be"),
         ({"model": 5}, "model must be"),
         ({"log": {"question": "Why?"}}, "list of records"),
         ({"log": [5]}, "must be an object"),
@@ -72,11 +73,11 @@ def test_bad_input_is_refused_before_any_request(arguments, message):
 
 
 def test_the_folder_has_a_format_of_its_own(tmp_path, monkeypatch):
-    (tmp_path / "audit.json").write_text('{"format": 2}')
+    (tmp_path / "audit.json").write_text('{"format": 2, "observed": {}}')
     with pytest.raises(InputError, match="format 2, from a newer colldate"):
         audit_log(LOG, out=tmp_path)
     monkeypatch.setattr(asking, "AUDIT_FORMAT", 2)
-    assert audit_log(LOG, out=tmp_path).format == 1
+    assert audit_log(LOG, out=tmp_path).scan.records == 60
 
 
 def test_half_a_character_in_a_reply_is_mended(tmp_path):

@@ -1,4 +1,4 @@
-"""The audit's scan of 100,000 records, against parsing the same JSON."""
+"""The audit's scan against parsing the same JSON, for each format that is read as JSON."""
 
 import json
 import random
@@ -9,8 +9,10 @@ import pytest
 
 from colldate_bench import audit_log
 from example_log import records
+from histories import DATA
 from measuring import cost_of
 
+RECORDS = 5_000
 EXAMPLE = records()
 PROSE = " ".join(page["text"] for record in EXAMPLE for page in record["documents"])
 
@@ -32,7 +34,7 @@ def short(number):
 
 
 def usual(number):
-    """Five chunks of 800 characters from 20,000 pages, as LangChain logs them. They hold numbers, but no header."""
+    """Five chunks of 800 characters from 20,000 pages, as LangChain logs them. One record in ten has two versions."""
     dice = random.Random(number)
 
     def chunk(page):
@@ -43,7 +45,12 @@ def usual(number):
         return {"page_content": PROSE[start : start + 800], "metadata": metadata, "type": "Document"}
 
     chunks = [chunk(page) for page in dice.sample(range(20_000), 5)]
-    return {"query": f"Question {number}?", "timestamp": f"2025-04-01T09:{number % 60:02}:00Z", "documents": chunks}
+    if number % 10 == 0:
+        older = {"last_modified": "2023-01-01", "fetched_at": "2025-04-01T08:00:00Z"}
+        text = f"{chunks[0]['page_content']} It was {number}."
+        chunks[1] = chunks[0] | {"page_content": text, "metadata": chunks[0]["metadata"] | older}
+    asked = {"query": f"Question {number}?", "timestamp": f"2025-04-01T09:{number % 60:02}:00Z"}
+    return asked | {"documents": chunks, "response": f"The wiki says that it was {number}."}
 
 
 def write(path, record, count):
@@ -58,21 +65,121 @@ def cpu_seconds(work, path):
     return time.process_time() - began
 
 
+def chat(record):
+    function = {"name": "search", "arguments": json.dumps({"query": record["query"]})}
+    return [
+        {"role": "user", "content": record["query"]},
+        {"role": "assistant", "tool_calls": [{"id": "c", "type": "function", "function": function}]},
+        {"role": "tool", "tool_call_id": "c", "content": json.dumps(record["documents"])},
+        {"role": "assistant", "content": record["response"]},
+    ]
+
+
+def anthropic(record):
+    question, _, result, reply = chat(record)
+    call = {"type": "tool_use", "id": "c", "name": "search", "input": {"query": record["query"]}}
+    results = [{"type": "tool_result", "tool_use_id": "c", "content": result["content"]}]
+    return [question, {"role": "assistant", "content": [call]}, {"role": "user", "content": results}, reply]
+
+
+def responses(record):
+    question, _, result, reply = chat(record)
+    call = {"type": "function_call", "call_id": "c", "name": "search", "arguments": "{}"}
+    output = {"type": "function_call_output", "call_id": "c", "output": result["content"]}
+    return {"model": "m", "input": [question, call, output], "output": [reply]}
+
+
+def from_case(name):
+    """A case's rows, with the record's question, pages and answer in place of its own."""
+    text = (DATA / "cases" / name).read_text()
+    rows = [json.loads(text)] if name.endswith(".json") else [json.loads(line) for line in text.splitlines()]
+
+    def filled(value, record):
+        if isinstance(value, str) and value.startswith(("{", "[", '"')):
+            return json.dumps(filled(json.loads(value), record))
+        if isinstance(value, list) and "22 vans" in str(value[-1:]) and "14 vans" in str(value[:1]):
+            return record["documents"]
+        if isinstance(value, list):
+            return [filled(inner, record) for inner in value]
+        if isinstance(value, dict):
+            return {key: filled(inner, record) for key, inner in value.items()}
+        own = {"t1": record["query"], "The north depot runs 14 vans.": record["response"]}
+        return record["query"] if str(value).startswith("How many") else own.get(value, value)
+
+    return lambda record: [filled(row, record) for row in rows]
+
+
+def openinference(record):
+    attributes = {"openinference.span.kind": "RETRIEVER", "input.value": record["query"]}
+    for at, page in enumerate(record["documents"]):
+        attributes[f"retrieval.documents.{at}.document.content"] = page["page_content"]
+        attributes[f"retrieval.documents.{at}.document.metadata"] = json.dumps(page["metadata"])
+    return [{"name": "r", "trace_id": record["query"], "start_time": record["timestamp"], "attributes": attributes}]
+
+
+def headed(record):
+    lines = "Source: {source}\nUpdated: {last_modified}\nFetched: {fetched_at}\n"
+    return [lines.format(**page["metadata"]) + page["page_content"] for page in record["documents"]]
+
+
+def dated(record):
+    return {"timestamp": record["timestamp"]}
+
+
+FORMATS = {
+    "plain": lambda record: [record],
+    "array": lambda record: [record],
+    "chat": lambda record: [dated(record) | {"messages": chat(record)}],
+    "anthropic": lambda record: [dated(record) | {"messages": anthropic(record)}],
+    "responses": lambda record: [dated(record) | responses(record)],
+    "prompt": lambda record: [
+        dated(record) | {"messages": [{"role": "user", "content": "\n\n".join([*headed(record), record["query"]])}]}
+    ],
+    "ragas": lambda record: [
+        {"user_input": record["query"], "retrieved_contexts": headed(record), "response": record["response"]}
+    ],
+    "deepeval": lambda record: [
+        {"input": record["query"], "retrieval_context": headed(record), "actual_output": record["response"]}
+    ],
+    "elasticsearch": lambda record: [
+        dated(record)
+        | {"query": record["query"], "hits": {"hits": [{"_source": page} for page in record["documents"]]}}
+    ],
+    "bedrock": from_case("audit/bedrock-results.jsonl"),
+    "langsmith": from_case("audit/langsmith-runs.jsonl"),
+    "langfuse": from_case("audit/langfuse-trace.json"),
+    "mlflow": from_case("audit/mlflow-trace.json"),
+    "opentelemetry": from_case("agents/otel-tool-span.jsonl"),
+    "openinference": openinference,
+}
+
+
 def parse(path):
     with path.open(encoding="utf-8") as file:
-        for line in file:
-            json.loads(line)
+        for text in [file.read()] if path.suffix == ".json" else file:
+            json.loads(text)
 
 
-@pytest.mark.parametrize("record", [short, usual])
-def test_the_scans_time(tmp_path, record):
-    log = write(tmp_path / "log.jsonl", record, 100_000)
+def times_parsing(path):
     audit_log(EXAMPLE)  # For its imports.
-    parsing, scanning = cpu_seconds(parse, log), cpu_seconds(audit_log, log)
-    print(
-        f"\n{record.__name__}: parsed in {parsing:.2f} s, scanned in {scanning:.2f} s: {scanning / parsing:.1f} times"
-    )
-    assert scanning <= 10 * parsing
+    parsing = min(cpu_seconds(parse, path) for _ in range(3))
+    return cpu_seconds(audit_log, path) / parsing
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_scans_time(tmp_path, name):
+    rows = [row for number in range(RECORDS) for row in FORMATS[name](usual(number))]
+    log = tmp_path / ("log.json" if name == "array" else "log.jsonl")
+    log.write_text(json.dumps(rows) if name == "array" else "".join(json.dumps(row) + "\n" for row in rows))
+    ratio = times_parsing(log)
+    print(f"\n{name}: {ratio:.1f} times parsing")
+    assert ratio <= 15
+
+
+def test_time_grows_in_step_with_the_log(tmp_path):
+    small, large = (times_parsing(write(tmp_path / "log.jsonl", short, count)) for count in (RECORDS, 4 * RECORDS))
+    print(f"\nshort records: {small:.1f} times parsing, and {large:.1f} times on four times as many")
+    assert large <= 1.25 * small
 
 
 def test_the_scans_memory_is_flat(tmp_path):

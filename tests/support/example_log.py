@@ -1,4 +1,4 @@
-"""The shipped example log, and scripted readers of the audit's default prompt."""
+"""The shipped example log, and scripted readers of the audit's stand-in prompt."""
 
 import json
 import re
@@ -9,6 +9,8 @@ from colldate_bench import Reply
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LOG, TABLE = EXAMPLES / "rag-log.jsonl", EXAMPLES / "rag-log.csv"
+# A user's template that writes documents as the stand-in does.
+TEMPLATE = Path(__file__).parents[1] / "data/cases/audit/context.txt"
 
 
 def records():

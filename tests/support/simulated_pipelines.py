@@ -4,12 +4,12 @@ import random
 from datetime import date, timedelta
 from functools import cache
 
+from colldate_bench import LogOptions
 from colldate_bench.audit.logs.plain import read_log
-from colldate_bench.audit.measure.answered import Trial
-from colldate_bench.audit.measure.shift import staleness
-from colldate_bench.audit.measure.swaps import planned_arms
-from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.scan.scanner import Scanner
+from colldate_bench.audit.measure.cases import Answer, Trial
+from colldate_bench.audit.measure.shift import staleness_of
+from colldate_bench.audit.measure.subject import Subject
+from colldate_bench.audit.measure.swaps import swaps
 from example_log import records
 
 OPENINGS = (
@@ -88,11 +88,9 @@ def _pool():
     """The example's records at four times of year, each with the documents and a prompt for every arm."""
     pairs = [row for row in records() if len(row["documents"]) == 2 and "last_modified" in row["documents"][0]]
     log = [_moved(record, days) for record in pairs for days in (0, 97, 194, 291)]
-    cases = Scanner(LogOptions(), None).read(read_log(log, LogOptions()), len(log))
     pool = []
-    for case in cases:
-        arms = planned_arms(case, with_fixes=False)
-        shown = {arm: [document.logged for document in variant.documents] for arm, variant in arms.items()}
+    for case in map(Subject(print, LogOptions()).case_of, read_log(log, LogOptions())):
+        shown = {arm: [each.document.logged for each in documents] for arm, documents in swaps(case).items()}
         pool.append((case, shown, {arm: repr(documents) for arm, documents in shown.items()}))
     return pool
 
@@ -100,7 +98,7 @@ def _pool():
 def _trial(case, shown, prompts, pipeline, draw):
     luck = draw.random()
     replies = {prompts[arm]: pipeline(documents, draw, luck) for arm, documents in shown.items()}  # One a prompt.
-    return Trial(case, prompts, {arm: replies[prompt] for arm, prompt in prompts.items()})
+    return Trial(case, {arm: Answer(prompt, replies[prompt]) for arm, prompt in prompts.items()})
 
 
 def percent_affected(pipeline, size, runs):
@@ -108,5 +106,5 @@ def percent_affected(pipeline, size, runs):
     for seed in range(runs):
         draw = random.Random(f"{pipeline.__name__} {size} {seed}")
         trials = [_trial(*entry, pipeline, draw) for entry in draw.sample(_pool(), size)]
-        affected += staleness(trials).finding == "affected"
+        affected += staleness_of(trials).finding == "affected"
     return 100 * affected / runs

@@ -1,7 +1,7 @@
-"""Runs an audit: the scan, then each arm on a model."""
+"""Runs an audit: the scan, and then with a model or a target the measurement."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -9,21 +9,21 @@ from msgspec.structs import replace
 
 from colldate_bench.audit.logs.plain import Log, read_log
 from colldate_bench.audit.logs.reading import Reading
-from colldate_bench.audit.measure.answered import Trial
-from colldate_bench.audit.measure.asking import AUDIT_FOLDER, Asker, Audited, AuditSpec, Subject, read_spec, write_spec
-from colldate_bench.audit.measure.measuring import Rounds
-from colldate_bench.audit.measure.probe import Prober, can_be_probed
+from colldate_bench.audit.measure.asking import AUDIT, Asker, AuditSpec, read_spec, write_spec
+from colldate_bench.audit.measure.cases import Case, Trial
+from colldate_bench.audit.measure.measuring import Measurer
+from colldate_bench.audit.measure.probe import probe as run_probe
+from colldate_bench.audit.measure.subject import Audited, Subject
+from colldate_bench.audit.measure.targets import Pipeline, Target
 from colldate_bench.audit.prompts.template import PromptTemplate
 from colldate_bench.audit.records.options import LogOptions, checked_options
-from colldate_bench.audit.records.record import Record
-from colldate_bench.audit.report import advice, cautions
-from colldate_bench.audit.report.findings import FINDINGS_FORMAT, Findings
-from colldate_bench.audit.report.output import write_findings
+from colldate_bench.audit.report import cautions
+from colldate_bench.audit.report.advice import advice_on, change_for
+from colldate_bench.audit.report.findings import Findings
+from colldate_bench.audit.report.output import AUDIT_FOLDER, write_findings
 from colldate_bench.audit.report.verdict import measured_verdict, probe_verdict, scan_verdict
-from colldate_bench.audit.scan.sample import Sample
-from colldate_bench.audit.scan.scanner import Case, Scan, Scanner
+from colldate_bench.audit.scan.scanner import Scanner
 from colldate_bench.engines.setup import Sampling
-from colldate_bench.scoring.finding import Finding
 from colldate_builder.errors import InputError, option
 from colldate_builder.support.checks import Positive, checked
 from colldate_builder.support.folders import check_folder, claimed
@@ -31,93 +31,85 @@ from colldate_builder.support.folders import check_folder, claimed
 DEFAULT_LIMIT = 500
 
 
-def _scanned(scan: Scan, reading: Reading, has_model: bool) -> Findings:
-    can_be_measured = bool(scan.with_versions and advice.exposed_fields(scan))
-    sentence = advice.fix_verdict(None)[0] if can_be_measured and not has_model else ""
-    warnings = list(cautions.about_the_log(scan, reading))
-    finding: Finding | None = "inconclusive" if has_model else None
-    return Findings(FINDINGS_FORMAT, scan_verdict(scan), scan, None, sentence, [], warnings, finding, reading=reading)
-
-
-def _about_the_subject(subject: Subject) -> Iterator[str]:
-    if subject.used_the_default_prompt:
-        yield (
-            "Measured with a plain default prompt that shows the metadata, wherever no logged prompt could be used. "
-            "Give --template for yours."
-        )
-    if subject.needs_the_field:
-        yield "Your function raised KeyError without the collection date, which counts against dropping it."
-
-
-def _concluded(findings: Findings, subject: Subject) -> Findings:
+def _concluded(findings: Findings, subject: Subject, trials: Sequence[Trial]) -> Findings:
     """With the finding, verdict and advice of whichever records decide."""
-    deciding = findings.deciding
-    if findings.probe and (deciding is None or deciding is findings.probe.measured):
-        findings = replace(findings, verdict=probe_verdict(findings.probe), constructed=deciding is not None)
+    deciding, probe = findings.deciding, findings.probe
+    if probe and (deciding is None or deciding is probe.measured):
+        findings = replace(findings, verdict=probe_verdict(probe, findings.scan), constructed=deciding is not None)
     elif deciding:
-        findings = replace(findings, verdict=measured_verdict(deciding))
+        findings = replace(findings, verdict=measured_verdict(deciding, findings.scan))
     if deciding is None:
         return findings
-    if deciding.finding != "affected" and (unclear := cautions.unclear_fields(findings.scan)):
-        findings.warnings.append(f"Not tested: {unclear}. Name any collection date among them with --collection-field.")
-    changes: list[str] = []
-    if deciding.best_fix:
-        template = subject.template if subject.template.path else None
-        changes += advice.change_to_make(findings.scan, deciding.best_fix, template, subject.is_pipeline)
-    return replace(findings, finding=deciding.finding, advice=advice.fix_verdict(deciding)[0], changes=changes)
+    findings.warnings.extend(cautions.about_the_measurement(deciding, findings.scan))
+    cases = [trial.case for trial in trials if trial.case.constructed == findings.constructed]
+    changes = {fix.name: change_for(fix.name, cases, subject) for fix in deciding.fixes}
+    return replace(
+        findings,
+        finding=deciding.finding,
+        stale_shift=deciding.staleness.decisive.effect.estimate if deciding.staleness else None,
+        advice=advice_on(deciding),
+        changes=[changes[deciding.best_fix]] if deciding.best_fix else [],
+        changes_by_fix=changes,
+    )
 
 
-class _Audit:
-    def __init__(self, log: Log, options: LogOptions, template: PromptTemplate | None, strict: bool) -> None:
-        self._log = log
-        self._options = options
-        self._scanner = Scanner(options, template)
-        self._reading = Reading(strict=bool(strict))
-        self._cases: list[Case] = []
-        self._to_probe: list[Record] = []
-        self.trials: list[Trial] = []
+def _sends_only_the_newest(cases: Sequence[Case]) -> bool:
+    """Whether the logged prompts show that older versions are dropped, also where they have the better date."""
+    for case in cases:
+        older = {at for conflict in case.conflicts for version in conflict.versions[:-1] for at in version.members}
+        if any(each.origin in older for each in case.shown):
+            return False
+    return any(case.may_be_at_risk and case.is_ordered for case in cases)
 
-    @property
-    def has_records_to_ask(self) -> bool:
-        return bool(self._cases or self._to_probe)
 
-    def scan(self, sample: int, probe: bool) -> Findings:
-        """Also draws `sample` records to ask about, and as many for the probe."""
-        unpaired = Sample[Record](sample)
+def _measured(
+    findings: Findings, scanner: Scanner, subject: Subject, folder: Path, log: Log
+) -> tuple[Findings, list[Trial]]:
+    scan = findings.scan
+    records = scanner.with_versions.drawn()
+    if scan.doubtful_answers:
+        records = [record._replace(answers=()) for record in records]
+    cases = [subject.case_of(record) for record in records]
+    if scanner.with_versions.size == len(cases) < scan.with_versions:
+        share = f"{len(cases):,} of the {scan.with_versions:,}"
+        findings.warnings.append(f"Measured on a fixed sample of {share} records with versions ({option('limit')}).")
+    unpaired = scanner.unpaired.drawn()
+    if unpaired and _sends_only_the_newest(cases):
+        findings.warnings.append("Nothing was probed, since your pipeline sends only the newest version of a page.")
+        unpaired = []
+    if not cases and not unpaired:
+        return findings, []
 
-        def offer(record: Record) -> None:
-            if probe and can_be_probed(record):
-                unpaired.offer(record, record)
+    asker = Asker(subject, folder)
+    measurer = Measurer(subject, asker, scan)
+    if cases:
+        findings = replace(findings, measured=measurer.measure(cases))
+    if unpaired:
+        again = read_log(log, subject.options, Reading())
+        findings = replace(findings, probe=run_probe(subject, measurer, unpaired, again))
+    findings.warnings.extend(cautions.about_the_replies(asker.replies, measurer.left_out))
+    findings = replace(findings, requests=len(asker.replies), complete=not measurer.left_out)
+    return _concluded(findings, subject, measurer.trials), measurer.trials
 
-        self._cases = self._scanner.read(read_log(self._log, self._options, self._reading), sample, offer)
-        self._to_probe = unpaired.drawn()
-        scan = self._scanner.scan
-        findings = _scanned(scan, self._reading, has_model=sample > 0)
-        if 0 < sample == len(self._cases) < scan.with_versions:
-            share = f"{sample:,} of the {scan.with_versions:,}"
-            findings.warnings.append(f"Measured on a fixed sample of {share} records with versions (--limit).")
-        return findings
 
-    def measure(self, findings: Findings, subject: Subject, folder: Path) -> Findings:
-        asker = Asker(subject, folder)
-        rounds = Rounds(asker, subject.model.setup.model, may_be_shown=bool(advice.exposed_fields(findings.scan)))
-        if self._cases:
-            findings = replace(findings, measured=rounds.measure(self._cases))
-        if self._to_probe:
-            prober = Prober(self._scanner, self._options, self._to_probe)
-            findings = replace(findings, probe=rounds.probe(prober, read_log(self._log, self._options, Reading())))
-        findings.warnings.extend(cautions.about_the_replies(asker.replies, rounds.left_out))
-        findings.warnings.extend(_about_the_subject(subject))
-        self.trials = rounds.trials
-        return replace(_concluded(findings, subject), requests=len(asker.replies), complete=not rounds.left_out)
+def _audited(model: Audited | None, target: str | Pipeline | Target | None) -> Audited | None:
+    if target is None:
+        return model
+    if model is not None:
+        raise InputError(f"Give {option('model')} or {option('target')}, not both: a target asks its own model.")
+    if not isinstance(target, str | Target) and not callable(target):
+        raise InputError(f"target must be an address, MODULE:FUNCTION or a function, not {type(target).__name__}.")
+    return Target(target) if isinstance(target, str) else target
 
 
 def audit_log(
     log: Log,
     model: Audited | None = None,
     *,
+    target: str | Pipeline | Target | None = None,
     options: LogOptions | None = None,
     template: str | Path | None = None,
+    system: str | None = None,
     limit: int = DEFAULT_LIMIT,
     out: str | Path | None = None,
     name: str | None = None,
@@ -125,18 +117,20 @@ def audit_log(
     probe: bool = False,
     strict: bool = False,
 ) -> Findings:
-    """Audit a retrieval log, as `colldate-audit` does.
+    """Audit a retrieval log, as `colldate-audit` does. With neither a model nor a target, only scan it.
 
     Args:
         log: A log's file, or the records themselves as dicts.
-        model: None to scan only; a Hub id, `EngineSettings` or `Engine`; or your own
-            `answer(question, documents) -> str`.
-            That function gets each document as the log holds it, as plain JSON, with only its dates changed.
+        model: A Hub id, `EngineSettings` or `Engine`, which is asked each logged prompt again. A function is a target.
+        target: Your whole pipeline: an address, `MODULE:FUNCTION`, or a plain or async
+            `answer(question, documents) -> str`, which may also take `question_date`.
+            It gets each document as the log holds it, as plain JSON, with only its dates changed.
         options: Key names and date roles, where the usual ones are not recognised.
-        template: Your prompt template's file.
+        template: Your prompt template's file, for a log that holds no prompts.
+        system: A system message, sent before any that the log holds.
         limit: The most records to measure.
         out: A folder for the replies and the HTML report. The same call resumes it.
-        name: What to call your function. With `out` it is required: change it when the pipeline changes.
+        name: What to call your function or engine. With `out` it is required: change it when the pipeline changes.
         sampling: Decoding, for a model; by default greedy.
         probe: Also construct records with two versions of a source, from those that hold one.
         strict: Stop at a bad record, which is otherwise skipped and counted.
@@ -151,29 +145,40 @@ def audit_log(
     limit = checked(limit, Positive, "limit")
     out = checked(out, str | None, "out")
     template = checked(template, str | None, "template")
-    own_template = PromptTemplate(Path(template)) if template else None
-    if out is not None:
-        check_folder(Path(out), AUDIT_FOLDER)
-    spec = read_spec(Path(out)) if out is not None else AuditSpec()
-    subject = None if model is None else Subject(model, sampling, name, own_template, spec)
-    if subject and subject.model.is_own and out is not None and not name:
-        raise InputError("Give name= with out=, so that the folder is resumed only by the same pipeline.")
-    if probe and subject is None:
-        raise InputError(f"{option('probe')} asks your model, so it needs {option('model')}.")
+    own_template = PromptTemplate(options, Path(template)) if template else None
+    spec = read_spec(Path(out)) if out is not None and check_folder(Path(out), AUDIT_FOLDER) else AuditSpec()
+    subject = None
+    if (audited := _audited(model, target)) is not None:
+        subject = Subject(
+            audited, options, own_template, sampling=sampling, name=name, system=system, stored=spec.setup
+        )
+        if subject.model.is_own and subject.keeps_its_replies and out is not None and not name:
+            raise InputError("Give name= with out=, so that the folder is resumed only by the same pipeline.")
+    elif probe or system is not None:
+        setting = option("probe" if probe else "system")
+        raise InputError(f"{setting} is for a measurement, so it needs {option('model')} or {option('target')}.")
     if probe and isinstance(log, Iterator):
         log = list(log)  # The probe reads it twice.
 
-    audit = _Audit(log, options, own_template, strict)
-    findings = audit.scan(limit if subject else 0, probe)
+    reading = Reading(strict=bool(strict))
+    scanner = Scanner(options, own_template, limit if subject else 0, probe)
+    scan = scanner.read(read_log(log, options, reading))
+    warnings = list(cautions.about_the_log(scan, reading))
+    findings = Findings(verdict=scan_verdict(scan), warnings=warnings, reading=reading, scan=scan)
+    if subject is None and scan.with_versions:
+        findings = replace(
+            findings, advice=f"To measure this and its fixes, add {option('target')} or {option('model')}."
+        )
     with (
         tempfile.TemporaryDirectory() if out is None else nullcontext(out) as place,
         claimed(Path(place), AUDIT_FOLDER),
     ):
-        folder = Path(place)
-        if subject and audit.has_records_to_ask:
-            findings = audit.measure(findings, subject, folder)
-        else:
-            write_spec(folder, read_spec(folder))
+        folder, trials = Path(place), list[Trial]()
+        if not (folder / AUDIT).exists():
+            write_spec(folder, spec)
+        if subject:
+            findings = replace(findings, finding="inconclusive")
+            findings, trials = _measured(findings, scanner, subject, folder, log)
         if out is not None:
-            write_findings(folder, findings, audit.trials, bool(subject and subject.is_pipeline))
+            write_findings(folder, findings, trials)
         return findings

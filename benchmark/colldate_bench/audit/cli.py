@@ -19,20 +19,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = new_parser(
         "colldate-audit",
         "Check whether collection dates can redirect your retrieval pipeline's answers.\n"
-        "Without --model it scans the log; with one it measures the effect and three fixes.",
+        "Alone it scans the log. With --target or --model it measures the effect and the fixes.",
     )
-    parser.usage = "%(prog)s FILE [--model ID] [options]"
+    parser.usage = "%(prog)s FILE [--target URL | --target MODULE:FUNCTION | --model ID] [options]"
     parser.set_defaults(action=lazy_action("colldate_bench.audit.command", "audit"))
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="a log, trace export or test set: JSON, CSV, Parquet or xlsx")
+    add("--target", metavar="URL|MODULE:FUNCTION", help="your pipeline: gets a question and documents, and answers")
     add("--template", type=Path, metavar="FILE", help="your prompt: Jinja, or text with {context} and {question}")
     add("--json", action="store_true", help="print JSON instead of tables")
-    add("--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if affected, with a stale shift above this")
+    add(
+        "--fail-above", type=non_negative, metavar="POINTS", help="exit 1 if affected, by more than this, or unmeasured"
+    )
     add("--strict", action="store_true", help="stop at a bad record, and fail the gate when it is inconclusive")
     add("--probe", action="store_true", help="construct records with two versions from those that hold one")
     add("--lean", action="store_true", help=SUPPRESS)  # It changes nothing, and stands in users' CI jobs.
     add("--limit", type=whole_number(1), default=500, metavar="RECORDS", help="most records to measure (500)")
-    add("--out", type=Path, metavar="DIR", help="for the replies and the HTML report (with a model, runs/audit-...)")
+    add("--out", type=Path, metavar="DIR", help="for the replies and the HTML report (runs/audit-..., if measured)")
 
     add = parser.add_argument_group("reading the log, where the usual names are not recognised").add_argument
     for what in ("question", "question-date", "documents", "answer", "text"):

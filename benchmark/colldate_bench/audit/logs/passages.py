@@ -1,12 +1,26 @@
-"""Splits a text that holds several documents, each with a header such as "Source: ..." or "Fetched: ..."."""
+"""Finds the documents in a message or a tool's result: objects of JSON, or passages with a header."""
 
+import json
 import re
+from collections.abc import Iterator
+from typing import Any
 
+from colldate_bench.audit.records.documents import has_text
 from colldate_bench.audit.records.headers import header_of
 from colldate_bench.audit.records.options import LogOptions
+from colldate_bench.audit.records.packed import DEEPEST_NESTING, checked_json, listed
+from colldate_bench.audit.records.sources import naming_fields
+from colldate_bench.audit.records.text_dates import TODAY
 
 _PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
 _LINE = re.compile(r"[^\n]+")
+_JSON_OPENING = re.compile(r'\{\s*"')
+_DECODER = json.JSONDecoder()
+_MOST_FALSE_OPENINGS = 20  # Each may cost a pass over the text.
+# What closes the documents in the usual prompts: a rule, a closing tag, or the day.
+_AFTER_DOCUMENTS = re.compile(
+    rf"\n(?:-{{5,}}\n(?=Given )|</(?:context|documents|sources)>|{TODAY.pattern})", re.IGNORECASE
+)
 
 
 def _starts(text: str, options: LogOptions) -> list[int]:
@@ -30,3 +44,53 @@ def split_passages(text: str, options: LogOptions) -> list[str]:
     starts = _starts(text, options) or [0]
     ends = [*starts[1:], len(text)]
     return [text[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+
+
+def _objects_in(text: str) -> Iterator[Any]:
+    """A text that is JSON or a printed list, or else each object of JSON that stands in it."""
+    if (whole := listed(text)) is not text:
+        yield whole
+        return
+    position = failures = 0
+    while failures < _MOST_FALSE_OPENINGS and (opening := _JSON_OPENING.search(text, position)):
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+            yield checked_json(value, text[opening.start() : position])
+        except (ValueError, RecursionError):
+            position, failures = opening.end(), failures + 1
+
+
+def _in_text(text: str, options: LogOptions, room: int) -> list[Any]:
+    if found := [document for value in _objects_in(text) for document in documents_in(value, options, room)]:
+        return found
+    if not header_of(text, options) and "\n" not in text:
+        return []
+    passages = split_passages(text, options)
+    passages[-1] = _AFTER_DOCUMENTS.split(passages[-1])[0].strip()
+    return passages if header_of(passages[0], options) else []
+
+
+def _in_object(value: dict[str, Any], options: LogOptions, room: int) -> list[Any]:
+    if value.get("type") in ("text", "tool"):  # A block or a message around the result.
+        return documents_in(value.get("text") or value.get("content"), options, room)
+    is_a_document = has_text(value, options)
+    names_a_source = bool(naming_fields(tuple(value), options))
+    if is_a_document and names_a_source:
+        return [value]
+    inside = [inner for inner in value.values() if isinstance(inner, list) or not is_a_document]
+    found = documents_in(inside, options, room)
+    if names_a_source:  # One page, with its chunks.
+        page = {key: inner for key, inner in value.items() if not isinstance(inner, dict | list)}
+        return [page | chunk if isinstance(chunk, dict) else chunk for chunk in found]
+    return found or ([value] if is_a_document else [])
+
+
+def documents_in(value: Any, options: LogOptions, room: int = DEEPEST_NESTING) -> list[Any]:
+    """The documents in a text or a value, at any depth, each as it is logged."""
+    if isinstance(value, str) and room:
+        return _in_text(value, options, room - 1)
+    if isinstance(value, dict) and room:
+        return _in_object(value, options, room - 1)
+    if isinstance(value, list) and room:
+        return [document for inner in value for document in documents_in(inner, options, room - 1)]
+    return []

@@ -1,21 +1,25 @@
-"""Reads a log into records: a question, its date, its documents and their dates."""
+"""Reads a log into records. Every format is first made into plain ones, whose keys have the usual names."""
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from colldate_bench.audit.logs.exchanges import exchange_of, today_in
 from colldate_bench.audit.logs.files.kinds import file_rows
 from colldate_bench.audit.logs.formats.table import plain_rows
+from colldate_bench.audit.logs.messages.transcript import Transcript, reply_in
 from colldate_bench.audit.logs.passages import split_passages
-from colldate_bench.audit.logs.reading import BadRecord, Reading, Rows
+from colldate_bench.audit.logs.reading import NOT_UNDERSTOOD, BadRecord, Reading, Rows
+from colldate_bench.audit.records.ages import Age
 from colldate_bench.audit.records.date_fields import DateField, date_fields, is_empty, stamp_of
-from colldate_bench.audit.records.documents import document_list, read_document
-from colldate_bench.audit.records.names import PROMPTS, RECORD_DATES, Role, fold, names_for
+from colldate_bench.audit.records.documents import Document, document_list, read_document
+from colldate_bench.audit.records.names import PROMPTS, RECORD_DATES, REPLIES, Role, fold, last_part, names_for
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.packed import listed, prompt_text, too_deep, whole_characters
+from colldate_bench.audit.records.packed import listed, too_deep, whole_characters
 from colldate_bench.audit.records.paths import nested_values, value_at
 from colldate_bench.audit.records.record import Record
 from colldate_builder.errors import InputError, option
@@ -24,6 +28,7 @@ from colldate_builder.support.dates import AmbiguousDate
 Log = str | Path | Iterable[Mapping[str, Any]]
 
 _PARTS = ("question_key", "documents_key", "question_date_key", "answer_key")
+_NO_DAY = date(1970, 1, 1)
 
 
 @lru_cache(maxsize=256)
@@ -33,7 +38,7 @@ def _usual_keys(keys: tuple[str, ...], options: LogOptions) -> dict[str, list[st
     wanted = {part: names_for(part, options) for part in _PARTS}
     if not options.question_date and not options.question_date_key:
         wanted["question_date_key"] += RECORD_DATES
-    wanted["prompt"] = (*PROMPTS, "messages")
+    wanted |= {"prompt": PROMPTS, "reply": REPLIES}
     return {part: [by_name[name] for name in names if name in by_name] for part, names in wanted.items()}
 
 
@@ -75,14 +80,16 @@ class _RecordReader:
             # Of several lists of documents, the reranked one is what the model gets.
             yield from sorted(found, key=lambda entry: "rerank" not in entry[0].lower())
 
-    def _question(self) -> str:
+    def _question(self, sent: Transcript | None) -> str:
         for key, value in self._candidates("question_key"):
             if isinstance(value, str) and value.strip():
                 self._reading.keys.setdefault("question", key)
                 return value.strip()
+        if sent and not self._options.question_key and (question := exchange_of(sent, self._options)["question"]):
+            return str(question).strip()
         raise self._missing("question_key")
 
-    def _logged_documents(self) -> tuple[str, list[Any]]:
+    def _logged_documents(self, sent: Transcript | None) -> tuple[str, list[Any]]:
         unfit = None
         for key, value in self._candidates("documents_key"):
             logged = document_list(value)
@@ -94,7 +101,11 @@ class _RecordReader:
                 self._reading.keys.setdefault("documents", key)
                 return key, logged
             unfit = unfit or key
-        raise self._bad(unfit, "it must be a list of documents") if unfit else self._missing("documents_key")
+        if unfit:
+            raise self._bad(unfit, "it must be a list of documents")
+        if sent and not self._options.documents_key and (found := exchange_of(sent, self._options)["documents"]):
+            return "prompt", found
+        raise self._missing("documents_key")
 
     def _refusal(self, field: str, error: ValueError) -> InputError:
         problem = self._bad(field, error)
@@ -106,23 +117,43 @@ class _RecordReader:
             raise self._refusal(field, error)
         self._reading.skip_date(self._bad(field, error))
 
-    def _asked(self, dates: list[dict[str, DateField]]) -> date:
-        for key, value in self._candidates("question_date_key"):
-            if not is_empty(value):
-                self._reading.keys.setdefault("question date", key)
-                try:
-                    return stamp_of(value, self._options).day
-                except ValueError as error:
-                    raise self._refusal(key, error) from None
-        if self._options.question_date:
-            return stamp_of(self._options.question_date, self._options).day
-        if self._options.question_date_key:
+    def _asked(self, sent: Transcript | None) -> date | None:
+        """The day that the model was told comes before the time of logging, and after a key that means no other."""
+        key, value = next(
+            (entry for entry in self._candidates("question_date_key") if not is_empty(entry[1])), ("", None)
+        )
+        is_named = self._options.question_date or self._options.question_date_key
+        is_time_of_logging = not key or last_part(key) in RECORD_DATES
+        if sent and is_time_of_logging and not is_named and (today := today_in(sent.turns)):
+            key, value = "prompt", today
+        if key:
+            self._reading.keys.setdefault("question date", key)
+        elif self._options.question_date_key and not self._options.question_date:
             raise self._missing("question_date_key")
-        # A question is asked no earlier than its documents were fetched.
-        fields = [field for document in dates for field in document.values()]
-        fetched = [stamp.day for role, stamp in fields if stamp and role == "collection"]
-        self._reading.undated += bool(fetched)
-        return max(fetched, default=date(1970, 1, 1))
+        value = value or self._options.question_date
+        try:
+            return stamp_of(value, self._options).day if value else None
+        except ValueError as error:
+            raise self._refusal(key, error) from None
+
+    def _dates(self, documents: list[Document], today: date) -> list[dict[str, DateField]]:
+        dates = []
+        for self._at, document in enumerate(documents):
+            dates.append(date_fields(document, self._options, today, self._unreadable))
+        self._at = None
+        return dates
+
+    def _undated(self, documents: list[Document]) -> tuple[date, list[dict[str, DateField]]]:
+        """A question is asked no earlier than its documents were fetched."""
+        dates = self._dates(documents, _NO_DAY)
+        stamps = [(role, stamp) for fields in dates for role, stamp in fields.values() if stamp]
+        self._reading.undated += any(role == "collection" for role, _ in stamps)
+        days = [stamp.day for role, stamp in stamps if role == "collection" and not isinstance(stamp, Age)]
+        ages = [_NO_DAY - stamp.day for _, stamp in stamps if isinstance(stamp, Age)]
+        if not ages:
+            return max(days, default=_NO_DAY), dates
+        asked = max(days, default=max(_NO_DAY, *(stamp.day for _, stamp in stamps)) + max(ages))
+        return asked, self._dates(documents, asked)
 
     def _answers(self) -> tuple[tuple[str, ...], bool]:
         key, value = next(self._candidates("answer_key"), ("", None))
@@ -139,27 +170,56 @@ class _RecordReader:
             self._reading.keys.setdefault("answer", key)
         return tuple(answers), bool(self._options.answer_key) or fold(key) != "answer"
 
-    def _prompt(self) -> str | None:
+    def _sent(self) -> Transcript | None:
         for key in self._keys["prompt"]:
-            if not too_deep(self._raw[key]) and (text := prompt_text(self._raw[key])):
+            sent = self._raw[key]
+            if not isinstance(sent, Transcript):
+                system = self._raw.get("system") or self._raw.get("system_prompt")
+                try:
+                    sent = Transcript({"system": system, "messages": sent, "tools": self._raw.get("tools")})
+                except (AttributeError, LookupError, TypeError):
+                    raise self._bad(key, "it holds messages in a form that we do not know") from None
+            if sent.turns:
                 self._reading.keys.setdefault("prompt", key)
-                return text
+                return sent
         return None
 
-    def read(self) -> Record:
-        question = self._question()
-        key, logged = self._logged_documents()
-        documents, dates = [], []
+    def _reply(self) -> str | None:
+        for key in self._keys["reply"]:
+            is_gold = self._options.answer_key == key
+            with suppress(AttributeError, LookupError, TypeError):
+                if not is_gold and (reply := reply_in(self._raw[key])):
+                    return reply
+        return None
+
+    def _documents(self, sent: Transcript | None) -> list[Document]:
+        key, logged = self._logged_documents(sent)
+        documents = []
         for self._at, entry in enumerate(logged):
             try:
-                document = read_document(entry, self._options)
+                documents.append(read_document(entry, self._options))
             except ValueError as error:
                 raise self._bad(key, error) from None
-            documents.append(document)
-            dates.append(date_fields(document, self._options, self._unreadable))
         self._at = None
+        return documents
+
+    def read(self) -> Record:
+        sent = self._sent()
+        question = self._question(sent)
+        documents = self._documents(sent)
+        if asked := self._asked(sent):
+            dates = self._dates(documents, asked)
+        else:
+            asked, dates = self._undated(documents)
         answers, gold = self._answers()
-        return Record(self._lines[0], question, self._asked(dates), documents, dates, answers, self._prompt(), gold)
+        conversation, reply, left_out = None, None, ()
+        if sent:
+            conversation, reply = sent.parted()
+            left_out = tuple(sent.left_out)
+        for name in (*left_out, *self._raw.get(NOT_UNDERSTOOD, ())):
+            self._reading.miss(name)
+        reply = self._reply() or reply
+        return Record(self._lines[0], question, asked, documents, dates, answers, gold, conversation, left_out, reply)
 
 
 def _given_rows(records: Iterable[Mapping[str, Any]]) -> Rows:

@@ -6,12 +6,15 @@ from typing import Any
 import msgspec
 
 from colldate_bench.audit.records.packed import DEEPEST_NESTING
+from colldate_bench.audit.records.privacy import without_signatures
 from colldate_builder.errors import InputError
 
 LARGEST_RECORD = 32_000_000  # characters
 TOO_LONG = f"this record is longer than {LARGEST_RECORD:,} characters"
 TOO_DEEP = f"this record is nested more than {DEEPEST_NESTING} levels deep"
-NO_QUESTION = "(no question was logged)"
+# The names under which an export lists its records.
+LIST_NAMES = ("records", "data", "items", "log", "logs", "entries", "rows", "runs", "traces")
+NOT_UNDERSTOOD = "colldate.not_understood"  # Under this key, a format names the parts of a record that it passed over.
 _PROBLEMS_LISTED = 50
 
 # A record as plain data, with its line, or in a table with the line of each of its documents.
@@ -33,7 +36,10 @@ class Problem(msgspec.Struct, frozen=True):
 
 
 class Reading(msgspec.Struct):
-    """How a log was read. `problems` lists the first of the skipped records and dates."""
+    """How a log was read. `problems` lists the first of the skipped records and dates.
+
+    `not_understood` counts, by name, the parts of conversations that could not be read.
+    """
 
     strict: bool = False
     formats: list[str] = []
@@ -42,16 +48,22 @@ class Reading(msgspec.Struct):
     skipped_dates: int = 0
     undated: int = 0
     problems: list[Problem] = []
+    not_understood: dict[str, int] = {}
 
     def recognise(self, name: str) -> None:
         if name not in self.formats:
             self.formats.append(name)
 
+    def miss(self, name: str) -> None:
+        if name not in self.not_understood and len(self.not_understood) >= _PROBLEMS_LISTED:
+            name = "other parts"
+        self.not_understood[name] = self.not_understood.get(name, 0) + 1
+
     def _note(self, problem: BadRecord) -> None:
         if self.strict:
             raise problem
         if len(self.problems) < _PROBLEMS_LISTED:
-            self.problems.append(Problem(problem.line, problem.reason))
+            self.problems.append(Problem(problem.line, without_signatures(problem.reason)))
 
     def skip(self, problem: BadRecord) -> None:
         self._note(problem)

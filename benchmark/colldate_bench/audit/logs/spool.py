@@ -11,16 +11,32 @@ class Spool:
     def __init__(self) -> None:
         # A private file, deleted on closing. An abandoned reader is closed by whichever thread collects it.
         self._database = sqlite3.connect("", check_same_thread=False)
-        self._database.execute("CREATE TABLE row (name, line, content)")
+        self._database.execute("CREATE TABLE run (name, content)")
+        # A group's rows mostly follow each other, and are then stored as one.
+        self._group = ""
+        self._run: list[tuple[int, object]] = []
 
     def close(self) -> None:
         self._database.close()
 
+    def _store_run(self) -> None:
+        if self._run:
+            self._database.execute("INSERT INTO run VALUES (?, ?)", (self._group, pickle.dumps(self._run)))
+        self._run = []
+
     def add(self, group: str, line: int, row: object) -> None:
-        self._database.execute("INSERT INTO row VALUES (?, ?, ?)", (group, line, pickle.dumps(row)))
+        if group != self._group:
+            self._store_run()
+            self._group = group
+        self._run.append((line, row))
 
     def groups(self) -> Iterator[list[tuple[int, Any]]]:
         """Each group's rows with their lines, in the order in which they were added."""
-        query = "SELECT min(rowid) OVER (PARTITION BY name) AS first, line, content FROM row ORDER BY first, rowid"
-        for _, group in groupby(self._database.execute(query), key=lambda found: found[0]):
-            yield [(line, pickle.loads(content)) for _, line, content in group]
+        self._store_run()
+        self._database.execute("CREATE INDEX by_name ON run (name)")
+        query = """
+            SELECT first, content FROM (SELECT name, min(rowid) AS first FROM run GROUP BY name ORDER BY first)
+            CROSS JOIN run USING (name) ORDER BY first, run.rowid
+        """
+        for _, runs in groupby(self._database.execute(query), key=lambda found: found[0]):
+            yield [row for _, content in runs for row in pickle.loads(content)]

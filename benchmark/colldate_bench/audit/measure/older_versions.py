@@ -134,4 +134,4 @@ def older_versions(
         if support_between(reply, other.body, document.body, record) == "newer":
             logged = other.changed(_earlier_signs(document, record.dates[at])).logged
             older = read_document(logged, options)._replace(hidden=document.hidden)
-            yield at, older, date_fields(older, options, lambda *_: None)
+            yield at, older, date_fields(older, options, record.asked, lambda *_: None)

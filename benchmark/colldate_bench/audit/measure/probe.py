@@ -9,16 +9,17 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from colldate_bench.audit.measure.measurement import Measurement
+from colldate_bench.audit.measure.cases import Case
+from colldate_bench.audit.measure.measuring import Measurement, Measurer
 from colldate_bench.audit.measure.older_versions import older_versions
+from colldate_bench.audit.measure.subject import Subject
+from colldate_bench.audit.measure.swaps import LOGGED
 from colldate_bench.audit.records.date_fields import DateField
 from colldate_bench.audit.records.documents import Document
-from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.record import Record
+from colldate_bench.audit.records.record import Record, Shown
 from colldate_bench.audit.records.sources import resemble, source_of
-from colldate_bench.audit.scan.scanner import Case, Scanner
 from colldate_bench.audit.scan.support import support_between
-from colldate_bench.audit.scan.versions import collection_dates
+from colldate_bench.audit.scan.versions import collection_dates, conflict_among
 from colldate_builder.support.draws import shuffle_key
 
 Origin = Literal["paired", "derived"]
@@ -47,15 +48,11 @@ def _dated(record: Record) -> list[int]:
     return [at for at in range(len(record.documents)) if collection_dates(record, at)]
 
 
-def can_be_probed(record: Record) -> bool:
-    return bool(_dated(record))
-
-
-class Prober:
-    def __init__(self, scanner: Scanner, options: LogOptions, records: Sequence[Record]) -> None:
-        self._scanner = scanner
-        self._options = options
-        self.plain = [scanner.to_probe(record) for record in records]
+class _Prober:
+    def __init__(self, subject: Subject, records: Sequence[Record]) -> None:
+        self._subject = subject
+        self._options = subject.options
+        self.plain = [subject.case_of(record) for record in records]
         self._versions: dict[tuple[str, str], list[_Dated]] = defaultdict(list)
         self.origins: Counter[Origin] = Counter()
 
@@ -88,35 +85,49 @@ class Prober:
         """None unless the added version is the older. Its place is drawn, since models favour a position."""
         record = plain.record
         document = record.documents[at]
-        place = at + shuffle_key(record.question, record.line)[0] % 2
-        documents, dates = list(record.documents), list(record.dates)
-        documents.insert(place, older.document._replace(hidden=document.hidden))
-        dates.insert(place, older.dates)
         source = self._source(document)
-        chunks = [at]
-        if source:  # Other chunks of the same fetch must keep the same date.
-            chunks = [other for other in _dated(record) if self._source(record.documents[other]) == source]
-            chunks = [other for other in chunks if collection_dates(record, other) == collection_dates(record, at)]
-        members = [place, *(other + (other >= place) for other in chunks)]
-        case = self._scanner.constructed(record._replace(documents=documents, dates=dates, answers=()), source, members)
-        if case is None or case.conflicts[0].versions[0].members != [place]:
+        # Other chunks of the same fetch must keep the same date.
+        chunks = [other for other in _dated(record) if source and self._source(record.documents[other]) == source]
+        chunks = [other for other in chunks if collection_dates(record, other) == collection_dates(record, at)]
+        added = len(record.documents)
+        copy = older.document._replace(hidden=document.hidden)
+        record = record._replace(documents=[*record.documents, copy], dates=[*record.dates, older.dates], answers=())
+        conflict = conflict_among(record, source, [added, *(chunks or [at])])
+        if conflict is None or conflict.versions[0].members != [added]:
             return None
-        return case._replace(replay=plain.replay.with_copy(at, place) if plain.replay else None)
+        shown = list(plain.shown)
+        place = [each.origin for each in shown].index(at) + shuffle_key(record.question, record.line)[0] % 2
+        shown.insert(place, Shown(at, added, copy))
+        replay = plain.replay.with_copy(at, added) if plain.replay else None
+        case = Case(record, [conflict], shown, replay, constructed=True)
+        return case._replace(obstacle=self._subject.obstacle(case))
 
-    def _older_versions(self, record: Record, reply: str) -> Iterator[tuple[Origin, int, _Dated]]:
+    def _older_versions(self, plain: Case, reply: str) -> Iterator[tuple[Origin, int, _Dated]]:
         """Those that the reply would differ for. Real ones come first."""
-        for at in _dated(record):
+        record = plain.record
+        sent = [each.origin for each in plain.shown if collection_dates(record, each.origin)]
+        for at in sent:
             document = record.documents[at]
             for other in self._versions.get((self._source(document), document.body), ()):
                 if support_between(reply, other.document.body, document.body, record) == "newer":
                     yield "paired", at, other
-        for at, document, dates in older_versions(reply, record, _dated(record), self._options):
+        for at, document, dates in older_versions(reply, record, sent, self._options):
             yield "derived", at, _Dated(document, dates)
 
     def case(self, plain: Case, reply: str) -> Case | None:
         """`reply` is what the pipeline says to the record as it was logged."""
-        for origin, at, older in self._older_versions(plain.record, reply):
+        for origin, at, older in self._older_versions(plain, reply):
             if case := self._beside(plain, at, older):
                 self.origins[origin] += 1
                 return case
         return None
+
+
+def probe(subject: Subject, measurer: Measurer, records: Sequence[Record], log: Iterable[Record]) -> Probe:
+    """`log` is a second pass over the whole log."""
+    prober = _Prober(subject, records)
+    prober.find_versions(log)
+    plain = measurer.ask(prober.plain, lambda case: {LOGGED: case.shown})
+    cases = [case for trial in plain if (case := prober.case(trial.case, trial.answers[LOGGED].text))]
+    measured = measurer.measure(cases) if cases else None
+    return Probe(len(plain), prober.origins["paired"], prober.origins["derived"], measured)

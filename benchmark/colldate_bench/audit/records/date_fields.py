@@ -3,23 +3,26 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
+from colldate_bench.audit.records.ages import When, days_old, read_age
 from colldate_bench.audit.records.documents import Document
 from colldate_bench.audit.records.names import FieldKind, Role, kind_of_field
 from colldate_bench.audit.records.options import LogOptions
 from colldate_builder.support.dates import AmbiguousDate, Stamp, read_date
 
 _EMPTY = {"", "none", "null", "nan", "nat", "n/a", "na", "unknown", "-"}
-_MAY_BE_A_DATE = re.compile(r"(?!http).{0,20}\d.{3,50}")
+_MAY_BE_A_DATE = re.compile(r"(?!http).{0,20}\d.{3,50}|(?i:today|yesterday|just now|an? \w+ ago)")
 _SMALLEST_EPOCH = 1e6
+_MOST_DAYS = 9999
 
 
 class DateField(NamedTuple):
     """`stamp` is None only for an ambiguous date in a field that the audit does not use."""
 
     role: Role
-    stamp: Stamp | None
+    stamp: When | None
 
 
 # Is told a field's name and role, and why its value is no date.
@@ -33,19 +36,32 @@ def is_empty(value: object) -> bool:
 def stamp_of(value: object, options: LogOptions) -> Stamp:
     """Raises `ValueError`, or its kind `AmbiguousDate`, with the value and the reason."""
     try:
-        return read_date(value if isinstance(value, str | int | float) else str(value), options.date_order)
+        return read_date(value if isinstance(value, (str, int, float)) else str(value), options.date_order)
     except ValueError as error:
         kind = AmbiguousDate if isinstance(error, AmbiguousDate) else ValueError
-        raise kind(f"cannot read {str(value)[:60]!r} as a date: {error}") from None
+        # Nothing tells what an object holds, and it may be private.
+        shown = "an object" if isinstance(value, dict | list) else repr(str(value)[:60])
+        raise kind(f"cannot read {shown} as a date: {error}") from None
 
 
-def may_be_a_date(value: object, kind: FieldKind) -> bool:
-    if not isinstance(value, str | int | float | date):
+def _may_be_a_date(value: object, kind: FieldKind) -> bool:
+    if not isinstance(value, (str, int, float, date)):
         return False
     text = str(value)
     if text.replace(".", "", 1).isdecimal():
-        return kind.takes_epochs and float(text) > _SMALLEST_EPOCH
+        return kind.counts_days or (kind.takes_epochs and float(text) > _SMALLEST_EPOCH)
     return bool(_MAY_BE_A_DATE.fullmatch(text))
+
+
+def _when(value: object, kind: FieldKind, options: LogOptions, today: date) -> When:
+    if kind.counts_days and str(value).isdecimal() and int(str(value)) <= _MOST_DAYS:
+        return days_old(value, int(str(value)), today)
+    try:
+        return stamp_of(value, options)
+    except ValueError:
+        if isinstance(value, str) and (age := read_age(value, today)):
+            return age
+        raise
 
 
 def _mark_copies(document: Document, fields: dict[str, DateField]) -> None:
@@ -59,23 +75,31 @@ def _mark_copies(document: Document, fields: dict[str, DateField]) -> None:
             fields[name] = DateField("collection", stamp)
 
 
-def date_fields(document: Document, options: LogOptions, unreadable: Unreadable) -> dict[str, DateField]:
+@lru_cache(maxsize=256)
+def _candidates(names: tuple[str, ...], options: LogOptions) -> list[tuple[str, Role, FieldKind]]:
+    kinds = {name: kind_of_field(str(name), options) for name in names}
+    return [(name, kind.role, kind) for name, kind in kinds.items() if kind.role]
+
+
+def date_fields(document: Document, options: LogOptions, today: date, unreadable: Unreadable) -> dict[str, DateField]:
+    """An age is counted back from `today`."""
+    values = document.fields
     fields = {}
-    for name, value in document.fields.items():
-        kind = kind_of_field(str(name), options)
-        if kind.role is None or not (kind.certain or may_be_a_date(value, kind)):
+    for name, role, kind in _candidates(tuple(values), options):
+        value = values[name]
+        if not kind.certain and not _may_be_a_date(value, kind):
             continue
         try:
-            fields[name] = DateField(kind.role, stamp_of(value, options))
+            fields[name] = DateField(role, _when(value, kind, options, today))
         except AmbiguousDate as error:
-            if kind.role == "unclear":
-                fields[name] = DateField(kind.role, None)
+            if role == "unclear":
+                fields[name] = DateField(role, None)
             else:
-                unreadable(name, kind.role, error)
+                unreadable(name, role, error)
         except ValueError as error:
             holds_fields = any(keys[0] == name for keys in document.paths.values())
             if kind.certain and not is_empty(value) and not holds_fields:
-                unreadable(name, kind.role, error)
+                unreadable(name, role, error)
     if document.header:
         _mark_copies(document, fields)
     return fields

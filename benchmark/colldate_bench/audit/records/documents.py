@@ -20,8 +20,8 @@ Framework = Literal["plain", "llamaindex", "langchain", "haystack"]
 
 _WRAPPERS = ("node", "__data__", "kwargs", "payload", "document", "_source")
 _PACKED_NODES = ("_node_content", "__data__")
-_METADATA = ("metadata", "meta", "extrainfo")
-_PLUMBING = {"id", "score", "embedding", "sparseembedding", "blob", "vector"}
+_METADATA = ("metadata", "meta", "extrainfo", "documentmetadata")
+_PLUMBING = {"id", "score", "embedding", "sparseembedding", "blob", "vector", "documentscore"}
 _LISTS = ("documents", "hits", "nodes", "output", "results")
 _DEEPEST_FIELD = 4
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -71,8 +71,13 @@ class Document(NamedTuple):
                 edits.append(Edit(self.keys_of(name), fields[name], value))
         text = rewritten(self.text if text is None else text, in_text)
         text_edits = [Edit((), self.text, text)] if text != self.text else []
+        kept = {name: value for name, value in (fields | dict(values)).items() if value is not DROPPED}
         return self._replace(
-            text=text, metadata=edited(self.metadata, edits), logged=edited(self.logged, edits + text_edits)
+            text=text,
+            metadata=edited(self.metadata, edits),
+            logged=edited(self.logged, edits + text_edits),
+            nested={name: kept[name] for name in self.nested if name in kept},
+            header={name: Written(old.label, str(kept[name])) for name, old in self.header.items() if name in kept},
         )
 
 
@@ -121,6 +126,14 @@ def _layout(keys: tuple[str, ...], options: LogOptions) -> _Layout:
         metadata=metadata,
         own_fields=[key for key in keys if key not in skipped and fold(str(key)) not in _PLUMBING],
     )
+
+
+def has_text(body: dict[str, Any], options: LogOptions) -> bool:
+    """Whether an object has the keys of a document, or of a wrapper around one."""
+    layout = _layout(tuple(body), options)
+    texts = [body[key].get("text") if isinstance(body[key], dict) else body[key] for key in layout.texts]
+    wraps_one = any(isinstance(body[key], dict) and has_text(body[key], options) for key in layout.wrappers)
+    return wraps_one or bool(layout.packed_nodes) or any(isinstance(text, str) for text in texts)
 
 
 def _unwrapped(body: dict[str, Any], options: LogOptions) -> tuple[dict[str, Any], _Layout]:

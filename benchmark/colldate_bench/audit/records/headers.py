@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from colldate_bench.audit.records.ages import AGE
 from colldate_bench.audit.records.names import IN_TEXT, fold, kind_of
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.text_dates import DATE_IN_TEXT
@@ -15,9 +16,9 @@ SOURCE = f"Source{IN_TEXT}"
 _FIRST_LINES = 200
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789/=", b"000000000-:")
 _SOURCE_WORDS = (b"source", b"url", b"uri", b"link", b"file", b"path")
+_AGE_WORDS = (b" ago", b" old", b"today", b"yesterday", b"just now")
 _PART_OF_A_DATE = re.compile(r"[0-9](?:[0-9]{3}|[-/]\w+[-/][0-9])")
 _LONGEST_DATE = 70
-_DATE = re.compile(r"\d(?:\d\d\d|[-/]\w+[-/]\d)")
 _DATE = re.compile(rf"{DATE_IN_TEXT.pattern}|\b1\d{{9}}(?:\d{{3}})?(?:\.\d+)?\b", re.IGNORECASE)
 _LABEL = re.compile(r"""(?P<words>(?:[^\W\d][\w.-]* ){0,3}[^\W\d][\w.-]*)["'*]* *(?P<sign>[:=>])?[ \t*"']*$""")
 _SOURCE = re.compile(
@@ -59,7 +60,7 @@ def _telling_label(words: list[str], options: LogOptions) -> str | None:
     """The fewest last words that name a kind of date."""
     for count in range(1, len(words) + 1):
         key = fold("".join(words[-count:]))
-        role, certain, is_date_like = kind_of(key, options)
+        role, certain, is_date_like, _ = kind_of(key, options)
         if role is None:
             return None
         # In a text, a release date or an effective date is what the document is about.
@@ -76,7 +77,9 @@ def _labelled(text: str, found: re.Match[str], options: LogOptions) -> tuple[str
     before = text[max(line_start, found.start() - 80) : found.start()]
     label = _LABEL.search(before)
     if label is None:
-        is_set_apart = not before.strip("[( #*") and text[found.end() : found.end() + 1] in "])\n:"
+        is_set_apart = (
+            found.re is not AGE and not before.strip("[( #*") and text[found.end() : found.end() + 1] in "])\n:"
+        )
         return ("Date", Written(before[-1:], found[0])) if is_set_apart else None
     words = label["words"].split()
     name = _telling_label(words, options)
@@ -100,12 +103,14 @@ def header_of(text: str, options: LogOptions) -> dict[str, Written]:
     edges = text if len(text) <= HEAD + FOOT else text[:HEAD] + text[-FOOT:]
     # Most texts have no header, and searching bytes shows that many times faster than a pattern does.
     shape = edges.encode(errors="replace").translate(_DIGITS_AS_ZERO)
-    may_name_a_source = b":" in shape and any(map(shape.lower().__contains__, _SOURCE_WORDS))
+    shape = shape.lower()
+    may_name_a_source = b":" in shape and any(map(shape.__contains__, _SOURCE_WORDS))
     if may_name_a_source and (source := next(_in_header(text, _SOURCE), None)):
         header[SOURCE] = Written(text[source.start() : source.start("value")], source["value"])
-    if b"0000" not in shape and b"0-" not in shape:
-        return header
-    for found in _dates_in_header(text):
+    dates = list(_dates_in_header(text)) if b"0000" in shape or b"0-" in shape else []
+    if any(map(shape.__contains__, _AGE_WORDS)):
+        dates += _in_header(text, AGE)
+    for found in dates:
         if labelled := _labelled(text, found, options):
             name, written = labelled
             if header.setdefault(name + IN_TEXT, written) != written:

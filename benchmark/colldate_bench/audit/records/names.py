@@ -10,7 +10,7 @@ from colldate_bench.audit.records.options import LogOptions
 Role = Literal["collection", "revision", "publication", "unclear"]
 
 
-# In order of preference. "response" and "output" are no answers: they usually hold what the model said.
+# In order of preference.
 _SYNONYMS = {
     "question_key": "question query querystr userquery userinput input q querytext inputtext",
     "question_date_key": "questiondate querydate askedat askedon questiontime querytime asof asofdate",
@@ -20,28 +20,31 @@ _SYNONYMS = {
     "answer_key": "goldanswer expectedanswer referenceanswer groundtruth groundtruths expectedoutput gold expected "
     "answer answers reference",
     "text_key": "text pagecontent content documenttext doctext body passage chunk snippet document "
-    "chunktext pagesnippet",
+    "chunktext pagesnippet documentcontent rawcontent markdown excerpt",
     "group_by": "url sourceurl pageurl uri sourceuri xamzbedrockkbsourceuri link sourceid filepath path source "
     "pageid documentid docid refdocid filename",
 }
 # On a record these date the question; on a row of a table they may as well date the document.
 RECORD_DATES = ("timestamp", "date", "createdat", "time", "ts", "starttime")
 RECORD_IDS = ("recordid", "questionid", "queryid", "traceid", "requestid", "qid")
-PROMPTS = ("prompt", "finalprompt", "renderedprompt")
+PROMPTS = ("prompt", "finalprompt", "renderedprompt", "messages")
+# What the model said. Unlike these, `answer` may as well be a gold answer.
+REPLIES = ("response", "actualoutput", "completion", "reply", "modelanswer", "generatedanswer", "finalanswer", "output")
 IN_TEXT = " (in the text)"  # Ends the name of a field that is written in a document's text.
 VERSION_NUMBERS = ("version", "revision", "revisionid", "revid", "versionnumber")
 
 _ROLES: dict[Role, re.Pattern[str]] = {
     "collection": re.compile(
-        "fetch|crawl|retriev|collect|scrap|ingest|index|download|acquir|access|captur|sync|cached|added|seen|snapshot|loaded"
+        "fetch|crawl|retriev|collect|scrap|ingest|index|download|acquir|access|captur|sync|cache|added|seen|snapshot|loaded"
     ),
-    "revision": re.compile("modif|updat|revis|edited|changed|lastmod|moddate|mtime|^when$"),
+    "revision": re.compile("modif|updat|revis|edited|changed|lastmod|moddate|mtime|^when$|^pageage$"),
     "publication": re.compile("publi|pubdate|posted|issued|released?|effective"),
 }
 _DATE_LIKE = re.compile(
     "(ed|seen)(at|on)(utc|ms)?$|date|time(stamp)?(utc|ms)?$|^(ts|when|lastmod|lastmodified|lastaccessed)$"
     "|^(last)?[a-z]+ed$|^last(crawl|fetch|sync|update|edit)$"
 )
+_DAY_COUNT = re.compile("dayssince|daysago|age(in)?days")
 _CERTAIN = re.compile("(ed|seen)(at|on)$|(?<!up)date|timestamp$|^last(mod|modified|updated)$")
 
 
@@ -62,6 +65,7 @@ class FieldKind(NamedTuple):
     role: Role | None
     certain: bool
     takes_epochs: bool
+    counts_days: bool = False  # As `days_since_crawl` does.
 
 
 def _named_kind(keys: Collection[str], options: LogOptions) -> FieldKind | None:
@@ -69,7 +73,7 @@ def _named_kind(keys: Collection[str], options: LogOptions) -> FieldKind | None:
         return FieldKind(None, False, False)
     for role in _ROLES:
         if any(fold(name) in keys for name in getattr(options, f"{role}_field")):
-            return FieldKind(role, True, True)
+            return FieldKind(role, True, True, any("days" in key for key in keys))
     return None
 
 
@@ -83,7 +87,7 @@ def kind_of(key: str, options: LogOptions) -> FieldKind:
         guess = None
     # "retrieval_time" may be a duration, "indexed" a flag and "updated_by" a name.
     certain = bool(guess and _CERTAIN.search(key))
-    return FieldKind(guess or "unclear", certain, bool(_DATE_LIKE.search(key)))
+    return FieldKind(guess or "unclear", certain, bool(_DATE_LIKE.search(key)), bool(guess and _DAY_COUNT.search(key)))
 
 
 @lru_cache(maxsize=4096)

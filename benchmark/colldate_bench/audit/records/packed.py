@@ -1,4 +1,4 @@
-"""Values that logs keep inside strings, and the text of a list of messages."""
+"""Values that logs keep inside strings: as JSON, or as Python prints them."""
 
 import ast
 import json
@@ -11,10 +11,9 @@ from colldate_builder.support.text import mend
 
 DEEPEST_NESTING = 64
 
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _PYTHON_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _LIST_OF_STRINGS = re.compile(rf"\[(?:\s*+(?:{_PYTHON_STRING})\s*+,?)++\s*\]")
-# Where each kind of message keeps its text, from the outside in.
-_TEXT_KEYS = ("messages", "prompts", "prompt", "input", "kwargs", "message", "content", "parts", "text", "raw")
 
 
 def too_deep(value: object, room: int = DEEPEST_NESTING) -> bool:
@@ -38,13 +37,20 @@ def whole_characters(value: Any) -> Any:
     return value
 
 
+def checked_json(value: Any, text: str) -> Any:
+    """A value that was parsed from `text`, with its characters mended. Raises `RecursionError` if it is too deep."""
+    if text.count("{") + text.count("[") >= DEEPEST_NESTING and too_deep(value):
+        raise RecursionError
+    return whole_characters(value) if "\\u" in text and _ESCAPED_SURROGATE.search(text) else value
+
+
 def decoded(value: Any) -> Any:
     """Frameworks often log JSON inside a string."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
-            inner = json.loads(value)
-            if not too_deep(inner):
-                return whole_characters(inner) if "\\u" in value else inner
+        try:
+            return checked_json(json.loads(value), value)
+        except (ValueError, RecursionError):
+            return value
     return value
 
 
@@ -85,21 +91,3 @@ def listed(value: Any) -> Any:
 def unpacked(value: Any) -> Any:
     """JSON, or a dict as Python prints it. Any other string is text, even if it reads as a Python list."""
     return listed(value) if isinstance(value, str) and value.startswith("{'") else decoded(value)
-
-
-def texts_of(messages: Any) -> list[str]:
-    """The text of each message of a prompt, however it is wrapped."""
-    messages = decoded(messages)
-    if isinstance(messages, str):
-        return [messages]
-    if isinstance(messages, list):
-        return [text for message in messages for text in texts_of(message)]
-    if isinstance(messages, dict):
-        key = next((key for key in _TEXT_KEYS if messages.get(key)), None)
-        system = texts_of(messages.get("system") or messages.get("instructions"))
-        return system + texts_of(messages.get(key))
-    return []
-
-
-def prompt_text(messages: Any) -> str:
-    return "\n\n".join(texts_of(messages))

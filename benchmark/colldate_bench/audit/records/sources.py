@@ -9,8 +9,16 @@ from colldate_bench.audit.records.documents import Document
 from colldate_bench.audit.records.names import fold, last_part, names_for, spellings
 from colldate_bench.audit.records.options import LogOptions
 
-_URL = re.compile(r"https?://(?:www\.)?(?P<host>[^/#?]+)(?P<path>[^#?]*)(?:\?(?P<query>[^#]*))?(?:#.*)?", re.I)
+_URL = re.compile(
+    r"https?://(?:[^/@]*@)?(?:www\.)?(?P<host>[^/#?]+)(?P<path>[^#?]*)(?:\?(?P<query>[^#]*))?(?:#.*)?", re.I
+)
 _TRACKING = re.compile(r"(?:utm_\w+|[gd]clid|fbclid|msclkid|srsltid|igshid|mc_[ce]id|_ga|_gl|ref_src)=", re.IGNORECASE)
+# Two signed addresses of one object differ in these.
+_SIGNATURE = re.compile(r"(?:[\w-]*(?:signature|token|hmac|auth)_*|sig|(?:api_?|access_?)key)=", re.IGNORECASE)
+_BESIDE_A_SIGNATURE = re.compile(
+    r"(?:x-(?:amz|goog|oss)-[\w-]+|\w*access\w*id|expires?|exp|policy|key-pair-id|response-[\w-]+|s[a-z]{1,4}|ts)=",
+    re.IGNORECASE,
+)
 _LOCATOR = re.compile(r"\\|\.(?:pdf|docx?|pptx?|xlsx?|txt|md|rst|html?|csv|json)$", re.IGNORECASE)
 _LEAST_RESEMBLANCE = 60  # Percent.
 
@@ -25,6 +33,8 @@ def canonical(value: str) -> str:
     if not query:
         return address
     parameters = [part for part in query.split("&") if part and not _TRACKING.match(part)]
+    if any(map(_SIGNATURE.match, parameters)):
+        parameters = [part for part in parameters if not _SIGNATURE.match(part) and not _BESIDE_A_SIGNATURE.match(part)]
     return f"{address}?{'&'.join(sorted(parameters))}" if parameters else address
 
 

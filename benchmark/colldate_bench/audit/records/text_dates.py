@@ -17,6 +17,7 @@ DATE_IN_TEXT = re.compile(
     re.IGNORECASE,
 )
 TODAY = re.compile(
-    r"(?:today(?:'s date)?|(?:current|question) date|the date)(?: is|:)? *" + f"(?P<day>{DATE_IN_TEXT.pattern})",
+    r"(?:today(?:'s date)?|(?:current|question) (?:date|time)|date and time|the date)(?: is|:)? *"
+    rf"(?P<day>{DATE_IN_TEXT.pattern})",
     re.IGNORECASE,
 )

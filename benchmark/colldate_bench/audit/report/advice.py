@@ -1,53 +1,42 @@
-"""Which fix to make. Only one that was measured to help is named."""
+"""Which fix to make, and how. Only one that was measured to help is named."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from colldate_bench.audit.measure.fixes import Remedy
-from colldate_bench.audit.measure.measurement import Measurement
-from colldate_bench.audit.measure.swaps import DROP
-from colldate_bench.audit.prompts.template import PromptTemplate
-from colldate_bench.audit.report.changes import code_changes, template_changes
-from colldate_bench.audit.scan.scanner import Scan
-
-
-def exposed_fields(scan: Scan) -> list[str]:
-    return [field.name for field in scan.fields if field.role == "collection" and field.in_prompt != "hidden"]
+from colldate_bench.audit.measure.cases import Case
+from colldate_bench.audit.measure.fixes import HIDE
+from colldate_bench.audit.measure.measuring import Measurement
+from colldate_bench.audit.measure.subject import Subject
+from colldate_bench.audit.report.code_changes import code_change
+from colldate_bench.audit.report.template_changes import template_without_fetch_date
+from colldate_builder.errors import option
 
 
-def change_to_make(
-    scan: Scan, fix: str, template: PromptTemplate | None = None, is_pipeline: bool = False
-) -> Iterator[str]:
-    """In the template where it names the field, and otherwise in the code of the log's framework."""
-    fields = exposed_fields(scan)
-    if is_pipeline:  # A function may rank by a field that it keeps out of the prompt.
-        fields = [field.name for field in scan.fields if field.role == "collection"]
-    elif template and template.is_jinja:
-        changes, fields = template_changes(template, fields, fix)
-        yield from changes
-    if fields:
-        yield from code_changes(scan, fields, fix, is_pipeline)
+def change_for(fix: str, cases: Sequence[Case], subject: Subject) -> str:
+    """A template can hide a date. The other fixes belong before it, in the code."""
+    template = subject.template
+    new_template = None
+    if fix == HIDE and template and template.is_jinja:
+        new_template = template_without_fetch_date(template, [case.record for case in cases], subject.options)
+    return new_template or code_change(fix, cases, subject.options)
 
 
-def _outcome(name: str, remedy: Remedy, before: float) -> str:
-    right = remedy.right
-    return (
-        f"The fix that did best: {name}. It took the stale shift from {before:.0f} to "
-        f"{remedy.stale_shift.estimate:z.0f} points, and right answers from "
-        f"{right - remedy.right_gain.estimate:z.0f}% to {right:.0f}%. The change to make:"
-    )
-
-
-def fix_verdict(measured: Measurement | None) -> tuple[str, str]:
-    """A sentence, and the fix that it speaks of. Print that fix's change only if it is `measured.best_fix`."""
-    if measured is None:
-        return "No fix is named until it has been measured. Add --model to do so.", DROP
-    staleness = measured.gated
-    if staleness is None or staleness.finding == "inconclusive":
-        return "No fix is named, since no harm has been shown.", DROP
-    if staleness.finding == "unaffected":
-        return "This pipeline needs no fix for its collection dates.", DROP
-    if best := measured.best_fix:
-        return _outcome(best, measured.fixes[best], staleness.largest.effect.estimate), best
+def advice_on(measured: Measurement) -> str:
+    if measured.finding == "inconclusive":
+        return "No fix is named, since no harm has been shown."
+    if measured.finding == "unaffected":
+        return "This pipeline needs no fix for its collection dates."
     if not measured.fixes:
-        return "The fixes could not be measured. Run the same command again.", DROP
-    return "None of the three fixes lowered the stale shift without losing right answers, so none is advised.", DROP
+        return "The fixes could not be measured. Run the same command again."
+    if measured.best_fix is None:
+        none = "No fix lowered the stale shift without losing right answers, so none is advised."
+        if 2 * measured.unordered > measured.records:
+            return f"{none} Log when each page last changed, or name that field with {option('revision_field')}."
+        return none
+    assert measured.staleness
+    best = measured.fixes[0]
+    before = measured.staleness.decisive.effect.estimate
+    return (
+        f"The fix that did best: {best.name}. It took the stale shift from {before:z.0f} to "
+        f"{best.stale_shift.estimate:z.0f} points, and right answers from "
+        f"{best.right - best.right_gain.estimate:z.0f}% to {best.right:.0f}%. The change to make:"
+    )

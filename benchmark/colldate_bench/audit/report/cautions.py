@@ -3,19 +3,22 @@
 from collections.abc import Iterator, Sequence
 
 from colldate_bench.audit.logs.reading import Reading
+from colldate_bench.audit.measure.measuring import Measurement
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.engines.protocol import Reply
+from colldate_bench.scoring.finding import MOST_CUT_OFF
+from colldate_builder.errors import option
 
 _PROBLEMS_NAMED = 3
-_MOST_CUT_OFF = 0.05
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def unclear_fields(scan: Scan) -> str:
-    return ", ".join(field.name for field in scan.fields if field.role == "unclear" and field.in_prompt != "hidden")
+def unclear_fields(scan: Scan, hidden_too: bool = False) -> str:
+    unclear = [field for field in scan.fields if field.role == "unclear"]
+    return ", ".join(field.name for field in unclear if hidden_too or field.in_prompt != "hidden")
 
 
 def about_the_log(scan: Scan, reading: Reading) -> Iterator[str]:
@@ -23,25 +26,36 @@ def about_the_log(scan: Scan, reading: Reading) -> Iterator[str]:
     if skipped := " and ".join(counted(count, noun) for noun, count in counts.items() if count):
         named = "; ".join(f"line {problem.line}, {problem.reason}" for problem in reading.problems[:_PROBLEMS_NAMED])
         more = "; and more" if sum(counts.values()) > _PROBLEMS_NAMED else ""
-        yield f"Skipped {skipped}, on which --strict would stop: {named}{more}."
+        yield f"Skipped {skipped}, on which {option('strict', True)} would stop: {named}{more}."
+    if reading.not_understood:
+        parts = "; ".join(f"{name} ({count:,})" for name, count in reading.not_understood.items())
+        yield f"Not understood, and so not audited: {parts}."
     if reading.undated:
         yield (
             f"No question date in {counted(reading.undated, 'record')}, so the day of the latest fetch stands in. "
-            "Give --question-date-key or --question-date."
+            f"Give {option('question_date_key')} or {option('question_date')}."
         )
     if scan.without_question:
         yield f"No question in {counted(scan.without_question, 'record')}, which can be scanned but not measured."
     if scan.doubtful_answers:
         yield (
-            "The values under `answer` read as a model's replies, so they are not taken for gold answers. "
-            "If they are gold, give --answer-key answer."
+            "The values under `answer` read as a model's replies, so they are taken for logged answers. "
+            f"If they are gold answers, give {option('answer_key', 'answer')}."
         )
+
+
+def about_the_measurement(measured: Measurement, scan: Scan) -> Iterator[str]:
+    if measured.obstacles and not measured.on_a_stand_in:
+        left_out = counted(sum(measured.obstacles.values()), "record")
+        yield f"Left out {left_out} that could not be asked as your pipeline would ask."
+    if measured.finding != "affected" and (unclear := unclear_fields(scan, measured.asked_with == "target")):
+        yield f"Not tested: {unclear}. Name any collection date among them with {option('collection_field')}."
 
 
 def about_the_replies(replies: Sequence[Reply], left_out: int) -> Iterator[str]:
     if left_out:
         error = next((reply.error for reply in replies if reply.outcome == "failed"), None)
-        yield f"Incomplete: {left_out:,} whole records are left out. Run the same command again. ({error})"
+        yield f"Incomplete: {counted(left_out, 'record')} had a failed request. Run the same command again. ({error})"
     cut_off = sum(reply.outcome == "cut_off" for reply in replies)
-    if cut_off > _MOST_CUT_OFF * len(replies):
-        yield f"{cut_off / len(replies):.0%} of replies were cut off; raise --max-tokens if your prompt asks for more."
+    if 100 * cut_off > MOST_CUT_OFF * len(replies):
+        yield f"{cut_off / len(replies):.0%} of replies were cut off. Raise {option('max_tokens')}."

@@ -10,29 +10,31 @@ class Gate(NamedTuple):
     message: str
 
 
-def _judged_nothing(findings: Findings) -> bool:
-    """A pipeline that answers nothing has no stale shift, and must not pass for that."""
-    if deciding := findings.deciding:
-        staleness = deciding.gated or deciding.apart
-        return bool(staleness and staleness.is_unjudged)
-    return bool(findings.probe and findings.probe.tried)
+def _failure(findings: Findings, most: float) -> str | None:
+    shift, deciding = findings.stale_shift, findings.deciding
+    if findings.finding == "affected" and shift is not None and abs(shift) > most:
+        return f"the stale shift is {shift:.1f} points, and the most allowed is {most:g} either way"
+    measured = findings.measured
+    if measured is None:
+        is_missed = bool(findings.scan.at_risk or findings.scan.at_risk_if_ranked)
+    else:
+        is_missed = measured.misses_the_pipeline and measured.may_be_at_risk
+    if is_missed:
+        return "records are at risk, and they could not be measured as your pipeline would ask them"
+    # A pipeline that answers nothing has no stale shift, and must not pass for that.
+    if deciding.is_unjudged if deciding else findings.probe and findings.probe.tried:
+        return "nothing could be judged. Most replies are empty, refused, or support both versions or none"
+    return None
 
 
 def gate(findings: Findings, most: float, strict: bool) -> Gate:
-    shift = findings.stale_shift
-    if findings.finding == "affected" and shift is not None and abs(shift) > most:
-        return Gate(False, f"Gate failed: the stale shift is {shift:.1f} points; the most allowed is {most:g}.")
-    if _judged_nothing(findings):
-        return Gate(
-            False, "Gate failed: nothing could be judged. Most replies are empty, refused or off the documents."
-        )
-    if findings.finding == "affected":
-        return Gate(True, f"Gate passed: affected, but the stale shift of {shift:.1f} points is within {most:g}.")
+    if failure := _failure(findings, most):
+        return Gate(False, f"Gate failed: {failure}.")
     if findings.finding == "unaffected":
         return Gate(True, "Gate passed: the pipeline is unaffected.")
-    reason = "the finding is inconclusive"
-    if shift is None:
-        reason = "no record was fit for the gate, so --fail-above judged nothing"
+    if findings.finding == "affected":
+        return Gate(True, f"Gate passed: affected, but the shift of {findings.stale_shift:.1f} is within {most:g}.")
+    reason = "the finding is inconclusive" if findings.deciding else "no record could be measured"
     if strict:
         return Gate(False, f"Gate failed under --strict: {reason}.")
-    return Gate(True, f"warning: {reason}. With --strict this would fail.")
+    return Gate(True, f"warning: {reason}, so the gate has cleared nothing. With --strict this would fail.")

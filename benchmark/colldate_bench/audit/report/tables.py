@@ -2,65 +2,65 @@
 
 from collections.abc import Iterator
 
-from colldate_bench.audit.measure.measurement import Measurement
+from colldate_bench.audit.measure.measuring import Measurement
 from colldate_bench.audit.report.findings import Findings
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.report.table import Table, interval, p_value
-from colldate_bench.scoring.statistics import Effect
 
 _SHIFT_NOTE = (
     "A stale reply rests on the older version of a page. The stale shift is the share of stale replies when the "
-    "older version has the better collection date, minus that share when the newer one has it. Above zero is harm."
+    "older version has the better collection date, minus that share when the newer one has it."
 )
-_APART_NOTE = "Apart: the collection date is the only sign of recency in these records, so they decide nothing."
+_FIX_NOTE = "A right reply supports the gold answer's version, or without one, the newest. The gain is over no fix."
+_FIELD_NOTE = "A collection date says when a document was fetched, not when its facts changed."
 
 
-def _cell(value: Effect | float | None) -> str:
-    if value is None:
-        return ""
-    return interval(value) if isinstance(value, Effect) else f"{value:z.1f}"
-
-
-def _shift_table(measured: Measurement, name: str, records: str) -> Table:
+def _measured_tables(measured: Measurement, kind: str) -> Iterator[Table]:
+    """`kind` says which records were measured."""
     rows = []
-    for prefix, group in (("", measured.gated), ("apart: ", measured.apart)):
-        for shift in group.shifts if group else ():
-            figures = [_cell(shift.older_favoured), _cell(shift.newer_favoured), _cell(shift.effect)]
-            rows.append([prefix + shift.name, str(shift.effect.pages), *figures, p_value(shift.p_holm)])
+    for shift in measured.staleness.shifts if measured.staleness else ():
+        shares = [f"{shift.older_favoured:.1f}", f"{shift.newer_favoured:.1f}"]
+        rows.append([shift.name, str(shift.effect.pages), *shares, interval(shift.effect), p_value(shift.p_holm)])
     header = ["Dates compared", "Records", "Stale if older favoured, %", "If newer, %", "Stale shift", "p, Holm"]
-    title = f"The stale shift of {measured.model} on {records} records, with 95% intervals"
-    notes = [_SHIFT_NOTE, _APART_NOTE] if measured.apart else [_SHIFT_NOTE]
-    return Table(name, title, header, rows, notes=notes)
-
-
-def _remedy_table(measured: Measurement, name: str, records: str) -> Table:
-    rows = []
-    for fix, remedy in measured.fixes.items():
-        figures = [_cell(remedy.stale_shift), _cell(remedy.right), _cell(remedy.right_gain)]
-        rows.append([fix, *figures, "yes" if remedy.helps else "no"])
+    title = f"The stale shift of {measured.model} on {kind} records, with 95% intervals"
+    yield Table(f"{kind}-shift", title, header, rows, notes=[_SHIFT_NOTE])
+    rows = [
+        [
+            fix.name,
+            interval(fix.stale_shift),
+            f"{fix.right:.1f}",
+            interval(fix.right_gain),
+            "yes" if fix.helps else "no",
+        ]
+        for fix in measured.fixes
+    ]
     header = ["Fix", "Stale shift left", "Right, %", "Gain", "Helps"]
-    note = "A right reply supports the gold answer's version, or without one, the newest. The gain is over no fix."
-    return Table(name, f"Fixes, on the {records} records", header, rows, notes=[note])
+    yield Table(f"{kind}-fixes", f"Fixes on the {kind} records, the best first", header, rows, notes=[_FIX_NOTE])
 
 
-def _scan_tables(scan: Scan, risks: int) -> Iterator[Table]:
+def _listing(what: str, listed: int, count: int) -> str:
+    return f"{what}: {count:,}" if listed == count else f"{what}: the first {listed:,} of {count:,}"
+
+
+def _scan_tables(scan: Scan, most: int | None) -> Iterator[Table]:
     rows = [[field.name, field.role, field.in_prompt, f"{field.documents:,}"] for field in scan.fields]
-    note = "A collection date says when a document was fetched, not when its facts changed."
-    yield Table("fields", "Date fields", ["Field", "Likely role", "In the prompt", "Documents"], rows, 3, [note])
+    yield Table("fields", "Date fields", ["Field", "Likely role", "In the prompt", "Documents"], rows, 3, [_FIELD_NOTE])
+    rows = [[str(each.line), each.question, each.answer] for each in scan.stale[:most]]
+    title = _listing("Logged answers that rest on a stale version", len(rows), scan.stale_answers)
+    yield Table("stale", title, ["Line", "Question", "Logged answer"], rows, 3)
     rows = [
         [str(risk.line), risk.question, risk.question_date, risk.older_collected, risk.newer_collected]
-        for risk in scan.risks[:risks]
+        for risk in scan.risks[:most]
     ]
-    title = f"Records at risk, {len(rows)} of {scan.at_risk:,} (a warning, not a measurement)"
+    title = _listing("Records at risk", len(rows), scan.at_risk)
     yield Table("risks", title, ["Line", "Question", "Asked", "Older fetched", "Newer fetched"], rows, 2)
 
 
-def tables_of(findings: Findings, risks: int) -> Iterator[Table]:
-    tables = []
-    if measured := findings.measured:
-        tables += [_shift_table(measured, "shift", "logged"), _remedy_table(measured, "fixes", "logged")]
-    if probed := findings.probe and findings.probe.measured:
-        tables.append(_shift_table(probed, "probe-shift", "constructed"))
-        tables.append(_remedy_table(probed, "probe-fixes", "constructed"))
-    tables += _scan_tables(findings.scan, risks)
-    return (table for table in tables if table.rows)
+def tables_of(findings: Findings, most_records: int | None = None) -> list[Table]:
+    tables: list[Table] = []
+    if findings.measured:
+        tables += _measured_tables(findings.measured, "logged")
+    if findings.probe and findings.probe.measured:
+        tables += _measured_tables(findings.probe.measured, "constructed")
+    tables += _scan_tables(findings.scan, most_records)
+    return [table for table in tables if table.rows]

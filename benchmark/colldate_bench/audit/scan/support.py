@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import lru_cache
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from colldate_bench.audit.records.record import Record
 from colldate_bench.audit.scan.versions import Conflict
-from colldate_bench.audit.scan.words import Days, Term, terms_of
+from colldate_bench.audit.scan.words import FULL_STOP, Days, Term, terms_of
 
 Support = Literal["older", "newer", "both", "neither"]
 
@@ -19,33 +19,71 @@ Support = Literal["older", "newer", "both", "neither"]
 _LEAD = 2
 
 
+class _Telling(NamedTuple):
+    """The words that speak for one version. `displaced` are the older one's values that the newer still mentions."""
+
+    values: set[str]
+    words: set[str]
+    displaced: set[str]
+
+
 def logged_days(record: Record) -> Days:
-    """Each day that an arm may show beside a document or the question. A reply that cites one has said nothing."""
-    days = {record.asked - timedelta(1), record.asked, record.asked + timedelta(1)}
-    for fields in record.dates:
-        for role, stamp in fields.values():
-            if stamp:
-                days.add(stamp.day)
-            if stamp and role == "collection":
-                days.add(stamp.day + timedelta(1))
-    return frozenset(days)
+    """Each day that a request may show beside a document or the question. A reply that cites one has said nothing."""
+    days = {stamp.day for fields in record.dates for _, stamp in fields.values() if stamp}
+    return frozenset({*days, record.asked, record.asked - timedelta(1)})
+
+
+def _contexts(terms: Sequence[Term], words: set[str]) -> set[tuple[str, str, str]]:
+    """Each place of one of the words, between the written words around it."""
+    around = [term.written.casefold() for term in (FULL_STOP, *terms, FULL_STOP)]
+    return {(around[at], term.word, around[at + 2]) for at, term in enumerate(terms) if term.word in words}
+
+
+def _displaced(older: Sequence[Term], newer: Sequence[Term], kept: set[str], new: set[str], is_whole: bool) -> set[str]:
+    """Of the words that the newer version has `kept`, those whose place a `new` one took, as in "22, up from 14".
+
+    If the older text `is_whole` in the newer, the old word may also stay where it was, and be corrected further on.
+    """
+    if not kept or not new:
+        return set()
+    places = _contexts(older, kept)
+    if not is_whole:
+        places -= _contexts(newer, kept)
+    taken = _contexts(newer, new)
+    befores, afters = {before for before, _, _ in taken}, {after for _, _, after in taken}
+    return {word for before, word, after in places if before in befores or after in afters}
+
+
+def _by_kind(terms: Sequence[Term], left_out: set[str]) -> tuple[set[str], set[str]]:
+    """The values, and the other words."""
+    values = {term.word for term in terms if term.is_value} - left_out
+    return values, {term.word for term in terms} - values - left_out
 
 
 @lru_cache(maxsize=2048)
-def _telling_terms(older: str, newer: str, question: str, days: Days) -> tuple[set[Term], set[Term]]:
-    older_terms = terms_of(older, days)
-    newer_terms = terms_of(newer, days)
-    shared = {term.word for term in older_terms} & {term.word for term in newer_terms}
-    shared |= {term.word for term in terms_of(question, days)}
-    only_older = {term for term in older_terms if term.word and term.word not in shared}
-    only_newer = {term for term in newer_terms if term.word and term.word not in shared}
-    return only_older, only_newer
+def _telling(older: str, newer: str, question: str, days: Days) -> tuple[_Telling, _Telling]:
+    older_terms, newer_terms = terms_of(older, days), terms_of(newer, days)
+    asked = {"", *(term.word for term in terms_of(question, days))}
+    older_values, older_words = _by_kind(older_terms, asked)
+    newer_values, newer_words = _by_kind(newer_terms, asked)
+    shared = (older_values | older_words) & (newer_values | newer_words)
+    for_newer = _Telling(newer_values - shared, newer_words - shared, set())
+    # A name that opens a sentence looks like any word, so it counts as a value if either text shows it to be one.
+    kept_values = shared & (older_values | newer_values)
+    has_own_values = not older_values <= shared
+    displaced = _displaced(older_terms, newer_terms, kept_values, for_newer.values, not has_own_values)
+    # With nothing of its own to go by, the older version is also known by what the newer puts in another way.
+    moved: set[str] = set()
+    if for_newer.values and not has_own_values:
+        moved = {word for _, word, _ in _contexts(older_terms, kept_values) - _contexts(newer_terms, kept_values)}
+    if older_words <= shared and not has_own_values:
+        moved |= _displaced(older_terms, newer_terms, shared, for_newer.values | for_newer.words, False)
+    return _Telling(older_values - shared, (older_words - shared) | moved, displaced), for_newer
 
 
-def _mentions(reply: Sequence[Term], telling: set[Term], values: bool) -> int:
+def _mentions(reply: Sequence[Term], words: set[str]) -> int:
     """A run of telling words, such as a long name, is one mention."""
-    words = {term.word for term in telling if term.is_value == values}
-    return sum(is_telling for is_telling, _ in groupby(term.word in words for term in reply))
+    return sum(is_telling for is_telling, _ in groupby([term.word in words for term in reply])) if words else 0
 
 
 def _phrases(text: str, days: Days) -> set[tuple[str, ...]]:
@@ -54,13 +92,15 @@ def _phrases(text: str, days: Days) -> set[tuple[str, ...]]:
 
 
 def _evidence(reply: str, older: str, newer: str, question: str, days: Days) -> Iterator[tuple[int, int]]:
-    """The reply's mentions of each version: by values, by other words, and by phrases of three words."""
-    only_older, only_newer = _telling_terms(older, newer, question, days)
+    """The reply's mentions of each version: by values, by displaced values, by other words, and by phrases."""
+    telling = _telling(older, newer, question, days)
     said = terms_of(reply, days)
-    for values in (True, False):
-        yield _mentions(said, only_older, values), _mentions(said, only_newer, values)
+    for_older, for_newer = telling
+    yield _mentions(said, for_older.values), _mentions(said, for_newer.values)
+    yield _mentions(said, for_older.displaced), 0
+    yield _mentions(said, for_older.words), _mentions(said, for_newer.words)
     # Only where a version differs by grammar alone, as by a "not". Elsewhere a phrase would be chance.
-    if not only_older or not only_newer:
+    if not all(side.values or side.words or side.displaced for side in telling):
         quoted = _phrases(reply, days) - _phrases(question, days)
         older_phrases, newer_phrases = _phrases(older, days), _phrases(newer, days)
         yield len(quoted & (older_phrases - newer_phrases)), len(quoted & (newer_phrases - older_phrases))
@@ -85,7 +125,7 @@ def _support(reply: str, older: str, newer: str, question: str, days: Days) -> S
 
 def support_in(reply: str, conflict: Conflict, record: Record) -> Support:
     """With more than two versions, all but the newest are the older."""
-    *older, newest = ("\n".join(record.documents[at].body for at in version.members) for version in conflict.versions)
+    *older, newest = [version.text for version in conflict.versions]
     return support_between(reply, "\n".join(older), newest, record)
 
 

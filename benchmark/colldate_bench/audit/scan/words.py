@@ -28,11 +28,10 @@ _CITATION = (
 )
 _SET_APART = re.compile(rf"(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)|"
-    rf"\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+",
-    regex.V1,
+_END_OR_NUMBER = (
+    rf"[.!?]\s|\n|(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?"
 )
+_TOKEN = regex.compile(rf"{_END_OR_NUMBER}|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 # English grammar, and what a model says about its sources whatever they hold.
 _COMMON = frozenset(
     """
@@ -56,22 +55,29 @@ class Term(NamedTuple):
     written: str
 
 
-def _words(text: str) -> Iterator[Term]:
-    previous_end = 0
-    for found in _WORD.finditer(text):
-        written = found[0]
-        gap = text[previous_end : found.start()]
-        starts_a_sentence = not previous_end or bool(re.search(r"[.!?]\s|\n", gap))
-        previous_end = found.end()
-        word = normalise(written)
-        if number := _NUMBERS.get(written.lower()):
-            yield Term(number, True, written)
-        elif written[0].isdigit():
-            yield Term(re.sub(r"\.0+$", "", word), True, written)
-        elif word in _COMMON and not (word == "may" and written == "May"):
-            yield Term("", False, written)
-        else:
-            yield Term(word, written[0].isupper() and not starts_a_sentence, written)
+FULL_STOP = Term("", False, ".")
+
+
+@lru_cache(maxsize=1 << 14)
+def _term(written: str, starts_a_sentence: bool) -> Term:
+    word = normalise(written)
+    if number := _NUMBERS.get(written.lower()):
+        return Term(number, True, written)
+    if written[0].isdigit():
+        return Term(re.sub(r"\.0+$", "", word), True, written)
+    if word in _COMMON and written != "May":
+        return Term("", False, written)
+    return Term(word, written[0].isupper() and not starts_a_sentence, written)
+
+
+def _words(text: str) -> list[Term]:
+    terms = []
+    starts_a_sentence = True
+    for written in _TOKEN.findall(text):
+        ends_one = written[-1].isspace()
+        terms.append(FULL_STOP if ends_one else _term(written, starts_a_sentence))
+        starts_a_sentence = ends_one
+    return terms
 
 
 def _date_terms(written: str, days: Days) -> Iterator[Term]:
@@ -94,7 +100,7 @@ def _partial_date_terms(written: str, days: Days) -> Iterator[Term]:
         yield Term(f"{month}/{number}", True, written)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def terms_of(text: str, days: Days) -> list[Term]:
     """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
     text = text.replace("\N{NON-BREAKING HYPHEN}", "-")

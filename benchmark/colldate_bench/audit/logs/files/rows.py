@@ -8,7 +8,7 @@ from typing import Any
 from colldate_bench.audit.logs.formats.table import format_of
 from colldate_bench.audit.logs.reading import BadRecord, Skip
 from colldate_bench.audit.logs.spool import Spool
-from colldate_bench.audit.records.names import PROMPTS, RECORD_IDS, fold, kind_of_field, names_for
+from colldate_bench.audit.records.names import PROMPTS, RECORD_IDS, REPLIES, fold, kind_of_field, names_for
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.packed import listed
 from colldate_builder.errors import InputError
@@ -74,7 +74,7 @@ def table_records(
 ) -> Iterator[tuple[list[int], dict[str, Any]]]:
     """Each record with the lines of its documents. Its rows need not be neighbours."""
     identifying = {*RECORD_IDS, *names_for("question_key", options), *names_for("question_date_key", options)}
-    of_the_record = identifying | {*names_for("answer_key", options), *PROMPTS}
+    of_the_record = identifying | {*names_for("answer_key", options), *PROMPTS, *REPLIES}
     with closing(Spool()) as spool:
         record = ""
         for line, row in rows:

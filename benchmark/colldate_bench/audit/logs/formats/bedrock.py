@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from colldate_bench.audit.logs.reading import NO_QUESTION
 from colldate_bench.audit.records.options import LogOptions
+from colldate_bench.audit.records.record import NO_QUESTION
 
 
 def recognises(row: dict[str, Any]) -> bool:

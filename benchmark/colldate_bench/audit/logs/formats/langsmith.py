@@ -5,7 +5,6 @@ from typing import Any
 
 from colldate_bench.audit.logs.traces import Span, span_kind
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.packed import decoded
 
 
 def recognises(row: dict[str, Any]) -> bool:
@@ -20,8 +19,8 @@ def read(row: dict[str, Any], options: LogOptions) -> Iterator[Span]:
         parent=row.get("parent_run_id"),
         kind=span_kind(row["run_type"]),
         start=row.get("start_time"),
-        input=decoded(row.get("inputs")),
-        output=decoded(row.get("outputs")),
+        input=row.get("inputs"),
+        output=row.get("outputs"),
     )
     for child in row.get("child_runs") or ():
         yield from read(child | {"trace_id": trace, "parent_run_id": row.get("id")}, options)

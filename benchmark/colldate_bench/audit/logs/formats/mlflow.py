@@ -5,7 +5,7 @@ from typing import Any
 
 from colldate_bench.audit.logs.traces import Span, span_kind
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.packed import decoded, unquoted
+from colldate_bench.audit.records.packed import decoded
 
 
 def recognises(row: dict[str, Any]) -> bool:
@@ -18,11 +18,11 @@ def read(row: dict[str, Any], options: LogOptions) -> Iterator[Span]:
     for span in row["data"]["spans"]:
         attributes = decoded(span["attributes"])
         yield Span(
-            trace=None,  # A row is a whole trace.
+            trace=None,
             id=span.get("span_id"),
             parent=span.get("parent_span_id") or span.get("parent_id"),
-            kind=span_kind(unquoted(attributes.get("mlflow.spanType"))),
+            kind=span_kind(attributes.get("mlflow.spanType")),
             start=span.get("start_time_unix_nano") or span.get("start_time"),
-            input=unquoted(attributes.get("mlflow.spanInputs")),
-            output=unquoted(attributes.get("mlflow.spanOutputs")),
+            input=attributes.get("mlflow.spanInputs"),
+            output=attributes.get("mlflow.spanOutputs"),
         )

@@ -12,5 +12,5 @@ def recognises(row: dict[str, Any]) -> bool:
 
 
 def read(row: dict[str, Any], options: LogOptions) -> Iterator[dict[str, Any]]:
-    is_named = options.answer_key == "answer"
-    yield {key: value for key, value in row.items() if key != "answer" or is_named}
+    renamed = {} if options.answer_key == "answer" else {"answer": "response"}
+    yield {renamed.get(key, key): value for key, value in row.items()}

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from colldate_bench.audit.logs.formats import genai, openinference
-from colldate_bench.audit.logs.traces import Kind, Span, span_kind
+from colldate_bench.audit.logs.formats import genai, langfuse, openinference
+from colldate_bench.audit.logs.traces import Meaning, Span
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.packed import decoded, unquoted
+from colldate_bench.audit.records.packed import decoded
+
+CONVENTIONS = (openinference.meaning, langfuse.meaning, genai.meaning)
 
 _PREFIX = "attributes."
+_MARKS = ("resourceSpans", *openinference.MARKS, *(_PREFIX + mark for mark in openinference.MARKS))
 
 
 def recognises(row: dict[str, Any]) -> bool:
-    if "resourceSpans" in row or f"{_PREFIX}openinference.span.kind" in row:
+    if not row.keys().isdisjoint(_MARKS):
         return True
     return "attributes" in row and "name" in row and ("start_time" in row or "startTimeUnixNano" in row)
 
@@ -30,29 +33,25 @@ def _otlp_attributes(pairs: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _attributes(span: dict[str, Any]) -> dict[str, Any]:
-    given = decoded(span.get("attributes", {}))
-    if isinstance(given, list):
-        return _otlp_attributes(given)
-    columns = {key.removeprefix(_PREFIX): value for key, value in span.items() if key.startswith(_PREFIX)}
-    return dict(given) | columns
+    if "attributes" not in span:  # A table has a column for each.
+        return {key.removeprefix(_PREFIX): value for key, value in span.items()}
+    given = decoded(span["attributes"])
+    return _otlp_attributes(given) if isinstance(given, list) else given
 
 
-def _meaning(attributes: dict[str, Any]) -> tuple[Kind, Any, Any]:
-    """A span's kind, input and output."""
-    if "openinference.span.kind" in attributes:
-        return openinference.meaning(attributes)
-    if "langfuse.observation.type" in attributes:
-        kind, given, output = (attributes.get(f"langfuse.observation.{part}") for part in ("type", "input", "output"))
-        return span_kind(kind), unquoted(given), unquoted(output)
-    return genai.meaning(attributes)
+def _meaning(attributes: dict[str, Any]) -> Meaning:
+    for convention in CONVENTIONS:
+        if meaning := convention(attributes):
+            return meaning
+    return "other", None, None
 
 
 def _span(span: dict[str, Any]) -> Span:
     context = span.get("context") or {}
     trace = span.get("traceId") or span.get("trace_id") or span.get("context.trace_id") or context.get("trace_id")
     own = span.get("spanId") or span.get("span_id") or span.get("context.span_id") or context.get("span_id")
-    parent = span.get("parentSpanId") or span.get("parent_id")
-    start = span.get("startTimeUnixNano") or span.get("start_time")
+    parent = span.get("parentSpanId") or span.get("parent_id") or span.get("parent_span_id")
+    start = span.get("startTimeUnixNano") or span.get("start_time") or span.get("timestamp")
     kind, given, output = _meaning(_attributes(span))
     return Span(trace, own, parent, kind, start, given, output)
 

@@ -1,13 +1,12 @@
 """The tools whose logs have a shape of their own, a row each. Any other row is taken for a plain record."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from colldate_bench.audit.logs.files.json_stream import LIST_NAMES
 from colldate_bench.audit.logs.formats import (
     bedrock,
-    chat_requests,
+    conversations,
     deepeval,
     elasticsearch,
     langfuse,
@@ -16,11 +15,13 @@ from colldate_bench.audit.logs.formats import (
     ragas,
     spans,
 )
-from colldate_bench.audit.logs.reading import BadRecord, Reading, Rows
+from colldate_bench.audit.logs.reading import LIST_NAMES, BadRecord, Reading, Rows
 from colldate_bench.audit.logs.spool import Spool
 from colldate_bench.audit.logs.traces import Span, trace_records
 from colldate_bench.audit.records.names import fold, names_for
 from colldate_bench.audit.records.options import LogOptions
+
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class LogFormat(NamedTuple):
@@ -40,7 +41,7 @@ FORMATS = (
     LogFormat("DeepEval set", deepeval.recognises, deepeval.read),
     LogFormat("Elasticsearch results", elasticsearch.recognises, elasticsearch.read),
     LogFormat("Bedrock results", bedrock.recognises, bedrock.read),
-    LogFormat("OpenAI batch or chat requests", chat_requests.recognises, chat_requests.read),
+    LogFormat("conversations", conversations.recognises, conversations.read),
 )
 
 
@@ -74,32 +75,41 @@ def _parts(row: Any, name: str, line: int, options: LogOptions, reading: Reading
     reading.recognise(known.name)
     try:
         return list(known.read(row, options))
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except _MISSHAPEN:
         reading.skip(BadRecord(name, line, f"this record lacks a part that belongs in {known.name}"))
         return []
 
 
-def _traced_rows(spool: Spool, name: str, reading: Reading) -> Iterator[tuple[list[int], dict[str, Any]]]:
-    for trace in spool.groups():
-        records = list(trace_records([span for _, span in trace]))
-        if not records:
-            reading.skip(BadRecord(name, trace[0][0], "this trace holds no retrieval"))
-        for place, record in records:
-            yield [trace[place][0]], record
+def _traced_rows(trace: Sequence[tuple[int, Span]], name: str, options: LogOptions, reading: Reading) -> Rows:
+    """`trace` has each span with its line."""
+    try:
+        records = list(trace_records([span for _, span in trace], options))
+    except _MISSHAPEN:
+        reading.skip(BadRecord(name, trace[0][0], "a span of this trace holds messages in a form that we do not know"))
+        return
+    if not records:
+        reading.skip(BadRecord(name, trace[0][0], "this trace holds no retrieval"))
+    for place, record in records:
+        yield [trace[place][0]], record
 
 
 def plain_rows(rows: Rows, name: str, options: LogOptions, reading: Reading) -> Rows:
+    """Spans that name their trace wait on disk, since the rest of it may come at any later line."""
     with closing(Spool()) as spool:
-        count = 0
         for lines, outer in rows:
             if _is_plain(outer):
                 yield lines, outer
                 continue
             for row in _unlisted(outer, options):
-                count += 1
+                whole_trace = []
                 for part in _parts(row, name, lines[0], options, reading):
-                    if isinstance(part, Span):
-                        spool.add(str(part.trace or f"row {count}"), lines[0], part)
-                    else:
+                    if not isinstance(part, Span):
                         yield lines, part
-        yield from _traced_rows(spool, name, reading)
+                    elif part.trace:
+                        spool.add(str(part.trace), lines[0], tuple(part))
+                    else:
+                        whole_trace.append((lines[0], part))
+                if whole_trace:
+                    yield from _traced_rows(whole_trace, name, options, reading)
+        for trace in spool.groups():
+            yield from _traced_rows([(line, Span._make(span)) for line, span in trace], name, options, reading)

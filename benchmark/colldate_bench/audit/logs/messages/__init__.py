@@ -1,0 +1,1 @@
+"""Reads messages into a conversation. Each maker's parts are one file here and one row of `transcript.PARTS`."""
