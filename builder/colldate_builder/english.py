@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from colldate_builder.matching import normalise
-from colldate_builder.support.date_forms import MONTHS as MONTHS
 from colldate_builder.support.languages import ENGLISH
 from colldate_builder.support.text import ordinal
 

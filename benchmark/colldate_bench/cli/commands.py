@@ -31,7 +31,8 @@ from colldate_bench.studies.files import read_study_files, read_template
 from colldate_bench.studies.records import Study
 from colldate_builder import dataset
 from colldate_builder.errors import InputError
-from colldate_builder.support.command import notify, print_json
+from colldate_builder.support.command import print_json
+from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.folders import FolderKind, claimed
 
 _logger = logging.getLogger(__name__)

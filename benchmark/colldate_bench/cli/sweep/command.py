@@ -22,7 +22,8 @@ from colldate_bench.report.terminal import show
 from colldate_bench.runs.folder import read_run
 from colldate_bench.scoring.scores import score_run
 from colldate_builder.errors import ColldateError, InputError
-from colldate_builder.support.command import notify, print_json
+from colldate_builder.support.command import print_json
+from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.files import file_name, pretty_json, write_atomically
 from colldate_builder.support.folders import FolderKind, check_folder, claimed
 from colldate_builder.support.text import printable
