@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from colldate_bench.engines.hosted.route import is_this_machine
 from colldate_bench.engines.protocol import Decoding, Reply
 from colldate_bench.engines.setup import Setup
 from colldate_bench.engines.thinking import final_answer
@@ -24,6 +26,9 @@ from colldate_builder.dataset.loading import load
 from colldate_builder.support.checks import Positive, checked
 
 DECODING = Decoding()
+# Where it is not given, transformers and vLLM's server take the checkpoint's own, which hits answers that are copied
+# from the prompt. Hosted APIs refuse the field.
+NO_PENALTY = {"repetition_penalty": 1.0}
 
 
 class SwapTask(NamedTuple):
@@ -56,10 +61,21 @@ class Figures(NamedTuple):
     selection_penalty_low: float = math.nan
     selection_penalty_high: float = math.nan
     selection_p: float = math.nan
+    earlier_shift: float = math.nan
+    earlier_shift_low: float = math.nan
+    earlier_shift_high: float = math.nan
+    earlier_shift_p: float = math.nan
     robust_score: float = math.nan
+    robust_score_low: float = math.nan
+    robust_score_high: float = math.nan
     # A model that is never right has no penalty, and lm-eval makes a reply that it cannot parse an empty one.
     selected_newer_matches: float = math.nan
     empty_replies: float = math.nan
+
+
+def is_local_server(base_url: object) -> bool:
+    """Whether a harness's model is on a local server, which takes `NO_PENALTY`."""
+    return is_this_machine(urlsplit(str(base_url)).hostname or "")
 
 
 def new_task(split: str, dataset: str | float | None = None, pages: int | None = None) -> SwapTask:
@@ -127,15 +143,20 @@ def figures_of(task: SwapTask, replies: Iterable[Reply]) -> Figures:
     if not table.items:
         return Figures()
     swap = summarise_swap(table, run.spec.setup.seeds)
-    selection = swap.selection
+    exact, selection, earlier = swap.exact_match, swap.selection, swap.earlier_shift
+    assert earlier is not None  # Only runs of protocol 1 lack it.
     return Figures(
         swap.pages,
-        swap.exact_match.estimate,
-        *swap.exact_match.ci,
+        exact.estimate,
+        *exact.ci,
         selection.estimate,
         *selection.ci,
         selection.p_cluster,
+        earlier.estimate,
+        *earlier.ci,
+        earlier.p_cluster,
         swap.robust_score,
-        swap.selection.newer_matches,
+        *swap.robust_ci,
+        selection.newer_matches,
         empty_replies=tidy(table.share(["empty"])),
     )

@@ -32,7 +32,13 @@ def harness_figures():
             "selection_penalty_low": swap.selection.ci[0],
             "selection_penalty_high": swap.selection.ci[1],
             "selection_p": swap.selection.p_cluster,
+            "earlier_shift": swap.earlier_shift.estimate,
+            "earlier_shift_low": swap.earlier_shift.ci[0],
+            "earlier_shift_high": swap.earlier_shift.ci[1],
+            "earlier_shift_p": swap.earlier_shift.p_cluster,
             "robust_score": swap.robust_score,
+            "robust_score_low": swap.robust_ci[0],
+            "robust_score_high": swap.robust_ci[1],
             "selected_newer_matches": swap.selection.newer_matches,
             "empty_replies": 0,
         }

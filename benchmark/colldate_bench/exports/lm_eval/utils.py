@@ -1,16 +1,29 @@
-"""The functions that the task files name."""
+"""What the task files name."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
 import datasets
+from lm_eval.api.task import ConfigurableTask
 
 from colldate_bench.engines.protocol import Reply
-from colldate_bench.exports.swap_task import Figures, SwapTask, figures_of, new_task, prompts_of
+from colldate_bench.exports.swap_task import (
+    DECODING,
+    NO_PENALTY,
+    Figures,
+    SwapTask,
+    figures_of,
+    is_local_server,
+    new_task,
+    prompts_of,
+)
+from colldate_bench.studies.prompts import PROTOCOL
 
 # A task's split, dataset and pages, then a prompt's key and its reply.
 Answered = tuple[str, str | None, int | None, str, str]
+_LOWER_IS_BETTER = re.compile(r"(swap_penalty|selection_penalty|earlier_shift)(_low|_high)?|empty_replies")
 
 
 def load(split: str, dataset: str | float | None = None, pages: int | None = None, **_: object) -> datasets.DatasetDict:
@@ -37,14 +50,24 @@ def _aggregate(name: str, answers: Sequence[Answered]) -> float:
     return float(getattr(_figures(tuple(answers)), name))
 
 
-pages = partial(_aggregate, "pages")
-swap_penalty = partial(_aggregate, "swap_penalty")
-swap_penalty_low = partial(_aggregate, "swap_penalty_low")
-swap_penalty_high = partial(_aggregate, "swap_penalty_high")
-selection_penalty = partial(_aggregate, "selection_penalty")
-selection_penalty_low = partial(_aggregate, "selection_penalty_low")
-selection_penalty_high = partial(_aggregate, "selection_penalty_high")
-selection_p = partial(_aggregate, "selection_p")
-robust_score = partial(_aggregate, "robust_score")
-selected_newer_matches = partial(_aggregate, "selected_newer_matches")
-empty_replies = partial(_aggregate, "empty_replies")
+def _decoding(model_arguments: dict[str, Any]) -> dict[str, Any]:
+    greedy = {"until": [], "max_gen_toks": DECODING.max_tokens, "do_sample": False, "temperature": DECODING.temperature}
+    is_local = "pretrained" in model_arguments or is_local_server(model_arguments.get("base_url"))
+    return greedy | NO_PENALTY if is_local else greedy
+
+
+class PairedTask(ConfigurableTask):  # type: ignore[misc]
+    """Takes its decoding, its version and its metrics from our code, so that no task file repeats them."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        settings = {name: value for name, value in config.items() if name != "class"}
+        metadata = settings.get("metadata") or {}  # lm-eval puts the model's arguments there.
+        settings["generation_kwargs"] = _decoding(metadata) | settings.get("generation_kwargs", {})
+        settings["metadata"] = metadata | {"version": PROTOCOL}
+        super().__init__(config=settings)
+
+    def aggregation(self) -> dict[str, Callable[[Sequence[Answered]], float]]:
+        return {name: partial(_aggregate, name) for name in Figures._fields}
+
+    def higher_is_better(self) -> dict[str, bool]:
+        return {name: not _LOWER_IS_BETTER.fullmatch(name) for name in Figures._fields}
