@@ -8,10 +8,10 @@ activations first go through the same rotation, which spreads every channel over
 import ctypes
 import math
 import mmap
+import platform
 import sys
-import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 
@@ -19,6 +19,7 @@ from colldate_builder.support.terminal import progress
 
 _LARGEST = 127
 _ZERO = 128  # Activations are unsigned bytes, with their zero here.
+_PLAIN_OUTPUT: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")  # No bias, scale or activation.
 _MADV_PAGEOUT = 21
 _ROWS_AT_ONCE = 512  # Bounds the float32 copy of a large layer.
 
@@ -70,39 +71,46 @@ class Int8Linear(torch.nn.Module):
     def _store(self, weight: torch.Tensor, scales: torch.Tensor) -> None:
         self._weight, self._scales = weight, scales
 
-    def _multiply(self, rotated: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-        weight = self._weight.to(dtype) * self._scales[:, None].to(dtype)
-        return torch.nn.functional.linear(rotated.to(dtype), weight)
+    def _multiply(self, hidden: torch.Tensor) -> torch.Tensor:
+        weight = self._weight.to(hidden.dtype) * self._scales[:, None].to(hidden.dtype)
+        return torch.nn.functional.linear(_rotated(hidden).to(hidden.dtype), weight)
 
     def forward(self, hidden: torch.Tensor) -> torch.Tensor:
-        output = self._multiply(_rotated(hidden), hidden.dtype)
+        output = self._multiply(hidden)
         if self._bias is not None:
             output += self._bias
         return output.unflatten(0, hidden.shape[:-1])
 
 
-class FbgemmLinear(Int8Linear):
-    """Rounds the activations to eight bits too, and multiplies integers with the x86 kernels that PyTorch ships."""
+@lru_cache(maxsize=1)  # Neighbouring layers, such as those for queries, keys and values, read the same tensor.
+def _as_bytes(hidden: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    rotated = _rotated(hidden)
+    scales = _scales(rotated)
+    # The cast drops the fraction, so adding a half makes it round.
+    return rotated.div_(scales).add_(_ZERO + 0.5).to(torch.uint8), scales
+
+
+class IntegerLinear(Int8Linear):
+    """Rounds the activations to eight bits too, and multiplies integers with the oneDNN kernels that PyTorch ships."""
 
     def _store(self, weight: torch.Tensor, scales: torch.Tensor) -> None:
-        zeros = torch.zeros(len(scales), dtype=torch.long)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*deprecated")  # `has_integer_kernels` notices their removal.
-            tensor = torch._make_per_channel_quantized_tensor(weight, scales.double(), zeros, 0)
-        self._packed = torch.ops.quantized.linear_prepack(tensor, None)
+        self._weight = torch.ops.onednn.qlinear_prepack(weight, [_ROWS_AT_ONCE, weight.shape[1]])
+        self._scales = scales
+        self._zeros = torch.zeros(len(scales), dtype=torch.long)
 
-    def _multiply(self, rotated: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-        scales = _scales(rotated)
-        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        output: torch.Tensor = multiply(rotated.div_(scales), 1.0, _ZERO, self._packed)
-        return output.mul_(scales).to(dtype)
+    def _multiply(self, hidden: torch.Tensor) -> torch.Tensor:
+        activations, scales = _as_bytes(hidden)
+        weights = (self._weight, self._scales, self._zeros)
+        output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(activations, 1.0, _ZERO, *weights, *_PLAIN_OUTPUT)
+        return output.mul_(scales).to(hidden.dtype)
 
 
 def has_integer_kernels(device: torch.device) -> bool:
-    if device.type != "cpu" or torch.backends.quantized.engine not in ("x86", "fbgemm"):
+    if device.type != "cpu" or platform.machine() not in ("x86_64", "AMD64"):
         return False
+    # These operators are what torch.compile emits. They are not public, so their absence only costs speed.
     try:
-        FbgemmLinear(torch.nn.Linear(8, 8), device)(torch.ones(1, 8))
+        IntegerLinear(torch.nn.Linear(8, 8), device)(torch.ones(1, 8))
     except (AttributeError, RuntimeError):
         return False
     return True
@@ -123,7 +131,7 @@ def _page_out(tensor: torch.Tensor) -> None:
 
 def quantize(model: torch.nn.Module, device: torch.device, dtype: torch.dtype) -> None:
     """Moves a model from its files to the device, one layer at a time. What is not quantised gets `dtype`."""
-    kind = FbgemmLinear if has_integer_kernels(device) else Int8Linear
+    kind = IntegerLinear if has_integer_kernels(device) else Int8Linear
     layers = replaced_layers(model)
     with progress("Quantising layers", len(layers)) as advance:
         for name in list(layers):

@@ -18,7 +18,7 @@ from tiny_checkpoints import write_checkpoint
 
 CPU = torch.device("cpu")
 HAS_KERNELS = pytest.mark.skipif(not int8.has_integer_kernels(CPU), reason="needs an x86 processor")
-KINDS = pytest.mark.parametrize("kind", [int8.Int8Linear, pytest.param(int8.FbgemmLinear, marks=HAS_KERNELS)])
+KINDS = pytest.mark.parametrize("kind", [int8.Int8Linear, pytest.param(int8.IntegerLinear, marks=HAS_KERNELS)])
 
 
 def worst_error(kind, layer, hidden):
