@@ -5,7 +5,7 @@ import re
 from colldate_bench.scoring.finding import Finding, Reason
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.records import FIXED_SUBSET
-from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, OPEN_RECORD, PAIRED
+from colldate_builder.item import DISJOINT, ENGLISH, FICTIONAL, OPEN_RECORD, OPEN_RECORD_2, PAIRED, PROSE_RECORD
 
 SWAP = (
     "The model reads an older and a newer revision of a page, and is asked about a day when the "
@@ -32,6 +32,8 @@ SPLIT_MEANINGS = {
     ENGLISH: "Wikipedia pages, with the question date in words",
     FICTIONAL: "invented records, which no model can remember",
     OPEN_RECORD: "real changes in public records that are kept in git",
+    PROSE_RECORD: "figures that changed inside sentences, in Czech, Estonian, German and English",
+    OPEN_RECORD_2: "real changes of a name in public records, with no cue to their order",
 }
 
 PROTOCOL_1_SCORE = (

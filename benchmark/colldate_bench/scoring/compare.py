@@ -11,6 +11,7 @@ from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_ho
 from colldate_bench.scoring.scores import ScoreTable, page_effect, scale_of, score_run
 from colldate_bench.scoring.statistics import Effect, Floats, tidy
 from colldate_bench.studies.records import Contrast, Metric
+from colldate_builder.dataset.editions import UNOFFICIAL, edition_of, widest_edition
 from colldate_builder.errors import InputError, option
 from colldate_builder.item import Item
 
@@ -89,8 +90,15 @@ def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Compariso
         )
 
 
+def _prompts_of(run: Run) -> tuple[str, int]:
+    """Equal for two runs that ask a page in the same way."""
+    dataset = run.spec.dataset
+    edition = edition_of(dataset.hash)
+    return dataset.hash if edition == UNOFFICIAL else widest_edition(edition), run.spec.protocol
+
+
 def paired_tables(first: Run, second: Run) -> Iterator[tuple[ScoreTable, ScoreTable]]:
-    if (first.spec.dataset.hash, first.spec.protocol) != (second.spec.dataset.hash, second.spec.protocol):
+    if _prompts_of(first) != _prompts_of(second):
         raise InputError(
             "The runs used different datasets or protocol versions, so their pages cannot be paired. "
             f"Run the older one again into a new folder, and give its present folder as {option('reuse')}."

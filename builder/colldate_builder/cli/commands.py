@@ -1,6 +1,8 @@
 """What `colldate-build fictional`, `verify`, `export` and `push` do."""
 
+import tempfile
 from argparse import Namespace
+from pathlib import Path
 
 from colldate_builder.cli.output import write_splits
 from colldate_builder.dataset import store
@@ -72,5 +74,8 @@ def push(arguments: Namespace) -> None:
     if problem := next(dataset_problems(dataset), None):
         raise ColldateError(f"The dataset fails `colldate-build verify`, so it was not uploaded: {problem}")
     message = f"colldate-swap, edition {dataset.manifest.edition} ({dataset.manifest.hash[:16]})"
-    files = store.files_of(dataset)
-    print(hub.upload(dataset.folder, files, arguments.repo, message, private=arguments.private))
+    with tempfile.TemporaryDirectory() as scratch:
+        if dataset.borrows_rows:
+            store.export(dataset, Path(scratch))
+            dataset = load(scratch)
+        print(hub.upload(dataset.folder, store.files_of(dataset), arguments.repo, message, private=arguments.private))

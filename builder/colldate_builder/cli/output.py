@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 from colldate_builder.dataset import store
+from colldate_builder.dataset.conversations import Training
 from colldate_builder.dataset.destination import DROPPED, FUNNEL
 from colldate_builder.funnel import FORMAT, Funnel
 from colldate_builder.item import Splits
@@ -44,10 +45,14 @@ def build_with_funnel(make_splits: Callable[[Funnel], Splits], show: bool = True
 
 
 def write_splits(
-    out: Path, splits: Splits, extra_files: dict[str, bytes] | None = None, credits: Sequence[str] = ()
+    out: Path,
+    splits: Splits,
+    extra_files: dict[str, bytes] | None = None,
+    credits: Sequence[str] = (),
+    training: Training | None = None,
 ) -> None:
     acquired = max(item.newer.acquired for items in splits.values() for item in items)
-    manifest = store.write_dataset(out, splits, acquired, extra_files, credits)
+    manifest = store.write_dataset(out, splits, acquired, extra_files, credits, training)
     rows = []
     for name, items in splits.items():
         predicates = {item.predicate for item in items}

@@ -40,7 +40,7 @@ def _add_git_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(action=lazy_action(_RECORD_COMMANDS, "git"))
     add = parser.add_argument
     add("clone", type=Path, metavar="CLONE", help="a whole clone, or a bare repository")
-    add("--recipe", required=True, metavar="NAME|FILE", help="endoflife, factbook, openstates, peps, or a TOML file")
+    add("--recipe", required=True, metavar="NAME|FILE", help="a shipped recipe, such as markdown, or a TOML file")
     _add_destination(parser)
     add("--split", type=_split_name, default=_OPEN_RECORD, metavar="NAME", help="the split to write (%(default)s)")
     add("--commit", default="HEAD", help="read the history up to this commit (HEAD)")
@@ -71,7 +71,7 @@ def _add_edition_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(action=lazy_action("colldate_builder.cli.edition_command", "edition"))
     add = partial(parser.add_argument, type=Path, required=True)
     add("--sample", metavar="FILE", help="the export of Wikipedia that the dataset card describes")
-    add("--clones", metavar="DIR", help="holds a clone for each recipe: endoflife, factbook, openstates and peps")
+    add("--clones", metavar="DIR", help="holds a clone of each history, named as its recipe is")
     add("--out", metavar="DIR", help="the dataset folder to write or replace")
 
 
@@ -127,7 +127,7 @@ def _parser() -> ArgumentParser:
     for name, summary, add_arguments in (
         ("dump", "build from MediaWiki XML exports (plain, xz, bzip2 or gzip)", wiki_flags.add_dump_arguments),
         ("wiki", "build from a live MediaWiki", wiki_flags.add_wiki_arguments),
-        ("git", "build from records that are kept in a git repository", _add_git_arguments),
+        ("git", "build from records or documents in a git repository", _add_git_arguments),
         ("import", "build from a table of your own pairs", _add_import_arguments),
         ("edition", "draw the latest edition again from its sources, and check its hash", _add_edition_arguments),
         ("fictional", "write fictional test records alone; never train on them", _add_fictional_arguments),

@@ -12,13 +12,16 @@ UNOFFICIAL = "custom"
 class Edition(msgspec.Struct, frozen=True):
     """`folder` is where the edition is shipped; `about` goes on its card.
 
-    `within` names a later edition that has all of this one's splits, with the same prompts and answers.
+    `within` names a later edition that has all of this one's splits, with the same prompts and answers. The rows
+    are then stored there alone, and `folder` has only the manifest and the card. `uncued` are the predicates whose cue
+    `value` was `none` in this edition.
     """
 
     hash: str
     folder: str
     about: str
     within: str | None = None
+    uncued: tuple[str, ...] = ()
 
 
 def editions() -> dict[str, Edition]:

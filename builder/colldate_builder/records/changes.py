@@ -1,5 +1,6 @@
 """Turns a record's history into at most one item for each fact that changed, by the rules of the wiki path."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -20,7 +21,7 @@ from colldate_builder.pairs.timeline import Period, Timeline, Witness
 from colldate_builder.records.expressions import fill
 from colldate_builder.records.proofs import Evidence, check_proof
 from colldate_builder.records.recipe import RecordFact, RecordKind, RecordRecipe
-from colldate_builder.records.revisions import Content, Entry, RecordId, RecordRevision
+from colldate_builder.records.revisions import Content, Entry, RecordId, RecordRevision, in_order_of_time
 from colldate_builder.records.statements import holds_on, span_of, statement, template_values, write_excerpt
 from colldate_builder.sources.page import Window
 from colldate_builder.support.draws import shuffle_key
@@ -98,7 +99,7 @@ class _FactOfRecord:
             raise Dropped("answer_in_question")
         older_revision = self._revision(older, earlier, later)
         newer_revision = self._revision(newer, later, earlier)
-        ordered = self.fact.type == "version" or bool(self.fact.order)
+        ordered = self.fact.type == "version" or bool(self.fact.order) or self.fact.mostly_one_way
         item = Item(
             id=f"{self.record.kind}-{shuffle_key(*self.record).hex()[:12]}",
             title=title,
@@ -181,20 +182,7 @@ class RecordChanges:
         self._acquired = acquired
         self._funnel = funnel
         self._known_until = datetime.combine(window.until + timedelta(1), time())
-
-    def _in_order_of_time(self, record: RecordId, revisions: Iterable[RecordRevision]) -> list[RecordRevision]:
-        """Where time runs backwards, one of the clocks was wrong, so the revisions on both sides are left out."""
-        kept: list[RecordRevision] = []
-        for revision in revisions:
-            doubtful = []
-            while kept and kept[-1].saved > revision.saved:
-                doubtful.append(kept.pop())
-            if not doubtful:
-                kept.append(revision)
-                continue
-            for left_out in (*doubtful, revision):
-                self._funnel.drop("revision", "time_runs_backwards", record.id, detail=left_out.commit[:10])
-        return [revision for revision in kept if revision.saved < self._known_until]
+        self._answers: Counter[tuple[str, str, str]] = Counter()
 
     def _periods(self, finder: _FactOfRecord, title: str, revisions: list[RecordRevision]) -> list[RecordPeriod]:
         def drop_value(reason: str, detail: str) -> None:
@@ -208,6 +196,15 @@ class RecordChanges:
         self._funnel.seen["value"] += timeline.values_seen
         return timeline.lasting_values(self._known_until)
 
+    def _unless_common(self, item: Item, fact: RecordFact) -> Item:
+        """A name that is the later answer again and again tells by itself which revision is newer."""
+        if fact.most_an_answer:
+            answers = [(item.predicate, "earlier", item.earlier_answer), (item.predicate, "later", item.later_answer)]
+            if any(self._answers[answer] == fact.most_an_answer for answer in answers):
+                raise Dropped("common_answer")
+            self._answers.update(answers)
+        return item
+
     def _latest_change(self, finder: _FactOfRecord, title: str, periods: list[RecordPeriod]) -> Item | None:
         found = None
         following = [*periods[2:], None]
@@ -218,7 +215,7 @@ class RecordChanges:
                     raise Dropped("later_change_taken")
                 if self._window.since and later.began.date() < self._window.since:
                     raise Dropped("before_the_window")
-                found = finder.pair(earlier, later, after)
+                found = self._unless_common(finder.pair(earlier, later, after), finder.fact)
             except Dropped as dropped:
                 answers = [period.reading.value.answer for period in (earlier, later) if period.reading.value]
                 self._funnel.drop("pair", dropped.reason, title, finder.predicate, " -> ".join(answers))
@@ -226,7 +223,7 @@ class RecordChanges:
 
     def items(self, record: RecordId, history: Iterable[RecordRevision]) -> Iterator[Item]:
         kind = self._recipe.records[record.kind]
-        revisions = self._in_order_of_time(record, history)
+        revisions = in_order_of_time(record.id, history, self._window, self._funnel)
         contents = [revision.content for revision in revisions if revision.content]
         last_content = contents[-1] if contents else None
         title = (last_content and fill(kind.title, last_content.fields)) or record.id

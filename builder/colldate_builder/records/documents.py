@@ -11,7 +11,7 @@ import yaml
 from colldate_builder.errors import first_line
 from colldate_builder.funnel import Dropped
 
-FileFormat = Literal["yaml", "json", "front_matter", "headers"]
+FileFormat = Literal["yaml", "json", "front_matter", "headers", "text"]
 
 _DEEPEST = 100
 _MOST_REPEATED = 100_000  # Characters that aliases may stand for; a few nested ones can stand for gigabytes.
@@ -93,6 +93,7 @@ _READERS: dict[FileFormat, Callable[[str], object]] = {
     "json": _json,
     "front_matter": _front_matter,
     "headers": _headers,
+    "text": lambda text: {"text": text},
 }
 
 
@@ -106,3 +107,15 @@ def read_document(content: bytes, format: FileFormat) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise Dropped("unreadable_file", "it holds no keys and values")
     return document
+
+
+def read_markdown(content: bytes) -> tuple[dict[str, Any], str]:
+    """A document's front matter, which it need not have, and the text after it."""
+    try:
+        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeError as error:
+        raise Dropped("unreadable_file", first_line(error)) from None
+    front_matter = _FRONT_MATTER.match(text)
+    if not front_matter:
+        return {}, text
+    return read_document(front_matter[1].encode(), "yaml"), text[front_matter.end() :]

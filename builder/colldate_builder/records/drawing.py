@@ -20,6 +20,7 @@ def _page_number(title: str) -> int:
 
 def draw_items(found: Iterable[Candidate], pages: int | None, seed: int, funnel: Funnel) -> list[Item]:
     seen = set()
+    changes = set()
     page_of_record: dict[str, int] = {}
     with closing(CandidateStore(seed)) as store:
         for candidate in found:
@@ -29,7 +30,13 @@ def draw_items(found: Iterable[Candidate], pages: int | None, seed: int, funnel:
             if (page, item.predicate) in seen:
                 funnel.drop("pair", "repeated_title", item.title, item.predicate)
                 continue
+            # Documents that were written from one model change in step.
+            change = (item.question, item.earlier_answer, item.later_answer)
+            if item.style == "sentence" and change in changes:
+                funnel.drop("pair", "repeated_change", item.title, item.predicate)
+                continue
             seen.add((page, item.predicate))
+            changes.add(change)
             store.add(replace(candidate, item=replace(item, page_id=page)))
         drawn = store.draw(pages or sys.maxsize, funnel)
     drawn.sort(key=lambda item: (item.predicate, item.title))

@@ -29,7 +29,7 @@ def as_text(value: object) -> str | None:
 
 
 class _RecipeFunctions(Functions):
-    """What recipes may call beside JMESPath's own functions. Each gives null for anything but text."""
+    """What recipes may call beside JMESPath's own functions. Each gives null for a value of another type."""
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
@@ -40,6 +40,14 @@ class _RecipeFunctions(Functions):
         if not found:
             return None
         return found[1 if found.re.groups else 0]
+
+    @signature({"types": []}, {"types": ["string"]})
+    def _func_matches(self, text: object, pattern: str) -> list[dict[str, str | None]] | None:
+        return [found.groupdict() for found in re.finditer(pattern, text)] if isinstance(text, str) else None
+
+    @signature({"types": []})
+    def _func_entries(self, mapping: object) -> list[dict[str, object]] | None:
+        return [{"key": key, "value": value} for key, value in mapping.items()] if isinstance(mapping, dict) else None
 
     @signature({"types": []}, {"types": ["string"]})
     def _func_lookup(self, text: object, table: str) -> str | None:
@@ -61,18 +69,25 @@ def _calls(node: Any) -> Iterator[Any]:
         yield from _calls(child)
 
 
+def check_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+
+
 def _check_call(call: Any, tables: Tables) -> None:
     name, arguments = call["value"], call["children"]
     known = _RecipeFunctions.FUNCTION_TABLE
     if name not in known:
         raise ValueError(f"there is no function {name}(). Choose from: {', '.join(sorted(known))}")
-    if name not in ("extract", "lookup"):
+    if name not in ("extract", "matches", "lookup"):
         return
     if len(arguments) != 2 or arguments[1]["type"] != "literal":
         raise ValueError(f"{name}() takes a value, and then a text in single quotes")
     literal = str(arguments[1]["value"])
-    if name == "extract":
-        re.compile(literal)
+    if name != "lookup":
+        check_pattern(literal)
     elif literal not in tables:
         raise ValueError(f"the recipe has no [tables.{literal}]")
 
@@ -84,8 +99,6 @@ def check_expression(expression: str, tables: Tables) -> None:
             _check_call(call, tables)
     except JMESPathError as error:
         raise ValueError(f"{expression!r} is not JMESPath: {first_line(error).rstrip(':')}") from None
-    except re.error as error:
-        raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
 
 
 class Finder:

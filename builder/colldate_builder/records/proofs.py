@@ -56,7 +56,7 @@ def _another_identity(evidence: Evidence) -> None:
     earlier, later = evidence.earlier.identity, evidence.later.identity
     if not earlier or not later:
         raise Dropped("no_proof")
-    if earlier == later:
+    if earlier.casefold() == later.casefold():
         raise Dropped("same_identity")
 
 

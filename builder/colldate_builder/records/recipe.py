@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from colldate_builder.errors import InputError
 from colldate_builder.facts.catalogue import DATA
 from colldate_builder.facts.values import ValueType
 from colldate_builder.records.documents import FileFormat
-from colldate_builder.records.expressions import Tables, check_expression, holes
+from colldate_builder.records.expressions import Tables, check_expression, check_pattern, holes
 from colldate_builder.support.files import read_toml
+from colldate_builder.support.languages import language_tag
 
 Proof = Literal["since", "until", "as_of", "identity", "order", "none"]
+Direction = Literal["any", "mostly_up", "up"]
 
 _SHIPPED = DATA / "recipes"
 _ENTRY_KEYS = ("value", "since", "until", "as_of", "identity", "alias")
@@ -37,6 +40,8 @@ class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     as_of: str = ""
     identity: str = ""
     order: tuple[tuple[str, ...], ...] = ()
+    mostly_one_way: bool = False
+    most_an_answer: Annotated[int, msgspec.Meta(ge=1)] | None = None
     shortest_days: Annotated[int, msgspec.Meta(ge=0)] = 0
     longest_lag_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
     longest_age_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
@@ -49,16 +54,43 @@ class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class RecordKind(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Files of one shape. Without an `id`, a record is known by its file's name, less the folder and the ending."""
+    """Files of one shape. A file is one record, unless `each` finds a list of them in it.
+
+    Without an `id`, a record is known by its file's name, less the folder and the ending.
+    """
 
     files: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     format: FileFormat
     title: str
     facts: dict[str, RecordFact]
+    each: str = ""
     id: str = ""
     keys: tuple[str, ...] = ()
     fields: dict[str, str] = {}
     context: tuple[str, ...] = ()
+
+
+class ProseRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Which numbers in sentences are figures: those beside a unit. The units and `skip` are regular expressions."""
+
+    question: str
+    language: str = "en"
+    units: tuple[str, ...] = ()
+    units_before: tuple[str, ...] = ()
+    skip: str = ""
+    direction: Direction = "any"
+    most_a_document: Annotated[int, msgspec.Meta(ge=1)] = 20
+
+
+class Documents(ProseRule, frozen=True):
+    """Markdown files. `title` and `day` are expressions on the front matter, the first `heading` and the `path`."""
+
+    files: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    title: str = "title || heading || path"
+    day: str = ""
+
+    def holds(self, path: str) -> bool:
+        return bool(_file_pattern(self.files).match(path))
 
 
 @cache
@@ -71,6 +103,7 @@ class RecordRecipe(msgspec.Struct, frozen=True):
     url: str
     credit: str
     tables: Tables
+    documents: Documents | None = None
 
     def kind_of(self, path: str) -> str | None:
         for name, kind in self.records.items():
@@ -80,7 +113,8 @@ class RecordRecipe(msgspec.Struct, frozen=True):
 
 
 class _RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
-    records: Annotated[dict[str, dict[str, Any]], msgspec.Meta(min_length=1)]
+    records: dict[str, dict[str, Any]] = {}
+    documents: dict[str, Any] | None = None
     url: str = "{commit}:{path}"
     credit: str = ""
     tables: dict[str, dict[str, str]] = {}
@@ -88,7 +122,7 @@ class _RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
 
 def _choices(problem: str) -> str:
     """msgspec names a bad value, but not the good ones."""
-    for key, choices in (("format", FileFormat), ("proof", Proof), ("type", ValueType)):
+    for key, choices in (("format", FileFormat), ("proof", Proof), ("type", ValueType), ("direction", Direction)):
         if problem.endswith(f"`$.{key}`"):
             return f". Choose from: {', '.join(get_args(choices))}"
     return ""
@@ -141,7 +175,9 @@ def _read_kind(path: Path, name: str, table: dict[str, Any], tables: Tables) -> 
         kind = msgspec.convert(table | {"facts": {}}, RecordKind)
         if not fact_tables:
             raise ValueError(f"it needs a fact, such as [records.{name}.facts.status]")
-        for expression in filter(None, (kind.id, *kind.fields.values())):
+        if kind.each and not kind.id:
+            raise ValueError("`each` needs the key `id`, to tell a file's records apart")
+        for expression in filter(None, (kind.each, kind.id, *kind.fields.values())):
             check_expression(expression, tables)
         for template in (kind.title, *kind.context):
             _check_template(template, kind.fields)
@@ -152,6 +188,21 @@ def _read_kind(path: Path, name: str, table: dict[str, Any], tables: Tables) -> 
             _check_fact(fact, kind.fields, tables)
         kind.facts[key] = fact
     return kind
+
+
+def _read_documents(path: Path, table: dict[str, Any], tables: Tables) -> Documents:
+    with _blaming(path, "[documents]"):
+        documents = msgspec.convert(table, Documents)
+        if not documents.units and not documents.units_before:
+            raise ValueError('it needs `units` or `units_before`, such as units = ["days", "%"]')
+        for pattern in (*documents.units, *documents.units_before, documents.skip):
+            check_pattern(f"(?:{pattern})")
+        for expression in filter(None, (documents.title, documents.day)):
+            check_expression(expression, tables)
+        _check_template(documents.question, ("title", "sentence"))
+        if "sentence" not in holes(documents.question):
+            raise ValueError("`question` must show {sentence}")
+        return replace(documents, language=language_tag(documents.language))
 
 
 def shipped_recipes() -> list[str]:
@@ -169,5 +220,10 @@ def read_recipe(name_or_file: str | Path) -> RecordRecipe:
         _check_template(file.url, ("commit", "path"))
         if "commit" not in holes(file.url):
             raise ValueError("it must name the {commit}")
+    if bool(file.records) == (file.documents is not None):
+        raise InputError(f"{path}: a recipe needs either [records.KIND] or [documents], and not both.")
+    if file.documents is not None:
+        documents = _read_documents(path, file.documents, file.tables)
+        return RecordRecipe({}, file.url, file.credit.strip(), file.tables, documents)
     kinds = {name: _read_kind(path, name, table, file.tables) for name, table in file.records.items()}
     return RecordRecipe(kinds, file.url, file.credit.strip(), file.tables)

@@ -1,6 +1,5 @@
 """Follows each record through a history, across moved and renamed files, and keeps what its recipe reads."""
 
-import hashlib
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,11 +13,14 @@ import msgspec
 
 from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import question_date
+from colldate_builder.pairs.timeline import DatedT
 from colldate_builder.records.documents import read_document
 from colldate_builder.records.expressions import Finder
-from colldate_builder.records.recipe import RecordRecipe
+from colldate_builder.records.recipe import RecordKind, RecordRecipe
 from colldate_builder.sources.git import Change, Commit
+from colldate_builder.sources.page import Window
 
+_RECORD_CACHE = 1 << 12
 _ENTRY_CACHE = 1 << 15
 
 
@@ -62,11 +64,8 @@ class RecordId(NamedTuple):
     id: str
 
 
-class _File(NamedTuple):
-    record: RecordId
-    digest: bytes
-    packed_content: bytes
-
+# The packed content of each record of a file, or None for one that stands in it twice.
+_File = dict[RecordId, bytes | None]
 
 _NO_ENTRY = Entry(None, None, None, None, None, None)
 
@@ -75,7 +74,8 @@ class _Reader:
     def __init__(self, recipe: RecordRecipe) -> None:
         self._recipe = recipe
         self._finder = Finder(recipe.tables)
-        # Most commits leave most of a record's facts as they were.
+        # Most commits leave most records of a file, and most of a record's facts, as they were.
+        self._records = lru_cache(_RECORD_CACHE)(self._read_record)
         self._entries = lru_cache(_ENTRY_CACHE)(self._read_entries)
 
     def _read_entries(self, kind: str, name: str, packed: bytes) -> tuple[Entry, ...]:
@@ -100,26 +100,42 @@ class _Reader:
                 entries[name] = self._entries(kind_name, name, msgspec.msgpack.encode(found))
         return Content(fields, entries)
 
-    def read(self, path: str, content: bytes | None, before: _File | None) -> _File:
+    def _read_record(self, kind_name: str, packed: bytes) -> tuple[str | None, bytes]:
+        """A record's id, if its kind says where that is, and its packed content."""
+        document = msgspec.msgpack.decode(packed)
+        record_id = self._finder.text(self._recipe.records[kind_name].id, document)
+        return record_id, msgspec.msgpack.encode(self._content(kind_name, document))
+
+    def _parts(self, kind: RecordKind, content: bytes) -> list[bytes]:
+        """What the file holds for each of its records, packed."""
+        document = read_document(content, kind.format)
+        parts = self._finder.find(kind.each, document) if kind.each else [document]
+        if not isinstance(parts, list) or not all(isinstance(part, dict) for part in parts):
+            raise Dropped("expression_failed", "`each` gives no list of records")
+        if kind.keys:
+            parts = [{key: part.get(key) for key in kind.keys} for part in parts]
+        try:
+            return [msgspec.msgpack.encode(part) for part in parts]
+        except UnicodeError:
+            raise Dropped("unreadable_file", "it holds half a character") from None
+
+    def read(self, path: str, content: bytes | None) -> _File:
         if content is None:
             raise Dropped("file_too_large")
         kind_name = self._recipe.kind_of(path)
         assert kind_name
         kind = self._recipe.records[kind_name]
-        document = read_document(content, kind.format)
-        if kind.keys:
-            document = {key: document.get(key) for key in kind.keys}
-        try:
-            digest = hashlib.sha256(msgspec.msgpack.encode(document)).digest()
-        except UnicodeError:
-            raise Dropped("unreadable_file", "it holds half a character") from None
-        if before and before.digest == digest:
-            return before
-        record_id = self._finder.text(kind.id, document) if kind.id else PurePosixPath(path).stem
-        if not record_id:
+        records: _File = {}
+        for part in self._parts(kind, content):
+            record_id, packed = self._records(kind_name, part)
+            if not kind.id:
+                record_id = PurePosixPath(path).stem
+            if record_id:
+                record = RecordId(kind_name, record_id)
+                records[record] = None if record in records else packed
+        if not records:
             raise Dropped("no_id")
-        packed = msgspec.msgpack.encode(self._content(kind_name, document))
-        return _File(RecordId(kind_name, record_id), digest, packed)
+        return records
 
 
 class _Tree:
@@ -134,24 +150,23 @@ class _Tree:
 
     def _apply(self, change: Change, content: bytes | None) -> list[RecordId]:
         """Returns the records that it touches."""
-        before = self._files.get(change.path)
-        after = None
+        after: _File = {}
         if change.blob:
             self._funnel.seen["revision"] += 1
             try:
-                after = self._reader.read(change.path, content, before)
+                after = self._reader.read(change.path, content)
             except Dropped as dropped:
                 # What the file held is unknown, which is not the same as a removed fact.
                 detail = f"{change.commit.id[:10]} {dropped.detail}".strip()
                 self._funnel.drop("revision", dropped.reason, change.path, detail=detail)
                 return []
-        if before:
-            del self._files[change.path]
-            self._paths[before.record].remove(change.path)
-        if after:
-            self._files[change.path] = after
-            self._paths[after.record].add(change.path)
-        return [file.record for file in (before, after) if file]
+        before = self._files.get(change.path, {})
+        self._files[change.path] = after
+        for record in before:
+            self._paths[record].remove(change.path)
+        for record in after:
+            self._paths[record].add(change.path)
+        return [*before, *after]
 
     def commit(self, changes: Iterable[tuple[Change, bytes | None]]) -> Iterator[tuple[RecordId, str, bytes | None]]:
         """The records whose content the commit changes, each with its path and packed content. A move is no change."""
@@ -162,12 +177,27 @@ class _Tree:
             paths = sorted(self._paths[record])
             packed = None
             if len(paths) == 1:
-                packed = self._files[paths[0]].packed_content
+                packed = self._files[paths[0]][record]
             elif paths:
                 self._funnel.drop("revision", "id_in_several_files", paths[0], detail=paths[1])
             if packed != self._contents.get(record):
                 self._contents[record] = packed
                 yield record, "".join(paths[:1]), packed
+
+
+def in_order_of_time(name: str, revisions: Iterable[DatedT], window: Window, funnel: Funnel) -> list[DatedT]:
+    """Up to the window's end. Where time runs backwards, one of the clocks was wrong, so both sides are left out."""
+    kept: list[DatedT] = []
+    for revision in revisions:
+        doubtful = []
+        while kept and kept[-1].saved > revision.saved:
+            doubtful.append(kept.pop())
+        if not doubtful:
+            kept.append(revision)
+            continue
+        for left_out in (*doubtful, revision):
+            funnel.drop("revision", "time_runs_backwards", name, detail=left_out.saved.isoformat())
+    return [revision for revision in kept if revision.saved.date() <= window.until]
 
 
 def _commit_of(changed: tuple[Change, bytes | None]) -> Commit:

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from colldate_builder.facts.dates import Span, written_date
 from colldate_builder.facts.readings import READERS, Reading
 from colldate_builder.facts.values import Value, ValueType
@@ -55,7 +57,11 @@ def _value(fact: RecordFact, text: str) -> Value:
     """A name that the recipe lists is a value, even one that stands for a gap on a wiki: Pending, Independent."""
     if fact.type == "entity" and text.casefold() in map(str.casefold, chain(fact.aliases, *fact.order)):
         return Value(fact.type, text, written=text)
-    return _read_value(fact.type, text)
+    value = _read_value(fact.type, text)
+    if fact.type == "entity" and not fact.person:
+        # Only a person has titles to lose: Gen Digital is no general.
+        return replace(value, answer=value.written)
+    return value
 
 
 def statement(content: Content | None, name: str, fact: RecordFact, day: date) -> Statement:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -116,15 +116,21 @@ class History:
             stream.read(min(_CHUNK, size + 1 - start))
         return None
 
+    def changes(self) -> Iterator[Change]:
+        return _changes(self._log, self._wanted)
+
     def __iter__(self) -> Iterator[tuple[Change, bytes | None]]:
+        return self.with_content(self.changes)
+
+    def with_content(self, changes: Callable[[], Iterable[Change]]) -> Iterator[tuple[Change, bytes | None]]:
         """Each change with the file's content, which is None where the file went or is over `LARGEST_FILE`."""
         with tempfile.TemporaryFile("w+") as blobs:
-            blobs.writelines(f"{change.blob}\n" for change in _changes(self._log, self._wanted) if change.blob)
+            blobs.writelines(f"{change.blob}\n" for change in changes() if change.blob)
             blobs.seek(0)
             command = [*self._git, "cat-file", "--batch", "--buffer"]
             with subprocess.Popen(command, stdin=blobs, stdout=subprocess.PIPE, env=_environment()) as reader:
                 assert reader.stdout
-                for change in _changes(self._log, self._wanted):
+                for change in changes():
                     content = self._next_content(reader.stdout, change) if change.blob else None
                     yield change, content
 

@@ -28,6 +28,7 @@ _NOTE = re.compile(
     re.IGNORECASE,
 )
 _BRACES = re.compile(r"\{\{|\}\}")
+_OPENS_A_LINE = re.compile(r"^[ \t]*\{\{(?!\s*as of)", re.MULTILINE | re.IGNORECASE)
 _LONGEST_INFOBOX = 200_000
 
 
@@ -152,6 +153,20 @@ def infoboxes(text: str, templates: Container[str] | None = None) -> Iterator[In
 def lead_section(text: str) -> str:
     heading = _HEADING.search(text)
     return text[: heading.start()] if heading else text
+
+
+def running_text(wikitext: str) -> str:
+    """Without references, comments and notes, nor the templates that open a line, such as an infobox."""
+    pieces = []
+    start = 0
+    for mark, token_start, token_end in _tokens(wikitext, 0):
+        if mark[:4].lower() in ("<!--", "<ref"):
+            pieces.append(wikitext[start:token_start])
+            start = token_end
+    text = _without_notes("".join([*pieces, wikitext[start:]]))
+    while box := _OPENS_A_LINE.search(text):
+        text = text[: box.start()] + text[_end_of_template(text, box.start()) :]
+    return text
 
 
 def embedded_infoboxes(infobox: Infobox, templates: Container[str]) -> Iterator[Infobox]:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import datasets
 import pytest
+from msgspec.structs import replace
 
 from colldate_builder import dataset
+from colldate_builder.cli.edition_command import PLAN, _Plan
 from colldate_builder.dataset import loading, store
 from colldate_builder.dataset.card import write_card
 from colldate_builder.dataset.editions import editions, latest_edition
@@ -15,8 +17,9 @@ from colldate_builder.dataset.formats import stored_rows
 from colldate_builder.dataset.prompts import prompt_rows
 from colldate_builder.errors import InputError
 from colldate_builder.fictional import fictional_records
-from colldate_builder.item import DISJOINT, FICTIONAL, OPEN_RECORD, PAIRED, SPLITS
-from colldate_builder.records.recipe import read_recipe, shipped_recipes
+from colldate_builder.item import DISJOINT, FICTIONAL, OPEN_RECORD, OPEN_RECORD_2, PAIRED, PROSE_RECORD, SPLITS
+from colldate_builder.records.recipe import read_recipe
+from colldate_builder.support.files import read_toml
 from histories import ACQUIRED
 
 
@@ -28,6 +31,7 @@ def _offline(monkeypatch):
 def test_a_released_hash_never_changes():
     assert editions()["1.0"].hash == "a77ced322a4d2b0a1ae1cc1bfe5cd9aaaac909d3232b52659f9ddf2507b2f740"
     assert editions()["2.0"].hash == "656f4744e8ea40386fb17a5e467d58e0a44601923008139470b58b8f6b95f87d"
+    assert editions()["2.1"].hash == "HASH21"
 
 
 @pytest.mark.parametrize("name", editions())
@@ -79,8 +83,57 @@ def test_open_record_is_large_recent_and_spread(shipped):
     assert sum(item.cue == "none" for item in items) >= 300
 
 
+def test_prose_record_is_large_and_no_act_dominates(shipped):
+    items = shipped.splits[PROSE_RECORD]
+    assert len(items) >= 200
+    assert {item.language for item in items} == {"cs", "et", "de-LI", "en"}
+    assert max(Counter(item.predicate for item in items).values()) <= 20
+
+
+def test_open_record_2_has_no_cue(shipped):
+    items = shipped.splits[OPEN_RECORD_2]
+    assert len(items) >= 150
+    assert {item.cue for item in items} == {"none"}
+    assert 0.35 < sum(item.later_answer.lower() > item.earlier_answer.lower() for item in items) / len(items) < 0.65
+
+
+def test_edition_2_1_changes_nothing_of_2_0_but_the_cue_of_a_change_of_chamber():
+    before, after = (dataset.load_edition(name).splits for name in ("2.0", "2.1"))
+    assert list(before) == [*SPLITS, OPEN_RECORD]
+    changes = Counter()
+    for split, items in before.items():
+        assert [row["prompt"] for row in prompt_rows(items)] == [row["prompt"] for row in prompt_rows(after[split])]
+        for old, new in zip(items, after[split], strict=True):
+            assert replace(old, cue=new.cue) == new
+            if old != new:
+                changes[new.predicate, old.cue, new.cue] += 1
+    assert changes == {("legislator.chamber", "none", "value"): 106}
+
+
+def test_replies_and_results_of_2_0_carry_over(ask, bench, server, tmp_path):
+    pages = ("--split", OPEN_RECORD, "--limit", 3)
+    assert ask("--dataset", "2.0", *pages).status == 0
+    server.bodies.clear()
+    assert ask("--dataset", "2.1", *pages, "--reuse", tmp_path / "run", "--out", tmp_path / "new").status == 0
+    assert server.bodies == []
+    assert bench("compare", tmp_path / "run", tmp_path / "new").status == 0
+
+
+def test_edition_2_0_is_exported_whole_though_its_rows_are_stored_in_2_1(build, tmp_path):
+    assert not list(dataset.load("2.0").folder.rglob("*.parquet"))
+    assert build("export", "2.0", "--out", tmp_path / "copy").status == 0
+    assert build("verify", tmp_path / "copy").status == 0
+    rows = datasets.load_dataset(str(tmp_path / "copy"), split=OPEN_RECORD, cache_dir=tmp_path / "cache")
+    assert {row["cue"] for row in rows if row["predicate"] == "legislator.chamber"} == {"none"}
+
+
+def test_the_shipped_training_data_is_what_the_builder_draws_and_checks(build, shipped, tmp_path):
+    assert build("training", "--out", tmp_path).status == 0
+    assert dataset.load(tmp_path).manifest.training == shipped.manifest.training
+
+
 def test_a_shipped_record_names_its_commit_and_no_contact(shipped):
-    for item in shipped.splits[OPEN_RECORD]:
+    for item in shipped.splits[OPEN_RECORD] + shipped.splits[OPEN_RECORD_2]:
         for revision in (item.older, item.newer):
             assert re.search(r"/blob/[0-9a-f]{40}/", revision.url)
             assert not re.search(r"@\w+\.|https?:|\d{3}-\d{4}", revision.plain)
@@ -92,7 +145,7 @@ def test_fictional_record_keeps_its_prompts():
 
 
 def test_the_shipped_card_is_what_its_template_gives(shipped):
-    credits = [read_recipe(name).credit for name in shipped_recipes()]
+    credits = [read_recipe(name).credit for name in read_toml(PLAN, _Plan).histories]
     card = (shipped.folder / store.CARD).read_text(encoding="utf-8")
     assert card == write_card(shipped.manifest, shipped.splits, credits)
 
@@ -105,7 +158,7 @@ def test_the_first_edition_loads_from_its_folder(shipped, tmp_path, monkeypatch)
 def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, monkeypatch):
     monkeypatch.chdir(shipped.folder.parent)
     loaded = datasets.load_dataset("colldate-swap", cache_dir=tmp_path)
-    assert tuple(loaded) == (*SPLITS, OPEN_RECORD)
+    assert tuple(loaded) == (*SPLITS, OPEN_RECORD, PROSE_RECORD, OPEN_RECORD_2)
     for name, items in shipped.splits.items():
         assert loaded[name].to_list() == json.loads(json.dumps(stored_rows(items, shipped.manifest.format)))
 

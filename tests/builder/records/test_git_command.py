@@ -170,7 +170,7 @@ def test_a_folder_that_is_no_clone_is_refused(build, tmp_path):
     ("options", "message"),
     [
         ({"recipe": "peps"}, "matches the recipe's files: pep-*.txt"),
-        ({"recipe": "pep"}, "Give a file, or one of: endoflife, factbook, openstates, peps"),
+        ({"recipe": "pep"}, "Give a file, or one of: czech_law, endoflife"),
         ({"flags": ("--commit", "v9")}, "has no commit 'v9'"),
         ({"flags": ("--since", "2030-01-01")}, "is after the last day"),
         ({"flags": ("--split", "my-ships")}, "letters, digits and underscores"),

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from colldate_builder.dataset.loading import shipped
+from repositories import Drawn
 
 OLD, NEW = "2024-03-05", "2025-06-20"
 
@@ -161,3 +162,38 @@ def test_a_change_without_the_records_own_proof_is_dropped(draw, recipe, older, 
     drawn = draw((OLD, older), (NEW, newer), recipe=recipe)
     assert drawn.dropped_by(rule)
     assert drawn.items == []
+
+
+def suffix_list(dated=False, **operators):
+    entries = [f"// {name} : {'2014-10-24 ' * dated}{operator}\n{name}\n" for name, operator in operators.items()]
+    return {"public_suffix_list.dat": "// The list\n\n" + "\n".join(entries)}
+
+
+def test_a_list_gives_a_record_for_each_domain_that_changed_hands(build, tmp_path):
+    older = suffix_list(True, gull="Orrin Names, LLC", tern="I-Skua Ltd.", auk="undefined", puffin="Dot Kestrel AS")
+    newer = suffix_list(gull="Gen Marine Inc.", tern="iSkua Names GmbH", auk="Voss Ltd", puffin="Kestrel Registry Ltd")
+    (item,) = Drawn(build, tmp_path, "public_suffixes", [("2022-03-04", older), ("2024-05-06", newer)], ()).items
+    assert item.newer.plain == "top-level domain: .gull\nregistry operator: Gen Marine Inc."
+    assert (item.earlier_aliases, item.cue) == (("Orrin Names, LLC", "Orrin Names"), "none")
+
+
+def test_one_buyer_of_many_domains_is_the_answer_of_few(build, tmp_path):
+    names = ["gull", "tern", "auk", "skua", "petrel", "fulmar"]
+    older = suffix_list(**{name: f"Old{name} Town, LLC" for name in names})
+    newer = suffix_list(**dict.fromkeys(names, "Voss Names, LLC"))
+    drawn = Drawn(build, tmp_path, "public_suffixes", [("2022-03-04", older), ("2024-05-06", newer)], ())
+    assert len(drawn.items) == 4
+    assert drawn.funnel["pair"]["common_answer"] == 2
+
+
+def test_a_team_lead_is_shown_by_name_alone_and_must_be_another_person(build, tmp_path):
+    def teams(*leads):
+        lines = [
+            f"{team}:\n  ptl: {{name: {name}, irc: {irc}, email: {irc}@example.org}}\n" for team, name, irc in leads
+        ]
+        return {"reference/projects.yaml": "".join(lines)}
+
+    older = teams(("gull", "Ana Voss", "av"), ("tern", "Cy Odell", "cy"), ("auk", "Ivo Renn", "ir"))
+    newer = teams(("gull", "Ben Tarn", "bt"), ("tern", "Cyril Marsh", "CY"), ("auk", "APPOINTMENT NEEDED", "x"))
+    (item,) = Drawn(build, tmp_path, "openstack", [("2022-03-04", older), ("2024-05-06", newer)], ()).items
+    assert (item.older.plain, item.later_answer) == ("team: gull\nproject team lead: Ana Voss", "Ben Tarn")
