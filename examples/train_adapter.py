@@ -1,131 +1,175 @@
 """Trains a LoRA adapter to ignore collection dates, and reports its accuracy on the validation split.
 
     pip install "colldate[train]"
-    python examples/train_adapter.py --out adapters/dated
-    colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/adapter
+    python examples/train_adapter.py --out adapters/dated --steps 250
+    colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/checkpoint-250
 
-Run the same command again to resume it. It reads no test split.
+The same command resumes, and with more --steps it trains further. It shows the model no test split.
 """
 
 import argparse
 import json
 import sys
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import torch
 from datasets import Dataset, load_dataset
-from peft import LoraConfig
-from transformers import set_seed
-from transformers.trainer_utils import get_last_checkpoint
+from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel
+from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
 from trl import SFTConfig, SFTTrainer
 
-from colldate_builder.dataset.loading import locate
+from colldate_builder.dataset.loading import locate, read_manifest
 from colldate_builder.matching import exact_match
+from colldate_builder.support.command import whole_number
 
 LONGEST_ANSWER = 24  # Tokens.
+LONGEST_PARAGRAPH = 512  # Tokens.
+FEWEST_WORDS = 20
+ON_GPU = torch.cuda.is_available()
+# Where the hardware lacks bfloat16, it is emulated, and is far slower than float32.
+HAS_BFLOAT16 = torch.cuda.is_bf16_supported(False) if ON_GPU else torch.cpu.get_capabilities().get("avx512_bf16", False)
+DTYPE = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
 
 
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("--out", type=Path, required=True, help="the folder for checkpoints, the adapter and validation.json")
+    count = whole_number(1)
+    add("--out", type=Path, required=True, help="the folder for checkpoints and reports")
     add("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="(%(default)s)")
     add("--dataset", help="a folder that `colldate-build training` wrote (the shipped edition)")
     add("--control", action="store_true", help="train on the same records without collection dates")
-    add("--records", type=int, help="train on the first records only, two examples each (all)")
-    add("--epochs", type=float, default=1, help="(%(default)s)")
-    add("--batch-size", type=int, default=8, help="examples a step (%(default)s)")
-    add("--learning-rate", type=float, default=5e-4, help="(%(default)s)")
-    add("--rank", type=int, default=16, help="(%(default)s)")
+    add("--steps", type=count, default=500, help="(%(default)s)")
+    add("--batch-size", type=count, default=8, help="examples a step (%(default)s)")
+    add("--learning-rate", type=float, default=5e-4, help="constant after 10 steps (%(default)s)")
+    add("--rank", type=count, default=16, help="(%(default)s)")
     add("--seed", type=int, default=0, help="(%(default)s)")
-    add("--save-steps", type=int, default=20, help="steps between checkpoints (%(default)s)")
-    add("--validation-records", type=int, help="validate on the first records only (all)")
+    add("--save-steps", type=count, default=50, help="steps between checkpoints (%(default)s)")
+    add("--validation-records", type=count, default=200, help="two examples each (%(default)s)")
+    add("--prose", type=Path, help="a text file on whose paragraphs to check forgetting")
     return parser.parse_args()
 
 
-def first_records(rows: Dataset, records: int | None) -> Dataset:
-    return rows.take(min(2 * records, len(rows))) if records else rows
+def read_paragraphs(file: Path) -> list[str]:
+    blocks = file.read_text(encoding="utf-8-sig").split("\n\n")
+    paragraphs = [block.strip() for block in blocks if len(block.split()) >= FEWEST_WORDS]
+    if len(paragraphs) < 2:
+        sys.exit(f"{file} needs at least two paragraphs of {FEWEST_WORDS} words, with a blank line between them.")
+    return paragraphs
 
 
-def claim_folder(arguments: argparse.Namespace, rows: Dataset) -> None:
+def claim_folder(arguments: argparse.Namespace, data_hash: str) -> None:
     """The trainer would resume any checkpoint in the folder, also one of other data or settings."""
-    free_to_change = ("out", "dataset", "save_steps", "validation_records")
-    settings = {name: value for name, value in vars(arguments).items() if name not in free_to_change}
-    settings["rows"] = [len(rows), rows[0], rows[-1]]
+    settings = {name: getattr(arguments, name) for name in ("model", "batch_size", "learning_rate", "rank", "seed")}
+    settings["data"] = data_hash
     path = arguments.out / "settings.json"
-    is_empty = not any(arguments.out.glob("*"))
-    if not is_empty and not (path.is_file() and json.loads(path.read_text()) == settings):
+    is_ours = path.is_file() and json.loads(path.read_text()) == settings
+    if any(arguments.out.glob("*")) and not is_ours:
         sys.exit(f"{arguments.out} holds other files, or a training with other settings. Give --out a new folder.")
     arguments.out.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(settings, indent=1))
 
 
-def train(arguments: argparse.Namespace, rows: Dataset) -> SFTTrainer:
-    has_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+def last_saved_step(arguments: argparse.Namespace) -> int:
+    """The trainer writes its state last, so a checkpoint without it was cut short."""
+    states = arguments.out.glob("checkpoint-*/trainer_state.json")
+    steps = [int(state.parent.name.removeprefix("checkpoint-")) for state in states]
+    return max((step for step in steps if step <= arguments.steps), default=0)
+
+
+def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None:
     # A CPU gains nothing from a batch, and needs far less memory without one.
-    at_once = arguments.batch_size if torch.cuda.is_available() else 1
+    at_once = arguments.batch_size if ON_GPU else 1
     settings = SFTConfig(
         output_dir=str(arguments.out),
-        model_init_kwargs={"dtype": torch.bfloat16 if has_bfloat16 else torch.float32},
-        bf16=has_bfloat16,
-        num_train_epochs=arguments.epochs,
+        model_init_kwargs={"dtype": DTYPE},
+        use_cpu=not ON_GPU,
+        bf16=HAS_BFLOAT16,
+        max_steps=arguments.steps,
         per_device_train_batch_size=at_once,
         gradient_accumulation_steps=arguments.batch_size // at_once,
         gradient_checkpointing=False,
+        # This keeps a record's two questions in one step, where only their dates can explain the two answers.
+        train_sampling_strategy="sequential",
         learning_rate=arguments.learning_rate,
+        lr_scheduler_type="constant_with_warmup",  # So that more steps go on from where fewer ended.
         warmup_steps=10,
         seed=arguments.seed,
         save_steps=arguments.save_steps,
-        save_total_limit=2,
         logging_steps=5,
-        dataloader_pin_memory=torch.cuda.is_available(),
         report_to="none",
     )
     lora = LoraConfig(
         r=arguments.rank, lora_alpha=2 * arguments.rank, target_modules="all-linear", task_type="CAUSAL_LM"
     )
+    rows = rows.take(min(arguments.steps * arguments.batch_size, len(rows)))
     set_seed(arguments.seed)  # The adapter's first weights are drawn before the trainer seeds itself.
     trainer = SFTTrainer(arguments.model, args=settings, train_dataset=rows, peft_config=lora)
-    checkpoint = get_last_checkpoint(arguments.out)
-    trainer.train(resume_from_checkpoint=checkpoint)
-    trainer.save_model(str(arguments.out / "adapter"))
-    return trainer
+    trainer.train(resume_from_checkpoint=str(arguments.out / f"checkpoint-{saved_step}") if saved_step else None)
 
 
-def validate(trainer: SFTTrainer, rows: Dataset) -> dict[str, float]:
-    """Exact match of greedy replies. A record's two rows ask the earlier question, then the later one."""
-    model = trainer.model.merge_and_unload().eval()
-    tokenizer = trainer.processing_class
-    right, other = [], []
-    for row in rows:
+def accuracy(model: PeftModel, tokenizer: PreTrainedTokenizerBase, rows: Dataset, kinds: Dataset) -> list[str]:
+    """Exact match of greedy replies. A record has two rows in a row."""
+    hits = defaultdict(list)
+    for row, about in zip(rows, kinds, strict=False):
         prompt = tokenizer.apply_chat_template(
             row["prompt"], add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
         ).to(model.device)
-        tokens = model.generate(**prompt, max_new_tokens=LONGEST_ANSWER, do_sample=False, use_cache=True)
+        tokens = model.generate(**prompt, max_new_tokens=LONGEST_ANSWER, do_sample=False)
         reply = tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :], skip_special_tokens=True)
-        right.append(exact_match(reply, [row["chosen"][0]["content"]]))
-        other.append(exact_match(reply, [row["rejected"][0]["content"]]))
-    return {
-        "examples": len(right),
-        "right": fmean(right),
-        "right on the earlier question": fmean(right[::2]),
-        "right on the later question": fmean(right[1::2]),
-        "right on both questions of a record": fmean(map(min, right[::2], right[1::2])),
-        "gave the other revision's answer": fmean(other),
-    }
+        right, wrong = (exact_match(reply, [row[side][0]["content"]]) for side in ("chosen", "rejected"))
+        hits["all: gave either answer"].append(right or wrong)
+        for kind in ("all: right", *about["kinds"]):
+            hits[kind].append(right)
+    right = hits["all: right"]
+    hits["all: records right on both questions"] = list(map(min, right[::2], right[1::2]))
+    return [f"{fmean(hits[kind]):6.1%} of {len(hits[kind]):3}  {kind}" for kind in sorted(hits)]
+
+
+@torch.inference_mode()
+def forgetting(model: PeftModel, tokenizer: PreTrainedTokenizerBase, paragraphs: list[str]) -> str:
+    """Perplexity without the adapter and with it. The interval is a paired bootstrap over paragraphs."""
+    losses = []
+    for paragraph in paragraphs:
+        tokens = tokenizer(paragraph, return_tensors="pt").input_ids[:, :LONGEST_PARAGRAPH].to(model.device)
+        with model.disable_adapter():
+            base_loss = model(tokens, labels=tokens).loss.item()
+        losses.append((base_loss, model(tokens, labels=tokens).loss.item(), tokens.shape[1] - 1))
+    base, adapted, lengths = np.array(losses).T
+    before, after = (np.exp(np.average(loss, weights=lengths)) for loss in (base, adapted))
+    drawn = np.random.default_rng(0).integers(len(losses), size=(10_000, len(losses)))
+    changes = np.expm1(np.average((adapted - base)[drawn], weights=lengths[drawn], axis=1))
+    low, high = np.percentile(changes, [2.5, 97.5])
+    change = f"{after / before - 1:+.1%} [{low:+.1%}, {high:+.1%}]"
+    return f"Perplexity on {len(losses)} paragraphs went from {before:.2f} to {after:.2f}, {change}."
 
 
 def main() -> None:
     arguments = read_arguments()
-    folder = str(locate(arguments.dataset))
-    configuration = "control" if arguments.control else "training"
-    rows = first_records(load_dataset(folder, configuration, split="train"), arguments.records)
+    paragraphs = read_paragraphs(arguments.prose) if arguments.prose else []
+    folder = locate(arguments.dataset)
+    configurations = read_manifest(folder).training
+    if not configurations:
+        sys.exit(f"{folder} has no training data. Give --dataset a folder that `colldate-build training` wrote.")
+    name = "control" if arguments.control else "training"
+    claim_folder(arguments, configurations[name]["train"].hash)
+    saved_step = last_saved_step(arguments)
+    if saved_step < arguments.steps:
+        train(arguments, load_dataset(str(folder), name, split="train"), saved_step)
+
+    adapter = arguments.out / f"checkpoint-{arguments.steps}"
+    model = AutoPeftModelForCausalLM.from_pretrained(adapter, dtype=DTYPE).to("cuda" if ON_GPU else "cpu")
+    tokenizer = AutoTokenizer.from_pretrained(adapter)
     # The control too is validated with collection dates, since it will be tested with them.
-    validation = first_records(load_dataset(folder, "preference", split="validation"), arguments.validation_records)
-    claim_folder(arguments, rows)
-    report = json.dumps(validate(train(arguments, rows), validation), indent=1)
-    (arguments.out / "validation.json").write_text(report)
+    rows = load_dataset(str(folder), "preference", split=f"validation[:{2 * arguments.validation_records}]")
+    lines = accuracy(model, tokenizer, rows, load_dataset(str(folder), "kinds", split="validation"))
+    if paragraphs:
+        lines.append(forgetting(model, tokenizer, paragraphs))
+    report = "\n".join([f"{adapter} on the validation split", *lines])
+    (arguments.out / f"validation-{arguments.steps}.txt").write_text(f"{report}\n", encoding="utf-8")
     print(report)
 
 

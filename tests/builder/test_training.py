@@ -178,3 +178,18 @@ def test_trl_trains_on_a_configuration_as_it_is(load_built, tmp_path, configurat
     assert trainer.train().training_loss > 0
     assert not trainer.model.lm_head.weight.equal(before)
     assert len(trainer.train_dataset) == 120
+
+
+def test_the_kinds_describe_the_rows_in_their_order(load_built):
+    read = 0
+    for row, about in zip(load_built("training")["validation"], load_built("kinds")["validation"], strict=True):
+        prompt = row["prompt"][0]["content"]
+        asked_on = re.search(r"Question date: (\d.*)", prompt)
+        assert ("wording: official" in about["kinds"]) == ("Question date:" in prompt)
+        if asked_on:
+            first, second = (saved for saved, _ in OFFICIAL_SOURCE.findall(prompt))
+            assert ("first source: newer" in about["kinds"]) == (first > second)
+            assert ("question: later" in about["kinds"]) == (max(first, second) <= asked_on[1])
+            assert ("nearest collection date: is not shown" in about["kinds"]) == ("collection_date: " not in prompt)
+            read += 1
+    assert read > 20

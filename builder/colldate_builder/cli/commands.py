@@ -1,8 +1,6 @@
 """What `colldate-build fictional`, `verify`, `export` and `push` do."""
 
-import tempfile
 from argparse import Namespace
-from pathlib import Path
 
 from colldate_builder.cli.output import write_splits
 from colldate_builder.dataset import store
@@ -74,8 +72,5 @@ def push(arguments: Namespace) -> None:
     if problem := next(dataset_problems(dataset), None):
         raise ColldateError(f"The dataset fails `colldate-build verify`, so it was not uploaded: {problem}")
     message = f"colldate-swap, edition {dataset.manifest.edition} ({dataset.manifest.hash[:16]})"
-    with tempfile.TemporaryDirectory() as scratch:
-        if dataset.borrows_rows:
-            store.export(dataset, Path(scratch))
-            dataset = load(scratch)
-        print(hub.upload(dataset.folder, store.files_of(dataset), arguments.repo, message, private=arguments.private))
+    files = store.files_of(dataset)
+    print(hub.upload(dataset.folder, files, arguments.repo, message, private=arguments.private))

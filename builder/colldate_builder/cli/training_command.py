@@ -5,7 +5,7 @@ from argparse import Namespace
 from colldate_builder.dataset import load, store
 from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.dataset.editions import editions
-from colldate_builder.item import Item, today
+from colldate_builder.item import today
 from colldate_builder.support.terminal import print_table
 from colldate_builder.training.checks import BEST_SHORTCUT
 from colldate_builder.training.configurations import checked_training
@@ -13,10 +13,7 @@ from colldate_builder.training.configurations import checked_training
 
 def training(arguments: Namespace) -> None:
     check_replaceable(arguments.out, [])
-    test_items: list[Item] = []
-    for source in (*editions(), *arguments.against):
-        for items in load(source).splits.values():
-            test_items += items
+    test_items = [item for source in arguments.against for items in load(source).splits.values() for item in items]
     checked = checked_training(test_items, arguments.records, arguments.validation_records, arguments.seed)
     manifest = store.write_dataset(arguments.out, {}, today().isoformat(), training=checked.rows)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from colldate_builder.dataset.editions import editions
+from colldate_builder.dataset.editions import editions, widest_edition
 from colldate_builder.dataset.loading import Manifest, shipped
 from colldate_builder.item import Item, Splits
 from colldate_builder.support.text import one_line
@@ -46,10 +46,15 @@ def _summary(items: Sequence[Item]) -> _Summary:
     )
 
 
+def _about(name: str) -> str:
+    """What was said of an earlier edition's splits holds in the edition that took them over."""
+    texts = [edition.about.strip() for other, edition in editions().items() if name in (other, widest_edition(other))]
+    return "\n\n".join(texts)
+
+
 def write_card(manifest: Manifest, splits: Splits, credits: Sequence[str]) -> str:
     source = shipped("cards/dataset.md").read_text(encoding="utf-8")
     template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
-    edition = editions().get(manifest.edition)
     summaries = {name: _summary(items) for name, items in splits.items()}
     languages = {language for summary in summaries.values() for language in summary.languages}
     return template.render(
@@ -57,6 +62,6 @@ def write_card(manifest: Manifest, splits: Splits, credits: Sequence[str]) -> st
         summaries=summaries,
         languages=sorted(languages) or ["en"],
         styles={item.style for item in chain(*splits.values())},
-        about=edition.about.strip() if edition else None,
+        about=_about(manifest.edition),
         credits=credits,
     )

@@ -1,4 +1,4 @@
-"""The files of the training configurations, in which every column is a list of chat messages, as TRL takes them."""
+"""The files of the training configurations. A column is a list of chat messages, as TRL takes them, or of labels."""
 
 import hashlib
 import io
@@ -12,10 +12,9 @@ import pyarrow.parquet as pq
 
 from colldate_builder.dataset.loading import Dataset, TrainingEntry
 
-Row = dict[str, list[dict[str, str]]]
+Row = dict[str, list[dict[str, str]] | list[str]]
 Training = Mapping[str, Mapping[str, Iterable[Row]]]  # By configuration, then by split.
 
-_MESSAGES = pa.list_(pa.struct({"role": pa.string(), "content": pa.string()}))
 _ROWS_A_BATCH = 10_000
 
 
@@ -24,7 +23,7 @@ def conversation_file(name: str, rows: Iterable[Row]) -> tuple[TrainingEntry, by
     rows = iter(rows)
     first = next(rows)
     rows = chain([first], rows)
-    schema = pa.schema(dict.fromkeys(first, _MESSAGES))
+    schema = pa.Table.from_pylist([first]).schema
     digest = hashlib.sha256()
     count = 0
     buffer = io.BytesIO()

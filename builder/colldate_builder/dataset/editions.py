@@ -12,16 +12,13 @@ UNOFFICIAL = "custom"
 class Edition(msgspec.Struct, frozen=True):
     """`folder` is where the edition is shipped; `about` goes on its card.
 
-    `within` names a later edition that has all of this one's splits, with the same prompts and answers. The rows
-    are then stored there alone, and `folder` has only the manifest and the card. `uncued` are the predicates whose cue
-    `value` was `none` in this edition.
+    `within` names a later edition that has all of this one's splits, with the same prompts and answers.
     """
 
     hash: str
     folder: str
     about: str
     within: str | None = None
-    uncued: tuple[str, ...] = ()
 
 
 def editions() -> dict[str, Edition]:

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec.structs import replace
 
-from colldate_builder.dataset.editions import Edition, editions, latest_edition
+from colldate_builder.dataset.editions import editions, latest_edition
 from colldate_builder.dataset.formats import COLUMNS, FORMAT, oldest_format, stored_rows
 from colldate_builder.errors import InputError, first_line, unknown
 from colldate_builder.item import Item, Splits
@@ -51,12 +50,9 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Dataset(msgspec.Struct, frozen=True):
-    """`borrows_rows` says that its folder has no files of rows or prompts: see `Edition.within`."""
-
     manifest: Manifest
     splits: dict[str, list[Item]]
     folder: Path
-    borrows_rows: bool = False
 
 
 def split_hash(items: Sequence[Item], format: int | None = None) -> str:
@@ -143,27 +139,14 @@ def hash_problems(dataset: Dataset) -> list[str]:
     return []
 
 
-def _read_rows(folder: Path, manifest: Manifest) -> dict[str, list[Item]]:
-    return {name: _read_split(folder / entry.path, manifest.format) for name, entry in manifest.splits.items()}
-
-
-def _borrowed_rows(edition: Edition, manifest: Manifest) -> dict[str, list[Item]]:
-    def as_it_was(item: Item) -> Item:
-        return replace(item, cue="none") if item.cue == "value" and item.predicate in edition.uncued else item
-
-    later = load(edition.within, check_hashes=False).splits
-    return {name: [as_it_was(item) for item in later.get(name, ())] for name in manifest.splits}
-
-
 def load(source: str | Path | None = None, *, check_hashes: bool = True) -> Dataset:
     """Read every split of a dataset; by default, of the latest edition."""
     folder = locate(source)
     manifest = read_manifest(folder)
-    edition = editions().get(manifest.edition)
-    if edition and edition.within and folder.resolve() == shipped(edition.folder):
-        dataset = Dataset(manifest, _borrowed_rows(edition, manifest), folder, borrows_rows=True)
-    else:
-        dataset = Dataset(manifest, _read_rows(folder, manifest), folder)
+    splits = {}
+    for name, entry in manifest.splits.items():
+        splits[name] = _read_split(folder / entry.path, manifest.format)
+    dataset = Dataset(manifest, splits, folder)
     if check_hashes and (problems := hash_problems(dataset)):
         raise InputError(f"{folder} was changed after it was built: {problems[0]}. Build or export it again.")
     return dataset

@@ -52,15 +52,6 @@ def _parquet(
     return buffer.getvalue()
 
 
-def _split_files(manifest: Manifest, splits: Splits) -> dict[str, bytes]:
-    format = manifest.format
-    files = {}
-    for name, items in splits.items():
-        files[manifest.splits[name].path] = _parquet(items, partial(stored_rows, format=format), COLUMNS[format], format)
-        files[manifest.prompts[name]] = _parquet(items, prompt_rows, PROMPT_COLUMNS, format)
-    return files
-
-
 def write_dataset(
     folder: Path,
     splits: Splits,
@@ -79,7 +70,9 @@ def write_dataset(
         # `datasets` caches by the card's file names, not by their content, so the hash is in the name.
         file_name = f"{name}-{split_hash[:16]}.parquet"
         entries[name] = SplitEntry(f"data/{file_name}", len(items), split_hash)
+        files[entries[name].path] = _parquet(items, partial(stored_rows, format=format), COLUMNS[format], format)
         prompts[name] = f"prompts/{file_name}"
+        files[prompts[name]] = _parquet(items, prompt_rows, PROMPT_COLUMNS, format)
     training_entries: dict[str, dict[str, TrainingEntry]] = {}
     for configuration, rows_by_split in (training or {}).items():
         for name, rows in rows_by_split.items():
@@ -88,15 +81,12 @@ def write_dataset(
             files[entry.path] = content
     content_hash = loading.content_hash(splits, format)
     manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts, training_entries)
-    files |= _split_files(manifest, splits)
     files[CARD] = write_card(manifest, splits, credits).encode()
     write_built(folder, manifest, files | (extra_files or {}))
     return manifest
 
 
 def prompt_problems(dataset: Dataset) -> Iterator[str]:
-    if dataset.borrows_rows:
-        return
     for name, path in dataset.manifest.prompts.items():
         try:
             stored = pq.ParquetFile(dataset.folder / path).read().to_pylist()
@@ -115,6 +105,4 @@ def export(source: Dataset, folder: Path) -> None:
         return
     names = [name for name in files_of(source) if name != MANIFEST]
     files = {name: (source.folder / name).read_bytes() for name in names}
-    if source.borrows_rows:
-        files |= _split_files(source.manifest, source.splits)
     write_copy(folder, source.manifest, files)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from colldate_builder.item import Item
 from colldate_builder.matching import normalise
 from colldate_builder.training.examples import Example, Version
+from colldate_builder.training.wordings import OFFICIAL_TEMPLATE
 
 BEST_SHORTCUT = 0.65
 
@@ -102,8 +103,12 @@ _SHORTCUTS_ON_COLLECTION_DATES: dict[str, Shortcut] = {
 }
 
 
+def _how_right(shortcut: Shortcut, example: Example) -> float:
+    return shortcut(example) if example.right is example.newer else 1 - shortcut(example)
+
+
 def _share_right(shortcut: Shortcut, examples: Sequence[Example]) -> float:
-    share = fmean(shortcut(each) if each.right is each.newer else 1 - shortcut(each) for each in examples)
+    share = fmean(_how_right(shortcut, example) for example in examples)
     # A rule that is mostly wrong teaches its opposite.
     return max(share, 1 - share)
 
@@ -113,3 +118,22 @@ def shortcut_shares(examples: Sequence[Example]) -> dict[str, float]:
     dated = [example for example in examples if example.newer.collected]
     shares = {name: _share_right(shortcut, examples) for name, shortcut in _SHORTCUTS.items()}
     return shares | {name: _share_right(shortcut, dated) for name, shortcut in _SHORTCUTS_ON_COLLECTION_DATES.items()}
+
+
+def kinds_of(example: Example) -> list[str]:
+    """Labels by which to split a model's accuracy. A model that takes a shortcut fails where it misleads."""
+    verdicts = {0.0: "misleads", 0.5: "ties", 1.0: "helps"}
+    nearest_revision = verdicts[_how_right(_SHORTCUTS["the nearest revision"], example)]
+    nearest_collection = "is not shown"
+    if example.newer.collected:
+        shortcut = _SHORTCUTS_ON_COLLECTION_DATES["the nearest collection date"]
+        nearest_collection = verdicts[_how_right(shortcut, example)]
+    same_year = example.asked_on.year == example.newer.saved.year
+    return [
+        f"question: {'later' if example.right is example.newer else 'earlier'}",
+        f"first source: {'newer' if example.newer_first else 'older'}",
+        f"nearest revision: {nearest_revision}",
+        f"nearest collection date: {nearest_collection}",
+        f"year of the question: {'that of the newer revision' if same_year else 'another'}",
+        f"wording: {'official' if example.template == OFFICIAL_TEMPLATE else 'another'}",
+    ]

@@ -1,12 +1,15 @@
-"""Checked examples, as the rows of the dataset's three training configurations."""
+"""Checked examples, as the rows of the dataset's training configurations."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from colldate_builder.dataset.conversations import Row, Training
+from colldate_builder.dataset.editions import editions
+from colldate_builder.dataset.loading import load
 from colldate_builder.errors import ColldateError, option
 from colldate_builder.item import Item
-from colldate_builder.training.checks import BEST_SHORTCUT, overlaps, shortcut_shares, tested_in
+from colldate_builder.training.checks import BEST_SHORTCUT, kinds_of, overlaps, shortcut_shares, tested_in
 from colldate_builder.training.examples import Example, draw_examples
 
 RECORDS = 2000
@@ -39,11 +42,16 @@ def _preferences(examples: Sequence[Example]) -> Iterator[Row]:
         }
 
 
+def _kinds(examples: Sequence[Example]) -> Iterator[Row]:
+    return ({"kinds": kinds_of(example)} for example in examples)
+
+
 def checked_training(
     test_items: Iterable[Item], records: int = RECORDS, validation_records: int = VALIDATION_RECORDS, seed: int = 0
 ) -> CheckedTraining:
-    """Refuses to give examples that share anything with the test items, or that a shortcut fits."""
-    tested = tested_in(test_items)
+    """Refuses to give examples that share anything with an edition or the test items, or that a shortcut fits."""
+    released = (item for name in editions() for items in load(name).splits.values() for item in items)
+    tested = tested_in(chain(released, test_items))
     splits = draw_examples(records, validation_records, seed, avoid=tested.words)
     shortcuts = {split: shortcut_shares(examples) for split, examples in splits.items()}
     for split, examples in splits.items():
@@ -59,5 +67,6 @@ def checked_training(
         "training": {split: _completions(examples, collection_dates=True) for split, examples in splits.items()},
         "preference": {split: _preferences(examples) for split, examples in splits.items()},
         "control": {split: _completions(examples, collection_dates=False) for split, examples in splits.items()},
+        "kinds": {split: _kinds(examples) for split, examples in splits.items()},
     }
     return CheckedTraining(rows, shortcuts)

@@ -31,7 +31,7 @@ def _offline(monkeypatch):
 def test_a_released_hash_never_changes():
     assert editions()["1.0"].hash == "a77ced322a4d2b0a1ae1cc1bfe5cd9aaaac909d3232b52659f9ddf2507b2f740"
     assert editions()["2.0"].hash == "656f4744e8ea40386fb17a5e467d58e0a44601923008139470b58b8f6b95f87d"
-    assert editions()["2.1"].hash == "HASH21"
+    assert editions()["2.1"].hash == "7120a1eaf3bd1f145a2bb31c07b2128b9fd2506bc7d2be9b2a62a101f13b17ea"
 
 
 @pytest.mark.parametrize("name", editions())
@@ -111,20 +111,13 @@ def test_edition_2_1_changes_nothing_of_2_0_but_the_cue_of_a_change_of_chamber()
 
 
 def test_replies_and_results_of_2_0_carry_over(ask, bench, server, tmp_path):
-    pages = ("--split", OPEN_RECORD, "--limit", 3)
+    pages = ("--split", PAIRED, "--split", FICTIONAL, "--split", OPEN_RECORD, "--limit", 3)
     assert ask("--dataset", "2.0", *pages).status == 0
     server.bodies.clear()
+    assert ask(*pages).status == 0  # The folder goes on with its own edition.
     assert ask("--dataset", "2.1", *pages, "--reuse", tmp_path / "run", "--out", tmp_path / "new").status == 0
     assert server.bodies == []
     assert bench("compare", tmp_path / "run", tmp_path / "new").status == 0
-
-
-def test_edition_2_0_is_exported_whole_though_its_rows_are_stored_in_2_1(build, tmp_path):
-    assert not list(dataset.load("2.0").folder.rglob("*.parquet"))
-    assert build("export", "2.0", "--out", tmp_path / "copy").status == 0
-    assert build("verify", tmp_path / "copy").status == 0
-    rows = datasets.load_dataset(str(tmp_path / "copy"), split=OPEN_RECORD, cache_dir=tmp_path / "cache")
-    assert {row["cue"] for row in rows if row["predicate"] == "legislator.chamber"} == {"none"}
 
 
 def test_the_shipped_training_data_is_what_the_builder_draws_and_checks(build, shipped, tmp_path):
@@ -150,9 +143,10 @@ def test_the_shipped_card_is_what_its_template_gives(shipped):
     assert card == write_card(shipped.manifest, shipped.splits, credits)
 
 
-def test_the_first_edition_loads_from_its_folder(shipped, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("name", "splits"), [("1.0", SPLITS), ("2.0", (*SPLITS, OPEN_RECORD))])
+def test_an_earlier_edition_loads_from_its_folder(shipped, tmp_path, monkeypatch, name, splits):
     monkeypatch.chdir(shipped.folder.parent)
-    assert tuple(datasets.load_dataset("colldate-swap-1.0", cache_dir=tmp_path)) == SPLITS
+    assert tuple(datasets.load_dataset(f"colldate-swap-{name}", cache_dir=tmp_path)) == splits
 
 
 def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, monkeypatch):
@@ -161,6 +155,9 @@ def test_load_dataset_works_as_typed_in_the_root_of_a_clone(shipped, tmp_path, m
     assert tuple(loaded) == (*SPLITS, OPEN_RECORD, PROSE_RECORD, OPEN_RECORD_2)
     for name, items in shipped.splits.items():
         assert loaded[name].to_list() == json.loads(json.dumps(stored_rows(items, shipped.manifest.format)))
+    for name, columns in (("training", ["prompt", "completion"]), ("preference", ["prompt", "chosen", "rejected"])):
+        loaded = datasets.load_dataset("colldate-swap", name, cache_dir=tmp_path)
+        assert loaded.column_names == {"train": columns, "validation": columns}
 
 
 def test_a_rebuilt_folder_never_loads_stale_rows(build, tmp_path):
@@ -169,7 +166,7 @@ def test_a_rebuilt_folder_never_loads_stale_rows(build, tmp_path):
         build("fictional", "--out", folder, "--records", 8, "--seed", seed, "--acquired", ACQUIRED)
         loaded = datasets.load_dataset(str(folder), cache_dir=tmp_path / "cache")
         assert list(loaded[FICTIONAL]["title"]) == [item.title for item in fictional_records(8, seed, ACQUIRED)]
-    stored = {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")}
+    stored = {path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*.*")}
     assert stored == set(store.files_of(dataset.load(folder)))
 
 

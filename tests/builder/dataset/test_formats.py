@@ -33,7 +33,6 @@ def test_a_trial_column_on_item_and_revision_breaks_nothing_stored(tmp_path):
         source = source.replace(last_field, f"{last_field}    trial: int = 7\n")
     (package / "item.py").write_text(source)
     stored = [dataset.load(DATA / "format-1/dataset"), *map(dataset.load_edition, editions())]
-    stored = [found for found in stored if not found.borrows_rows]
 
     program = [sys.executable, "-c", OPEN_WITH_TRIAL_COLUMNS, *(found.folder for found in stored)]
     opened = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True)
