@@ -17,7 +17,15 @@ from colldate_builder.support.terminal import progress
 logger = logging.getLogger(__name__)
 
 # Only an open engine knows these, so they are checked at its replies and not with the rest of the setup.
-MUST_NOT_CHANGE = ("dtype", "position_scale", "served_model", "refused_fields", "own_server", "highest_cap")
+MUST_NOT_CHANGE = (
+    "dtype",
+    "activations",
+    "position_scale",
+    "served_model",
+    "refused_fields",
+    "own_server",
+    "highest_cap",
+)
 _MOST_NAMED = 5
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-from colldate_bench.engines.local import torch_decoder
+from colldate_bench.engines.local import int8, torch_decoder
 from colldate_bench.engines.local.chat_template import Job, note_short_context
 from colldate_bench.engines.local.checkpoint import Checkpoint
 from colldate_bench.engines.local.loading import load_model
@@ -91,6 +91,9 @@ class TransformersEngine(LocalEngine):
             with waiting_for(f"Loading {self._settings.model} on {self._device}"):
                 self._model = load_model(checkpoint, self._settings, self._device)
             self.notes |= {"device": self._model.device.type, "dtype": str(self._model.dtype).removeprefix("torch.")}
+            if self._settings.quantize:
+                # The processor decides this, so a run that moves to another machine could otherwise mix the two.
+                self.notes["activations"] = "int8" if int8.has_integer_kernels(self._model.device) else "float"
         return jobs, too_long
 
     def _replies(self, jobs: Sequence[Job]) -> Replies:

@@ -78,6 +78,14 @@ def test_the_quantisation_is_in_the_label_the_identity_and_the_command(run, tmp_
     assert (plain.status, "quantization 'int8'" in plain.err) == (2, True)
 
 
+@HAS_KERNELS
+def test_a_run_does_not_go_on_where_the_arithmetic_differs(run, monkeypatch):
+    assert run("--quantize", "int8").status == 0
+    monkeypatch.setattr(int8, "has_integer_kernels", lambda device: False)
+    moved = run("--quantize", "int8", "--limit", 2)
+    assert (moved.status, "activations 'int8', not 'float'" in moved.err) == (2, True)
+
+
 def test_it_is_refused_where_it_would_not_apply(run):
     assert "--quantize needs --engine transformers" in run("--quantize", "int8", "--engine", "vllm").err
 
