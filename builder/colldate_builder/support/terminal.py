@@ -4,21 +4,14 @@ import re
 import sys
 import threading
 import time
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import partial
 
 from rich import box
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskProgressColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskProgressColumn
 from rich.table import Table
 
 from colldate_builder.support.diagnostics import notify
@@ -69,54 +62,75 @@ def print_table(
     output.print(table)
 
 
-class _ProgressLines:
-    """Progress for a log. Lines come by the clock, so that a slow step is not taken for a stall."""
+class Pace:
+    """Estimates the time left from the later half of the time so far.
 
-    def __init__(self, label: str, total: int, done: int) -> None:
-        self._label = label
-        self._total = total
-        self._done_before = done
-        self._steps = 0
-        self._began = self._last_step = time.monotonic()
-        self.ended = threading.Event()
+    A model's first replies come late, since many are under way at once, and a machine's load changes.
+    """
+
+    def __init__(self, steps: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._steps = steps
+        self._clock = clock
+        self._began = clock()
+        self.done = 0
+        self._marks = [(0.0, 0)]  # When, and how many steps were done by then. One is kept for each second.
+
+    @property
+    def elapsed(self) -> float:
+        return self._clock() - self._began
 
     def advance(self, steps: int) -> None:
-        self._last_step = time.monotonic()
-        self._steps += steps
+        self.done += steps
+        mark = (self.elapsed, self.done)
+        if len(self._marks) > 1 and int(self._marks[-1][0]) == int(mark[0]):
+            self._marks[-1] = mark
+        else:
+            self._marks.append(mark)
 
-    def _line(self) -> str:
-        count = f"{self._label}: {self._done_before + self._steps:,} of {self._total:,}"
-        elapsed = time.monotonic() - self._began
-        if not self._steps:
-            return f"{count}, after {timedelta(seconds=round(elapsed))}"
-        # Steps come in bursts, so the pace is measured up to the last of them.
-        seconds_a_step = (self._last_step - self._began) / self._steps
-        left = seconds_a_step * (self._total - self._done_before) - elapsed
-        return f"{count}, about {timedelta(seconds=round(max(0, left)))} left"
+    def seconds_left(self) -> float | None:
+        # Steps come in bursts, so the pace is measured from the end of one to the end of another.
+        last, done = self._marks[-1]
+        first, done_before = self._marks[bisect_right(self._marks, (last / 2, done)) - 1]
+        if done == done_before:
+            return None
+        seconds_a_step = (last - first) / (done - done_before)
+        return max(0, last + seconds_a_step * (self._steps - done) - self.elapsed)
 
-    def write(self) -> None:
-        pause = _FIRST_LINE_AFTER
-        while not self.ended.wait(pause):
-            notify(self._line())
-            pause = min(pause * 3, _LOG_EVERY)
+    def __str__(self) -> str:
+        left = self.seconds_left()
+        if left is None:
+            return f"after {timedelta(seconds=round(self.elapsed))}"
+        return f"about {timedelta(seconds=round(left))} left"
+
+
+def _log_until(ended: threading.Event, line: Callable[[], str]) -> None:
+    """Lines come by the clock, so that a slow step is not taken for a stall."""
+    pause = _FIRST_LINE_AFTER
+    while not ended.wait(pause):
+        notify(line())
+        pause = min(pause * 3, _LOG_EVERY)
 
 
 @contextmanager
 def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Iterator[Callable[[int], None]]:
     """A bar with the time left; in a log, a line within seconds and then one a minute. Yields what advances it."""
+    pace = Pace(total - done)
     stream = Console(stderr=True)
     if not stream.is_terminal:
-        lines = _ProgressLines(label, total, done)
-        threading.Thread(target=lines.write, daemon=True).start()
+        ended = threading.Event()
+        arguments = (ended, lambda: f"{label}: {done + pace.done:,} of {total:,}, {pace}")
+        threading.Thread(target=_log_until, args=arguments, daemon=True).start()
         try:
-            yield lines.advance
+            yield pace.advance
         finally:
-            lines.ended.set()
+            ended.set()
         return
     count = MofNCompleteColumn() if counted else TaskProgressColumn()
-    columns = (BarColumn(), count, TimeElapsedColumn(), "gone,", TimeRemainingColumn(), "left")
-    # Replies come in bursts, a batch at a time, so the estimate looks far back.
-    with Progress(label, *columns, console=stream, speed_estimate_period=3600) as bar:
-        task = bar.add_task(label, total=total, completed=done)
-        bar.advance(task, 0)
-        yield partial(bar.advance, task)
+    with Progress(label, BarColumn(), count, "{task.fields[pace]}", console=stream) as bar:
+        task = bar.add_task(label, total=total, completed=done, pace=pace)
+
+        def advance(steps: int) -> None:
+            pace.advance(steps)
+            bar.advance(task, steps)
+
+        yield advance

@@ -5,6 +5,7 @@ import threading
 from queue import SimpleQueue
 
 import huggingface_hub
+import pytest
 from filelock import FileLock
 
 from colldate_bench.engines.local import waiting
@@ -54,3 +55,15 @@ def test_a_log_shows_progress_before_the_first_step_is_done(monkeypatch):
         while "after" in (line := lines.get(timeout=30)):
             pass
     assert line.startswith("Prompts: 15 of 26, about 0:00:")
+
+
+@pytest.mark.parametrize(("delay", "burst"), [(0, 1), (300, 1), (0, 25), (300, 25)])
+def test_the_time_left_is_right_after_a_slow_start_and_between_bursts(delay, burst):
+    now = 0.0
+    pace = terminal.Pace(400, lambda: now)
+    assert pace.seconds_left() is None
+    for done in range(100):
+        now = delay + 10.0 * burst * (done // burst + 1)
+        pace.advance(1)
+    now += 4
+    assert pace.seconds_left() == pytest.approx(300 * 10 - 4)
