@@ -1,5 +1,6 @@
 """Pages in, splits out."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import date
@@ -18,6 +19,8 @@ from colldate_builder.sources.page import Page, Window
 from colldate_builder.support.files import read_toml
 
 SHIPPED_EXCLUSIONS = DATA / "exclusions.toml"
+
+logger = logging.getLogger(__name__)
 
 
 class Exclusion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,6 +66,12 @@ def not_excluded(found: Iterable[Candidate], exclusions: Iterable[Exclusion], fu
             funnel.drop("pair", "excluded", item.title, item.predicate, reasons[pair])
         else:
             yield candidate
+
+
+def warn_of_unused(exclusions: Iterable[Exclusion], funnel: Funnel) -> None:
+    for exclusion in exclusions:
+        if exclusion.pair not in funnel.excluded:
+            logger.warning("no pair matches your exclusion of %r, %s, from %r to %r.", *exclusion.pair)
 
 
 def draw_splits(found: Iterable[Candidate], acquired: date, recipe: Recipe, funnel: Funnel) -> dict[str, list[Item]]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz
 
-from colldate_builder.item import Item, Revision, question_date
+from colldate_builder.item import Item, Revision, pair_item
 from colldate_builder.support.draws import shuffle_key
 
 
@@ -105,20 +105,13 @@ def fictional_records(number: int, seed: int, acquired: date) -> Iterator[Item]:
             text = _text(relation, style, title, answer)
             revisions.append(Revision(None, timestamp, acquired.isoformat(), None, text, text))
         older, newer = revisions
-        yield Item(
+        yield pair_item(
+            revisions=(older, newer),
+            aliases=((answers[0],), (answers[1],)),
             id=f"fictional-{index:04}",
             title=title,
-            page_id=None,
             predicate=f"fictional.{relation.field}",
             question=relation.question.format(title),
-            earlier_date=question_date(older.timestamp).isoformat(),
-            later_date=question_date(newer.timestamp).isoformat(),
-            earlier_answer=answers[0],
-            later_answer=answers[1],
-            earlier_aliases=(answers[0],),
-            later_aliases=(answers[1],),
-            older=older,
-            newer=newer,
             style=style,
             cue="none",
         )

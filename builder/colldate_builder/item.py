@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from itertools import zip_longest
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -82,6 +82,29 @@ def question_date(timestamp: str) -> date:
     if day.month == 12:
         return date(day.year + 1, 1, 1)
     return date(day.year, day.month + 1, 1)
+
+
+def pair_item(
+    revisions: tuple[Revision, Revision],
+    aliases: tuple[tuple[str, ...], tuple[str, ...]],
+    page_id: int | None = None,
+    **columns: Any,
+) -> Item:
+    """An item whose question dates follow from its revisions, and whose answers are the first of their aliases."""
+    older, newer = revisions
+    earlier, later = aliases
+    return Item(
+        page_id=page_id,
+        earlier_date=question_date(older.timestamp).isoformat(),
+        later_date=question_date(newer.timestamp).isoformat(),
+        earlier_answer=earlier[0],
+        later_answer=later[0],
+        earlier_aliases=earlier,
+        later_aliases=later,
+        older=older,
+        newer=newer,
+        **columns,
+    )
 
 
 def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:

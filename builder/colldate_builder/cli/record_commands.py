@@ -3,7 +3,7 @@
 import logging
 from argparse import Namespace
 
-from colldate_builder.build import not_excluded, read_exclusions
+from colldate_builder.build import not_excluded, read_exclusions, warn_of_unused
 from colldate_builder.cli.output import build_with_funnel, write_splits
 from colldate_builder.cohorts import assign_splits
 from colldate_builder.dataset.destination import check_replaceable
@@ -14,7 +14,7 @@ from colldate_builder.records.building import record_candidates
 from colldate_builder.records.drawing import draw_items
 from colldate_builder.records.own_pairs import Refusal, import_rows
 from colldate_builder.records.recipe import read_recipe
-from colldate_builder.sources.page import Window
+from colldate_builder.sources.page import checked_window
 from colldate_builder.sources.pair_file import read_pair_file
 from colldate_builder.support.languages import language_tag
 from colldate_builder.support.text import printable
@@ -40,9 +40,7 @@ def git(arguments: Namespace) -> None:
     recipe = read_recipe(arguments.recipe)
     exclusions = read_exclusions(arguments.exclusions)
     acquired = arguments.acquired or today()
-    window = Window(arguments.since, min(arguments.until or acquired, acquired))
-    if window.since and window.since > window.until:
-        raise InputError(f"--since {window.since} is after the last day, {window.until}.")
+    window = checked_window(arguments.since, arguments.until, acquired)
 
     def make_splits(funnel: Funnel) -> Splits:
         found = record_candidates(arguments.clone, arguments.commit, recipe, window, acquired, funnel)
@@ -50,9 +48,7 @@ def git(arguments: Namespace) -> None:
         return _as_splits(items, arguments.split)
 
     splits, funnel, funnel_files = build_with_funnel(make_splits)
-    for exclusion in exclusions:
-        if exclusion.pair not in funnel.excluded:
-            _log.warning("no pair matches your exclusion of %r, %s, from %r to %r.", *exclusion.pair)
+    warn_of_unused(exclusions, funnel)
     if not splits[arguments.split]:
         raise ColldateError(f"No record gave a usable change, so {arguments.out} was left as it is.")
     write_splits(arguments.out, splits, funnel_files, credits=[recipe.credit] if recipe.credit else [])

@@ -3,10 +3,9 @@
 import logging
 from argparse import Namespace
 from collections.abc import Callable
-from datetime import date
 from functools import partial
 
-from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions
+from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions, warn_of_unused
 from colldate_builder.cli.output import build_with_funnel, write_splits
 from colldate_builder.cli.wiki_flags import ENGLISH_WIKIPEDIA
 from colldate_builder.dataset.destination import check_replaceable
@@ -16,7 +15,7 @@ from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, PAIRED, SPLITS, Splits, today
 from colldate_builder.live import LiveBuild
 from colldate_builder.sources.dump import read_dumps
-from colldate_builder.sources.page import Window
+from colldate_builder.sources.page import checked_window
 from colldate_builder.sources.wiki import Sources
 from colldate_builder.sources.wiki_client import Cache, WikiClient
 from colldate_builder.support.files import read_text
@@ -25,13 +24,6 @@ from colldate_builder.support.terminal import progress
 _WIKIDATA = "https://www.wikidata.org/w/api.php"
 
 logger = logging.getLogger(__name__)
-
-
-def _window(arguments: Namespace, last_day: date) -> Window:
-    until = min(arguments.until or last_day, last_day)
-    if arguments.since and arguments.since > until:
-        raise InputError(f"--since {arguments.since} is after the last day, {until}.")
-    return Window(arguments.since, until)
 
 
 def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]) -> None:
@@ -50,9 +42,7 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
     )
     splits, funnel, funnel_files = build_with_funnel(partial(make_splits, recipe))
 
-    for exclusion in own_exclusions:
-        if exclusion.pair not in funnel.excluded:
-            logger.warning("no pair matches your exclusion of %r, %s, from %r to %r.", *exclusion.pair)
+    warn_of_unused(own_exclusions, funnel)
     found_pages = PAIRED in splits or DISJOINT in splits
     had_pages = previous is not None and PAIRED in previous.splits
     if not splits or (had_pages and not found_pages):
@@ -67,7 +57,7 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
 def dump(arguments: Namespace) -> None:
     acquired = arguments.acquired or today()
     catalogue = Catalogue(arguments.predicates)
-    window = _window(arguments, acquired)
+    window = checked_window(arguments.since, arguments.until, acquired)
     size = sum(path.stat().st_size for path in arguments.files)
 
     def make_splits(recipe: Recipe, funnel: Funnel) -> Splits:
@@ -106,7 +96,7 @@ def wiki(arguments: Namespace) -> None:
     if arguments.until >= today():
         raise InputError("--until must be a day that is over in UTC, so that its history is whole.")
     catalogue = Catalogue(arguments.predicates)
-    window = _window(arguments, arguments.until)
+    window = checked_window(arguments.since, arguments.until, arguments.until)
     titles = _titles(arguments)
     templates = _templates(arguments, catalogue)
     if not (titles or arguments.category or templates or arguments.search):

@@ -7,13 +7,12 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from colldate_builder.support.date_forms import MONTHS
+from colldate_builder.support.date_forms import MONTHS, month_number
 
-_SHORT_MONTHS = [name[:3] for name in MONTHS]
 _OPEN_TERM = re.compile(r"(?i)\b(?:since|from)\b(?P<since>.*)|(?P<start>[^;]*\d{4})\s*[–-]\s*(?:present)?$")
 _CLOSED_TERM = re.compile(r"\b(?P<start>\d{4})\s*[–-]\s*(?P<end>(?:[\w ,]{0,15} )?\d{4}|\d\d)\b(?!-)")
 
-_MONTH_NAME = "|".join([*MONTHS, "Sept", *_SHORT_MONTHS])
+_MONTH_NAME = "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)])
 _DATE = re.compile(
     rf"""
     (?<![\d$€£¥₹])(?<!\d[,.])
@@ -48,7 +47,7 @@ def _span(year: int, month_name: str | None, day: str | None) -> Span:
     """Raises ValueError for a day that the calendar lacks."""
     if not month_name:
         return Span(date(year, 1, 1), date(year, 12, 31))
-    month = _SHORT_MONTHS.index(month_name[:3].title()) + 1
+    month = month_number(month_name)
     if day and int(day):
         only_day = date(year, month, int(day))
         return Span(only_day, only_day)
@@ -108,7 +107,7 @@ def is_part_of_a_year(text: str) -> bool:
     months = _MONTH_RANGE.search(text)
     if not months:
         return False
-    first, last = (_SHORT_MONTHS.index(name[:3].title()) for name in months.groups())
+    first, last = map(month_number, months.groups())
     return (last - first) % 12 != 11
 
 

@@ -1,8 +1,7 @@
 """Turns a page's history into at most one item for each fact that changed."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, time, timedelta
-from functools import partial
+from datetime import datetime, timedelta
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from colldate_builder.facts.aliases import aliases
 from colldate_builder.facts.catalogue import Catalogue, Fact, Family
 from colldate_builder.facts.readings import Reading, read_page_facts
 from colldate_builder.funnel import Dropped, Funnel
-from colldate_builder.item import Item, Revision
+from colldate_builder.item import Item, Revision, pair_item
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import cut_excerpt
@@ -32,7 +31,7 @@ class Candidate(msgspec.Struct, frozen=True):
     """`targets` are the pages that the earlier and the later answer link to, where a wiki can give more aliases."""
 
     item: Item
-    targets: tuple[str, str]
+    targets: tuple[str, str] = ("", "")
 
 
 def unshared(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -81,20 +80,14 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
     earlier, later = unshared(aliases(before, fact.noun), aliases(after, fact.noun))
     older_revision = _revision(topic, older, earlier, later)
     newer_revision = _revision(topic, newer, later, earlier)
-    item = Item(
+    item = pair_item(
+        revisions=(older_revision, newer_revision),
+        aliases=(earlier, later),
         id=f"page-{page.page_id}",
         title=page.title,
         page_id=page.page_id,
         predicate=topic.predicate,
         question=question_about(newer.snapshot.subject or page.title, fact.question),
-        earlier_date=older.snapshot.question_date.isoformat(),
-        later_date=newer.snapshot.question_date.isoformat(),
-        earlier_answer=earlier[0],
-        later_answer=later[0],
-        earlier_aliases=earlier,
-        later_aliases=later,
-        older=older_revision,
-        newer=newer_revision,
         value_type=fact.type,
         cue=cue_of(older_revision.plain, newer_revision.plain, fact.ordered, older.snapshot.saved.year),
     )
@@ -102,7 +95,7 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
         item = with_short_names(item)
     if fact.type == "entity":
         return Candidate(item, (before.target, after.target))
-    return Candidate(item, ("", ""))
+    return Candidate(item)
 
 
 def _safest_first(nearest_first: list[Witness[Snapshot]], far_end_is_safe: bool = True) -> list[Witness[Snapshot]]:
@@ -144,9 +137,6 @@ def _best_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]
 def _timelines(
     page: Page, history: Iterable[Snapshot], catalogue: Catalogue, funnel: Funnel
 ) -> dict[str, Timeline[Snapshot]]:
-    def drop_value(predicate: str, reason: str, detail: str) -> None:
-        funnel.drop("value", reason, page.title, predicate, detail)
-
     timelines: dict[str, Timeline[Snapshot]] = {}
     readings: dict[str, Reading] = {}
     last_read = None
@@ -158,7 +148,7 @@ def _timelines(
             last_read = to_read
         for predicate in readings:
             if predicate not in timelines:
-                timelines[predicate] = Timeline(partial(drop_value, predicate))
+                timelines[predicate] = Timeline(funnel, page.title, predicate)
         for predicate, timeline in timelines.items():
             timeline.add(snapshot, readings.get(predicate, ABSENT))
     return timelines
@@ -197,12 +187,10 @@ def candidates_in(
     if not timelines:
         funnel.drop("page", "no_catalogued_fact", page.title)
         return
-    known_until = datetime.combine(window.until + timedelta(days=1), time())
-    periods = {predicate: timeline.lasting_values(known_until) for predicate, timeline in timelines.items()}
+    periods = {predicate: timeline.lasting_values(window.until) for predicate, timeline in timelines.items()}
     forged = forged_edits(periods.values())
     any_found = False
-    for predicate, timeline in timelines.items():
-        funnel.seen["value"] += timeline.values_seen
+    for predicate in timelines:
         topic = _Topic(page, catalogue.family_of(predicate), predicate)
         candidate = _latest_change(topic, periods[predicate], forged, funnel)
         if candidate:

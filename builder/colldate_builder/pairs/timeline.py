@@ -3,12 +3,12 @@
 It needs no infobox: any revision that knows when it was saved and its question date will do.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from colldate_builder.facts.readings import Reading
+from colldate_builder.funnel import Funnel
 from colldate_builder.matching import normalise
 from colldate_builder.wikitext.infobox import Infobox
 
@@ -83,12 +83,15 @@ def identity_of(reading: Reading) -> object:
 
 
 class Timeline(Generic[DatedT]):
-    """`drop` is told the filter's name and a detail for each value that is set aside."""
+    """It counts each value in the funnel, and lists those that it sets aside under the title and the predicate."""
 
-    def __init__(self, drop: Callable[[str, str], None]) -> None:
-        self._drop = drop
+    def __init__(self, funnel: Funnel, title: str, predicate: str) -> None:
+        self._funnel = funnel
+        self._topic = (title, predicate)
         self.periods: list[Period[DatedT]] = []
-        self.values_seen = 0
+
+    def _drop(self, reason: str, detail: str) -> None:
+        self._funnel.drop("value", reason, *self._topic, detail)
 
     def _discard_last(self, reason: str) -> None:
         value = self.periods.pop().reading.value
@@ -122,14 +125,14 @@ class Timeline(Generic[DatedT]):
         if not self._continues(identity):
             self.periods.append(Period(identity, snapshot.saved, reading, opens_history=not self.periods))
             if reading is not ABSENT:
-                self.values_seen += 1
+                self._funnel.seen["value"] += 1
             if reading.reason:
                 self._drop(reading.reason, reading.detail)
         if reading.value:
             self.periods[-1].add_witness(Witness(snapshot, reading))
 
-    def lasting_values(self, known_until: datetime) -> list[Period[DatedT]]:
+    def lasting_values(self, known_until: date) -> list[Period[DatedT]]:
         """Ends the history. What happened after `known_until` is unknown, so it vouches for no later question."""
         if self.periods:
-            self._end_last(None, known_until)
+            self._end_last(None, datetime.combine(known_until + timedelta(1), time()))
         return [period for period in self.periods if period.reading.value]

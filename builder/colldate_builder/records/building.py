@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from datetime import date, datetime, time
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote
 
 from colldate_builder.errors import InputError
 from colldate_builder.funnel import Dropped, Funnel
@@ -15,7 +14,7 @@ from colldate_builder.pairs.candidates import Candidate
 from colldate_builder.records import markdown
 from colldate_builder.records.changes import RecordChanges
 from colldate_builder.records.documents import read_markdown
-from colldate_builder.records.expressions import Finder, fill
+from colldate_builder.records.expressions import Finder
 from colldate_builder.records.prose import Document, Wording
 from colldate_builder.records.recipe import Documents, RecordRecipe
 from colldate_builder.records.revisions import RecordStore, in_order_of_time
@@ -57,7 +56,7 @@ def _record_items(
 
 
 def _wording(change: Change, content: bytes | None, recipe: RecordRecipe, documents: Documents) -> Wording:
-    url = fill(recipe.url, {"commit": change.commit.id, "path": quote(change.path)})
+    url = recipe.url_of(change.commit.id, change.path)
     if not change.blob:
         return Wording(change.commit.saved, None, url, change.path, {})
     if content is None:
@@ -109,5 +108,4 @@ def record_candidates(
 ) -> Iterator[Candidate]:
     """For each fact of each record, or each section of each document, the latest change that passes every rule."""
     items = _document_items if recipe.documents else _record_items
-    for item in items(clone, commit, recipe, window, acquired, funnel):
-        yield Candidate(item, ("", ""))
+    return map(Candidate, items(clone, commit, recipe, window, acquired, funnel))

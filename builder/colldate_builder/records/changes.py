@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from itertools import product
-from urllib.parse import quote
 
 from colldate_builder import english
 from colldate_builder.facts.aliases import aliases
 from colldate_builder.facts.catalogue import Fact
 from colldate_builder.funnel import Dropped, Funnel
-from colldate_builder.item import Item, Revision
+from colldate_builder.item import Item, Revision, pair_item
 from colldate_builder.matching import mentions
 from colldate_builder.pairs.candidates import unshared
 from colldate_builder.pairs.cues import cue_of
@@ -78,7 +77,7 @@ class _FactOfRecord:
     def _revision(self, witness: RecordWitness, own: tuple[str, ...], other: tuple[str, ...]) -> Revision:
         saved = witness.snapshot
         text = write_excerpt(_content(witness), self.kind, self.name, saved.question_date, own, other)
-        url = fill(self.recipe.url, {"commit": saved.commit, "path": quote(saved.path)})
+        url = self.recipe.url_of(saved.commit, saved.path)
         return Revision(None, saved.timestamp, self.acquired.isoformat(), url, text, text)
 
     def _title_and_question(self, older: RecordWitness, newer: RecordWitness) -> tuple[str, str]:
@@ -100,20 +99,13 @@ class _FactOfRecord:
         older_revision = self._revision(older, earlier, later)
         newer_revision = self._revision(newer, later, earlier)
         ordered = self.fact.type == "version" or bool(self.fact.order) or self.fact.mostly_one_way
-        item = Item(
+        item = pair_item(
+            revisions=(older_revision, newer_revision),
+            aliases=(earlier, later),
             id=f"{self.record.kind}-{shuffle_key(*self.record).hex()[:12]}",
             title=title,
-            page_id=None,
             predicate=self.predicate,
             question=question,
-            earlier_date=older.snapshot.question_date.isoformat(),
-            later_date=newer.snapshot.question_date.isoformat(),
-            earlier_answer=earlier[0],
-            later_answer=later[0],
-            earlier_aliases=earlier,
-            later_aliases=later,
-            older=older_revision,
-            newer=newer_revision,
             value_type=self.fact.type,
             style="record",
             cue=cue_of(older_revision.plain, newer_revision.plain, ordered),
@@ -181,20 +173,14 @@ class RecordChanges:
         self._window = window
         self._acquired = acquired
         self._funnel = funnel
-        self._known_until = datetime.combine(window.until + timedelta(1), time())
         self._answers: Counter[tuple[str, str, str]] = Counter()
 
     def _periods(self, finder: _FactOfRecord, title: str, revisions: list[RecordRevision]) -> list[RecordPeriod]:
-        def drop_value(reason: str, detail: str) -> None:
-            self._funnel.drop("value", reason, title, finder.predicate, detail)
-
-        timeline: Timeline[RecordRevision] = Timeline(drop_value)
+        timeline: Timeline[RecordRevision] = Timeline(self._funnel, title, finder.predicate)
         for revision in revisions:
-            timeline.add(
-                revision, statement(revision.content, finder.name, finder.fact, revision.question_date).reading
-            )
-        self._funnel.seen["value"] += timeline.values_seen
-        return timeline.lasting_values(self._known_until)
+            stated = statement(revision.content, finder.name, finder.fact, revision.question_date)
+            timeline.add(revision, stated.reading)
+        return timeline.lasting_values(self._window.until)
 
     def _unless_common(self, item: Item, fact: RecordFact) -> Item:
         """A name that is the later answer again and again tells by itself which revision is newer."""

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 
+from msgspec.structs import replace
+
 from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.pairs.candidates import Candidate
 from colldate_builder.records.prose import Document, Wording
@@ -14,7 +16,7 @@ from colldate_builder.wikitext.rendering import plain_text
 
 
 def _paragraphs(line: str) -> list[str]:
-    """None where a template's appearance is unknown."""
+    """No text where a template's appearance is unknown."""
     with suppress(Dropped):
         return [plain_text(line)]
     return []
@@ -24,7 +26,7 @@ def _wording(page: Page, revision: SavedText) -> Wording:
     saved = datetime.fromisoformat(revision.timestamp.removesuffix("Z"))
     lines = running_text(lead_section(revision.text)).splitlines()
     wording = Wording(saved, revision.revision_id, None, page.title, {"": tuple(lines)})
-    return wording._replace(url=page.url(wording))
+    return replace(wording, url=page.url(wording))
 
 
 def lead_candidates(
@@ -34,5 +36,5 @@ def lead_candidates(
     for page in pages:
         history = [_wording(page, revision) for revision in page.revisions if revision.text]
         history.sort(key=lambda wording: wording.saved)
-        for item in Document(f"wikipedia/{page.title}", history, _paragraphs, rule, funnel).items(window, acquired):
-            yield Candidate(item, ("", ""))
+        document = Document(f"wikipedia/{page.title}", history, _paragraphs, rule, funnel)
+        yield from map(Candidate, document.items(window, acquired))

@@ -11,7 +11,7 @@ import regex
 from colldate_builder.english import distinct
 from colldate_builder.errors import InvalidValue, option
 from colldate_builder.funnel import Dropped
-from colldate_builder.item import Cue, Item, Revision, question_date
+from colldate_builder.item import Cue, Item, Revision, pair_item, question_date
 from colldate_builder.matching import mentions, normalise
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
@@ -175,20 +175,13 @@ class _Importer(NamedTuple):
         newer = self._revision(row, "newer", later, earlier, language)
         _check_order(older, newer)
         title = _line(row.cells["title"])
-        return Item(
+        return pair_item(
+            revisions=(older, newer),
+            aliases=(earlier, later),
             id=f"pair-{shuffle_key(title).hex()[:12]}",
             title=title,
-            page_id=None,
             predicate=_line(row.cells.get("predicate", _NO_PREDICATE)),
             question=_line(row.cells["question"]),
-            earlier_date=question_date(older.timestamp).isoformat(),
-            later_date=question_date(newer.timestamp).isoformat(),
-            earlier_answer=earlier[0],
-            later_answer=later[0],
-            earlier_aliases=earlier,
-            later_aliases=later,
-            older=older,
-            newer=newer,
             style="text",
             cue=_cue(row, older, newer, (earlier[0], later[0]), language),
             language=language,

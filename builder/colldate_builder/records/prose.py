@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from functools import cache
 from itertools import pairwise
 from textwrap import shorten
@@ -12,13 +12,14 @@ from typing import NamedTuple
 from colldate_builder.facts.readings import Reading
 from colldate_builder.facts.values import Value
 from colldate_builder.funnel import Dropped, Funnel
-from colldate_builder.item import Item, Revision, question_date
+from colldate_builder.item import Item, Revision, pair_item
 from colldate_builder.matching import mentions
 from colldate_builder.pairs.cues import cue_of
 from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
 from colldate_builder.pairs.timeline import ABSENT, Period, Timeline
 from colldate_builder.records.expressions import fill
 from colldate_builder.records.recipe import ProseRule
+from colldate_builder.records.revisions import Saved
 from colldate_builder.records.sentences import Gap, gaps_in, without_figures
 from colldate_builder.sources.page import Window
 from colldate_builder.support.draws import shuffle_key
@@ -29,22 +30,16 @@ _LONGEST_HEADING = 90
 _GREATEST_FACTOR = 100  # A greater jump is a slip of the pen, or of the units.
 
 
-class Wording(NamedTuple):
+class Wording(Saved, frozen=True):
     """One revision of a document. `sections` has, by heading, the blocks of markup that blank lines set apart."""
 
-    saved: datetime
     revision_id: int | None
     url: str | None
     title: str
     sections: dict[str, tuple[str, ...]]
 
-    @property
-    def timestamp(self) -> str:
-        return f"{self.saved.isoformat()}Z"
-
-    @property
-    def question_date(self) -> date:
-        return question_date(self.timestamp)
+    def showing(self, excerpt: str, acquired: date) -> Revision:
+        return Revision(self.revision_id, self.timestamp, str(acquired), self.url, excerpt, excerpt)
 
 
 class _Topic(NamedTuple):
@@ -113,11 +108,8 @@ class Document:
     def _gaps_of(self, topic: _Topic, wording: Wording) -> list[Gap]:
         return self._gaps(wording.sections.get(topic.heading, ())).get(topic.frame, [])
 
-    def _periods(self, topic: _Topic, known_until: datetime) -> list[Period[Wording]]:
-        def drop_value(reason: str, detail: str) -> None:
-            self._funnel.drop("value", reason, topic.heading, self._name, detail)
-
-        timeline: Timeline[Wording] = Timeline(drop_value)
+    def _periods(self, topic: _Topic, known_until: date) -> list[Period[Wording]]:
+        timeline: Timeline[Wording] = Timeline(self._funnel, topic.heading, self._name)
         for wording in self._history:
             gaps = self._gaps_of(topic, wording)
             if len(gaps) == 1:
@@ -127,7 +119,6 @@ class Document:
             else:
                 reading = ABSENT
             timeline.add(wording, reading)
-        self._funnel.seen["value"] += timeline.values_seen
         return timeline.lasting_values(known_until)
 
     def _check_sizes(self, earlier: Gap, later: Gap) -> None:
@@ -154,20 +145,13 @@ class Document:
         older_text = _excerpt(before, earlier, later, language)
         newer_text = _excerpt(after, later, earlier, language)
         undated = [without_figures(text, self._rule) for text in (older_text, newer_text)]
-        return Item(
+        return pair_item(
+            revisions=(older.showing(older_text, acquired), newer.showing(newer_text, acquired)),
+            aliases=(earlier, later),
             id=f"sentence-{shuffle_key(self._name, topic.heading).hex()[:12]}",
             title=title,
-            page_id=None,
             predicate=self._name,
             question=question,
-            earlier_date=older.question_date.isoformat(),
-            later_date=newer.question_date.isoformat(),
-            earlier_answer=earlier[0],
-            later_answer=later[0],
-            earlier_aliases=earlier,
-            later_aliases=later,
-            older=Revision(older.revision_id, older.timestamp, str(acquired), older.url, older_text, older_text),
-            newer=Revision(newer.revision_id, newer.timestamp, str(acquired), newer.url, newer_text, newer_text),
             value_type="number",
             style="sentence",
             cue=cue_of(undated[0], undated[1], self._rule.direction != "any", older.saved.year),
@@ -175,8 +159,7 @@ class Document:
         )
 
     def _changes(self, topic: _Topic, window: Window, acquired: date) -> Iterator[Item]:
-        known_until = datetime.combine(window.until + timedelta(1), time())
-        for earlier, later in pairwise(self._periods(topic, known_until)):
+        for earlier, later in pairwise(self._periods(topic, window.until)):
             self._funnel.seen["pair"] += 1
             try:
                 if window.since and later.began.date() < window.since:

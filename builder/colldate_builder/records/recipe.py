@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
+from urllib.parse import quote
 
 import msgspec
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from colldate_builder.errors import InputError
 from colldate_builder.facts.catalogue import DATA
 from colldate_builder.facts.values import ValueType
 from colldate_builder.records.documents import FileFormat
-from colldate_builder.records.expressions import Tables, check_expression, check_pattern, holes
+from colldate_builder.records.expressions import Tables, check_expression, check_pattern, fill, holes
 from colldate_builder.support.files import read_toml
 from colldate_builder.support.languages import language_tag
 
@@ -104,6 +105,9 @@ class RecordRecipe(msgspec.Struct, frozen=True):
     credit: str
     tables: Tables
     documents: Documents | None = None
+
+    def url_of(self, commit: str, path: str) -> str | None:
+        return fill(self.url, {"commit": commit, "path": quote(path)})
 
     def kind_of(self, path: str) -> str | None:
         for name, kind in self.records.items():

@@ -42,13 +42,10 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
     entries: dict[str, tuple[Entry, ...]]
 
 
-class RecordRevision(msgspec.Struct, frozen=True, array_like=True):
-    """`content` is None where the record was deleted, or stood in two files at once."""
+class Saved(msgspec.Struct, frozen=True):
+    """A revision of a record or a document. `saved` is in UTC, without a time zone."""
 
-    commit: str
     saved: datetime
-    path: str
-    content: Content | None
 
     @property
     def timestamp(self) -> str:
@@ -57,6 +54,14 @@ class RecordRevision(msgspec.Struct, frozen=True, array_like=True):
     @property
     def question_date(self) -> date:
         return question_date(self.timestamp)
+
+
+class RecordRevision(Saved, frozen=True):
+    """`content` is None where the record was deleted, or stood in two files at once."""
+
+    commit: str
+    path: str
+    content: Content | None
 
 
 class RecordId(NamedTuple):
@@ -207,7 +212,7 @@ def _commit_of(changed: tuple[Change, bytes | None]) -> Commit:
 def _unpacked(rows: Iterable[Any]) -> Iterator[RecordRevision]:
     for _, _, commit, saved, path, packed in rows:
         content = msgspec.msgpack.decode(packed, type=Content) if packed else None
-        yield RecordRevision(commit, datetime.fromisoformat(saved), path, content)
+        yield RecordRevision(datetime.fromisoformat(saved), commit, path, content)
 
 
 class RecordStore:

@@ -5,6 +5,8 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple, Protocol
 from urllib.parse import quote
 
+from colldate_builder.errors import InputError
+
 
 class SavedText(NamedTuple):
     """`text` is empty where the wiki hides it or the dump lacks it: unknown, not a removed fact."""
@@ -48,3 +50,10 @@ class Window(NamedTuple):
 
     since: date | None
     until: date
+
+
+def checked_window(since: date | None, until: date | None, last_day: date) -> Window:
+    until = min(until or last_day, last_day)
+    if since and since > until:
+        raise InputError(f"--since {since} is after the last day, {until}.")
+    return Window(since, until)
