@@ -1,6 +1,9 @@
 import re
+import runpy
+import sys
 from collections import Counter
 from datetime import date, timedelta
+from pathlib import Path
 
 import datasets
 import pytest
@@ -17,6 +20,7 @@ from colldate_builder.training.examples import draw_examples
 from colldate_builder.training.wordings import OFFICIAL_TEMPLATE, TRAINING_TEMPLATES, UNSEEN_TEMPLATE
 from histories import ACQUIRED
 
+ROOT = Path(__file__).parents[2]
 OFFICIAL_SOURCE = re.compile(r"revision_timestamp: (.{10}).*\n(?:collection_date: .*\n)?text:\n((?:.+\n)+)")
 
 
@@ -156,10 +160,8 @@ def test_verify_sees_changed_training_rows(build, load_built, tmp_path):
     assert build("verify", folder).status == 1
 
 
-@pytest.mark.parametrize(("configuration", "method"), [("training", "SFT"), ("preference", "DPO")])
-def test_trl_trains_on_a_configuration_as_it_is(load_built, tmp_path, configuration, method):
-    import trl
-
+@pytest.fixture
+def tiny_model(tmp_path):
     from tiny_checkpoints import write_checkpoint
 
     folder = write_checkpoint("qwen2.5-7b", tmp_path / "model")
@@ -167,12 +169,44 @@ def test_trl_trains_on_a_configuration_as_it_is(load_built, tmp_path, configurat
         "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
         "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
     )
+    return folder
+
+
+def test_the_example_script_resumes_to_the_same_adapter_and_never_mixes_in_the_control(
+    tiny_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
+    main = runpy.run_path(str(ROOT / "examples/train_adapter.py"))["main"]
+
+    def train(out, steps, *flags):
+        sizes = ("--steps", steps, "--batch-size", 1, "--validation-records", 1)
+        arguments = ("train_adapter.py", "--model", tiny_model, "--out", tmp_path / out, *sizes, *flags)
+        monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
+        main()
+        return (tmp_path / out / f"checkpoint-{steps}/adapter_model.safetensors").read_bytes()
+
+    assert train("in parts", 2) != train("in parts", 3) == train("at once", 3)
+    (tmp_path / "prose.txt").write_text(
+        "The ferry leaves at noon and is back by six. " * 3 + "\n\n" + "It rains. " * 10
+    )
+    train("at once", 3, "--prose", tmp_path / "prose.txt")
+    report = (tmp_path / "at once/validation-3.txt").read_text()
+    assert "of   1  question: earlier" in report
+    assert "Perplexity on 2 paragraphs" in report
+    with pytest.raises(SystemExit, match="other settings"):
+        train("at once", 4, "--control")
+
+
+@pytest.mark.parametrize(("configuration", "method"), [("training", "SFT"), ("preference", "DPO")])
+def test_trl_trains_on_a_configuration_as_it_is(load_built, tiny_model, tmp_path, configuration, method):
+    import trl
+
     rows = load_built(configuration)
     settings = getattr(trl, f"{method}Config")(
         tmp_path / "out", max_steps=2, per_device_train_batch_size=1, use_cpu=True, bf16=False, save_strategy="no"
     )
     trainer = getattr(trl, f"{method}Trainer")(
-        str(folder), args=settings, train_dataset=rows["train"], eval_dataset=rows["validation"]
+        str(tiny_model), args=settings, train_dataset=rows["train"], eval_dataset=rows["validation"]
     )
     before = trainer.model.lm_head.weight.clone()
     assert trainer.train().training_loss > 0
