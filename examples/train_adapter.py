@@ -1,6 +1,6 @@
 """Trains a LoRA adapter to ignore collection dates, and reports its accuracy on the validation split.
 
-    pip install "colldate[train]"
+    pip install ".[train]"
     python examples/train_adapter.py --out adapters/dated --steps 250
     colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/checkpoint-250
 

@@ -37,8 +37,7 @@ VLLM_STEPS = (
 )
 # The harnesses bound some libraries below constraints.txt.
 HARNESS_STEP = (
-    f"{INSTALL} torch==2.13.0 inspect-ai==0.3.298 lm-eval==0.4.13 pytest hypothesis "
-    "--editable .[inspect,lm-eval,local]"
+    f"{INSTALL} torch==2.13.0 inspect-ai==0.3.298 lm-eval==0.4.13 pytest hypothesis --editable .[inspect,lm-eval,local]"
 )
 # pip can only take the newest versions. uv leaves the floors in place when it adds the tests' own tools.
 FLOOR_STEPS = (

@@ -41,14 +41,6 @@ class Match(NamedTuple):
     later_mention: bool
     earlier_mention: bool
 
-    @property
-    def later_only(self) -> bool:
-        return self.later_mention and not self.earlier_mention
-
-    @property
-    def earlier_only(self) -> bool:
-        return self.earlier_mention and not self.later_mention
-
 
 _OfText = TypeVar("_OfText", bound=Callable[..., Any])
 

@@ -5,10 +5,10 @@ from datetime import date
 from pathlib import Path
 
 from colldate_builder import dataset
+from colldate_builder.build import joined_candidates
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, PAIRED
-from colldate_builder.pairs.candidates import candidates
 from colldate_builder.sources.page import Page, SavedText, Window
 
 DATA = Path(__file__).parents[1] / "data"
@@ -28,7 +28,7 @@ def history(infobox, *edits, catalogue=CATALOGUE, title="Example"):
         text = fields and f"{{{{Infobox {infobox}\n{fields}\n}}}}"
         revisions.append(SavedText(number, f"{day}T12:00:00Z", str(ACQUIRED), text))
     funnel = Funnel()
-    found = candidates(Page(1, title, None, revisions), catalogue, Window(None, ACQUIRED), funnel)
+    found = joined_candidates([Page(1, title, None, revisions)], catalogue, Window(None, ACQUIRED), funnel)
     items = [candidate.item for candidate in found]
     return items, {reason for unit, reason in funnel.dropped if unit != "page"}
 

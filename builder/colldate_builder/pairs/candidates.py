@@ -19,7 +19,6 @@ from colldate_builder.pairs.filters import check_dates, check_values, corrected_
 from colldate_builder.pairs.questions import question_about
 from colldate_builder.pairs.rows import rows_of
 from colldate_builder.pairs.short_names import with_short_names
-from colldate_builder.pairs.snapshots import snapshots
 from colldate_builder.pairs.timeline import ABSENT, Period, Snapshot, Timeline, Witness
 from colldate_builder.sources.page import Page, Window
 
@@ -198,8 +197,3 @@ def candidates_in(
             yield candidate
     if not any_found:
         funnel.drop("page", "no_usable_change", page.title)
-
-
-def candidates(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> Iterator[Candidate]:
-    """The candidates of a page that comes in one piece."""
-    return candidates_in(page, snapshots(page, catalogue, window, funnel), catalogue, window, funnel)

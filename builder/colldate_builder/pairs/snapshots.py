@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import datetime, timedelta
 
 import msgspec
@@ -105,10 +104,3 @@ class SnapshotStore:
                 infobox=_INFOBOX.decode(packed),
                 subject=subject,
             )
-
-
-def snapshots(page: Page, catalogue: Catalogue, window: Window, funnel: Funnel) -> Iterator[Snapshot]:
-    """The infoboxes of a page that comes in one piece, by timestamp."""
-    with closing(SnapshotStore(catalogue, funnel)) as store:
-        store.add(page)
-        yield from store.snapshots(page, window)

@@ -112,7 +112,7 @@ def read_document(content: bytes, format: FileFormat) -> dict[str, Any]:
 def read_markdown(content: bytes) -> tuple[dict[str, Any], str]:
     """A document's front matter, which it need not have, and the text after it."""
     try:
-        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+        text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeError as error:
         raise Dropped("unreadable_file", first_line(error)) from None
     front_matter = _FRONT_MATTER.match(text)

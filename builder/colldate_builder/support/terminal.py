@@ -73,7 +73,7 @@ class Pace:
         self._clock = clock
         self._began = clock()
         self.done = 0
-        self._marks = [(0.0, 0)]  # When, and how many steps were done by then. One is kept for each second.
+        self._marks: list[tuple[float, int]] = []  # When, and the steps done by then. One is kept a second.
 
     @property
     def elapsed(self) -> float:
@@ -82,15 +82,17 @@ class Pace:
     def advance(self, steps: int) -> None:
         self.done += steps
         mark = (self.elapsed, self.done)
-        if len(self._marks) > 1 and int(self._marks[-1][0]) == int(mark[0]):
+        if self._marks and int(self._marks[-1][0]) == int(mark[0]):
             self._marks[-1] = mark
         else:
             self._marks.append(mark)
 
     def seconds_left(self) -> float | None:
         # Steps come in bursts, so the pace is measured from the end of one to the end of another.
+        if not self._marks:
+            return None
         last, done = self._marks[-1]
-        first, done_before = self._marks[bisect_right(self._marks, (last / 2, done)) - 1]
+        first, done_before = self._marks[max(0, bisect_right(self._marks, (last / 2, done)) - 1)]
         if done == done_before:
             return None
         seconds_a_step = (last - first) / (done - done_before)

@@ -55,7 +55,7 @@ def test_a_figure_that_changes_in_a_sentence_is_asked_as_a_gap(edits):
 )
 def test_markup_and_line_ends_do_not_reach_the_excerpt(edits, written):
     older = "\ufeff---\ntitle: Rules\n---\n" + handbook(written.format(25))
-    (item,) = edits(older.replace("\n", "\r\n"), handbook(written.format(28))).items
+    (item,) = edits(older.replace("\n", "\r\n"), handbook(written.format(28)).replace("\n", "\r")).items
     assert (item.older.plain, item.newer.plain) == (LEAVE.format(25), LEAVE.format(28))
 
 

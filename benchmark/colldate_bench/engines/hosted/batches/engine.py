@@ -130,9 +130,7 @@ class BatchEngine:
         self._journal.save()
 
     def _wait_for(self, batch_id: str) -> Ending:
-        logger.info(
-            "waiting for batch %s, which may take a day. The same command resumes the wait.", batch_id
-        )
+        logger.info("waiting for batch %s, which may take a day. The same command resumes the wait.", batch_id)
         if_missing = (
             f"{self._route.host} does not have batch {batch_id}. Use the account that started it. "
             f"If its results are gone, delete {self._journal.path} to ask again."
