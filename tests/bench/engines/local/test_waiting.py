@@ -4,7 +4,7 @@ import logging
 import threading
 from queue import SimpleQueue
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 from filelock import FileLock
 
@@ -52,9 +52,9 @@ def test_a_log_shows_progress_before_the_first_step_is_done(monkeypatch):
     with terminal.progress("Prompts", 26, done=2) as advance:
         assert lines.get(timeout=30).startswith("Prompts: 2 of 26, after 0:00:")
         advance(13)
-        while "after" in (line := lines.get(timeout=30)):
+        while "2 of 26" in (line := lines.get(timeout=30)):
             pass
-    assert line.startswith("Prompts: 15 of 26, about 0:00:")
+    assert line.startswith("Prompts: 15 of 26")
 
 
 @pytest.mark.parametrize(("delay", "burst"), [(0, 1), (300, 1), (0, 25), (300, 25)])
@@ -67,3 +67,4 @@ def test_the_time_left_is_right_after_a_slow_start_and_between_bursts(delay, bur
         pace.advance(1)
     now += 4
     assert pace.seconds_left() == pytest.approx(300 * 10 - 4)
+    assert str(pace) == "about 0:49:56 left"
