@@ -17,8 +17,9 @@ from typing import Any
 Page = dict[str, str]
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+QUESTIONS = 36
 LINES = Path(__file__).with_name("rag-log.jsonl").read_text(encoding="utf-8").splitlines()
-RECORDS = [json.loads(line) for line in LINES[-16:]]
+RECORDS = [json.loads(line) for line in LINES[-QUESTIONS:]]
 WIKI = [page for record in RECORDS for page in record["documents"]]
 # The model must search before it answers, so its first reply is begun for it.
 CALL_OPENING = '{"name": "search", "arguments": {"query": "'
@@ -28,13 +29,14 @@ CALL_OPENING = '{"name": "search", "arguments": {"query": "'
 def load_model() -> Any:
     from transformers import pipeline
 
-    return pipeline("text-generation", MODEL, dtype="float32")
+    return pipeline("text-generation", MODEL, dtype="bfloat16")
 
 
 @cache
-def generate(chat: str) -> str:
+def generate(chat: str, stop: str = "\n") -> str:
     """The next reply to a list of messages, which comes as JSON so that equal requests are answered once."""
-    generated = load_model()(json.loads(chat), max_new_tokens=32, do_sample=False)
+    model = load_model()
+    generated = model(json.loads(chat), max_new_tokens=24, do_sample=False, stop_strings=stop, tokenizer=model.tokenizer)
     return generated[0]["generated_text"][-1]["content"]
 
 
@@ -63,7 +65,7 @@ def after_the_search(question: str, today: str, query: str, pages: list[Page]) -
 
 def run_agent(question: str, today: str) -> list[dict[str, Any]]:
     begun = [*opening(question, today), {"role": "assistant", "content": CALL_OPENING}]
-    query = generate(json.dumps(begun)).removeprefix(CALL_OPENING).partition('"')[0]
+    query = generate(json.dumps(begun), stop="}").removeprefix(CALL_OPENING).partition('"')[0]
     return after_the_search(question, today, query, search(query))
 
 
