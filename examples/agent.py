@@ -36,7 +36,9 @@ def load_model() -> Any:
 def generate(chat: str, stop: str = "\n") -> str:
     """The next reply to a list of messages, which comes as JSON so that equal requests are answered once."""
     model = load_model()
-    generated = model(json.loads(chat), max_new_tokens=24, do_sample=False, stop_strings=stop, tokenizer=model.tokenizer)
+    generated = model(
+        json.loads(chat), max_new_tokens=24, do_sample=False, stop_strings=stop, tokenizer=model.tokenizer
+    )
     return generated[0]["generated_text"][-1]["content"]
 
 

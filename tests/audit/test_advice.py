@@ -31,6 +31,12 @@ SHAPES = {
     "month names": in_words,
     "nested": lambda page: {"_source": {"body": page["text"], "url": page["url"], "crawl": metadata(page)}},
     "header": lambda page: "Source: {url}\nUpdated: {last_modified}\nFetched: {fetched_at}\n{text}".format(**page),
+    "link": lambda page: "[Depot]({url})\nUpdated: {last_modified}\nFetched: {fetched_at}\n{text}".format(**page),
+    "tags": lambda page: (
+        "<source>{url}</source>\n<updated>{last_modified}</updated>\n<fetched>{fetched_at}</fetched>\n{text}".format(
+            **page
+        )
+    ),
     "langchain": lambda page: {"page_content": page["text"], "metadata": metadata(page)},
     "haystack": lambda page: {"content": page["text"], "meta": metadata(page)},
     "llamaindex": lambda page: {
@@ -92,7 +98,7 @@ def pasted(change, shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_change_runs_and_clears_the_pipeline(shape):
     findings = audit_log(log_in(shape, 8), answer)
-    shown_already = shape in ("header", "llamaindex")
+    shown_already = shape in ("header", "link", "tags", "llamaindex")
     assert set(findings.changes_by_fix) == {HIDE, KEEP_NEWEST, *([] if shown_already else [SHOW_REVISION])}
     assert findings.changes == [findings.changes_by_fix[findings.measured.best_fix]]
     for change in findings.changes_by_fix.values():
@@ -157,15 +163,17 @@ def test_a_fix_is_measured_in_the_prompt_that_the_fixed_pipeline_would_send(carr
         assert " ".join(" ".join(texts).split()) in sent
 
 
-def test_a_list_stays_json_without_a_document_or_its_last_field():
+@pytest.mark.parametrize("is_packed_twice", [False, True])
+def test_a_list_stays_json_without_a_document_or_its_last_field(is_packed_twice):
     log = Pipeline("tool", "field", None, False, follows_fetches).log(False, 8)
     for number, row in enumerate(log):
         pages = [{"text": page["text"]} | page for page in pages_of(number, False)[1]]
-        row["messages"][3]["content"] = json.dumps({"results": pages})
+        row["messages"][3]["content"] = json.dumps({"results": json.dumps(pages) if is_packed_twice else pages})
     results = []
 
     def latest(prompt):
-        results.append(json.loads(prompt.rpartition("\n")[2])["results"])
+        found = json.loads(prompt.rpartition("\n")[2])["results"]
+        results.append(json.loads(found) if is_packed_twice else found)
         return max(results[-1], key=lambda page: page.get("fetched_at", ""))["text"]
 
     audit_log(log, Scripted(latest))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from colldate_bench import audit_log
+from colldate_bench import LogOptions, audit_log
 from example_log import Scripted, write_log
 from histories import DATA
 
@@ -127,7 +127,14 @@ FLAT = {
 }
 SPAN = {"name": "chat", "start_time": "2025-03-13T09:00:00Z"}
 HEADED = "Source: {url}\nUpdated: {last_modified}\nFetched: {fetched_at}\n{text}"
+TAGGED = "<document>\n<source>{url}</source>\n<modified>{last_modified}</modified>\n<fetched>{fetched_at}</fetched>\n"
+YAML = "- url: {url}\n  last_modified: {last_modified}\n  fetched_at: {fetched_at}\n  text: {text}"
+LINKED = "### [Depots]({url})\nUpdated: {last_modified} | Fetched: {fetched_at}\n{text}"
 REPLAYABLE = {
+    "tags": [with_result("\n".join((TAGGED + "{text}\n</document>").format(**page) for page in PAGES))],
+    "yaml": [with_result("\n".join(YAML.format(**page) for page in PAGES))],
+    "a link as the title": [with_result("\n\n".join(LINKED.format(**page) for page in PAGES))],
+    "json in json": [with_result(json.dumps({"content": [{"type": "text", "text": json.dumps(PAGES)}]}))],
     "printed": [with_result(repr(PAGES))],
     "passages": [with_result("\n\n".join(HEADED.format(**page) for page in PAGES))],
     "indented": [with_result("Found:\n" + json.dumps({"data": {"hits": PAGES}}, indent=2))],
@@ -151,6 +158,22 @@ def test_other_shapes_of_the_same_conversation(tmp_path, name):
     assert_is_the_stale_record(log)
     findings = audit_log(log, Scripted(lambda prompt: ""))
     assert (findings.measured.obstacles, findings.requests) == ({}, 4)
+
+
+def test_a_search_may_date_all_its_results():
+    searches = [
+        {"retrieved_at": page["fetched_at"], "results": [{key: page[key] for key in ("url", "last_modified", "text")}]}
+        for page in PAGES
+    ]
+    log = [with_result(json.dumps(searches))]
+    assert_is_the_stale_record(log)
+    assert [field.name for field in audit_log(log).scan.fields] == ["last_modified", "retrieved_at"]
+
+
+def test_a_result_whose_text_has_an_unusual_key_is_named():
+    log = [with_result(json.dumps(PAGES).replace('"text"', '"description"'))]
+    assert "text_key=" in audit_log(log).warnings[0]
+    assert audit_log(log, options=LogOptions(text_key="description")).scan.at_risk == 1
 
 
 def test_flattened_documents_outside_a_span():

@@ -50,6 +50,12 @@ def test_what_the_pipeline_sent_is_sent_again_and_kept_out_of_the_folder(tmp_pat
     assert leaks(repr(findings), folder=tmp_path / "out") == []
 
 
+def test_a_login_in_any_kind_of_address_is_left_out():
+    row = (CASES / "chat-tool-result.jsonl").read_text().replace("https://", "s3://reader:not-a-real-secret-7Q2@")
+    findings = audit_log([json.loads(row)])
+    assert findings.scan.risks[0].source == findings.scan.stale[0].source == "s3://kb.example.com/depot/north"
+
+
 def test_a_document_that_the_pipeline_kept_back_reaches_no_model():
     row = json.loads((CASES / "age-in-prompt.jsonl").read_text())
     row["documents"].append({"url": "https://kb.example.com/hr", "text": "The payroll is not for this user."})

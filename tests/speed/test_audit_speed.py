@@ -97,7 +97,7 @@ def from_case(name):
     def filled(value, record):
         if isinstance(value, str) and value.startswith(("{", "[", '"')):
             return json.dumps(filled(json.loads(value), record))
-        if isinstance(value, list) and "22 vans" in str(value[-1:]) and "14 vans" in str(value[:1]):
+        if isinstance(value, list) and len(value) == 2 and "14 vans" in str(value[0]) and "22 vans" in str(value[1]):
             return record["documents"]
         if isinstance(value, list):
             return [filled(inner, record) for inner in value]

@@ -20,14 +20,15 @@ def _question_and_documents(message: str, options: LogOptions) -> tuple[str, lis
     if labelled := list(_QUESTION.finditer(message)):
         last = labelled[-1]
         return last[1], documents_in([message[: last.start()], message[last.end() :]], options)
-    documents = documents_in(message, options)
-    if not documents:
-        return message, []
     first, _, after = message.strip().partition("\n")
     before, _, last_line = message.strip().rpartition("\n")
     for line, rest in ((first, after), (last_line, before)):
         if line.rstrip().endswith(("?", "\N{FULLWIDTH QUESTION MARK}")) and not documents_in(line, options):
-            return line, documents_in(rest, options)
+            documents = documents_in(rest, options)
+            return line if documents else message, documents
+    documents = documents_in(message, options)
+    if not documents:
+        return message, []
     before, _, paragraph = message.strip().rpartition("\n\n")
     if not before or documents_in(paragraph, options):
         return "", documents

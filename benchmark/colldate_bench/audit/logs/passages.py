@@ -7,13 +7,15 @@ from typing import Any
 
 from colldate_bench.audit.records.documents import has_text
 from colldate_bench.audit.records.headers import header_of
+from colldate_bench.audit.records.names import kind_of_field
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.packed import DEEPEST_NESTING, checked_json, listed
 from colldate_bench.audit.records.sources import naming_fields
-from colldate_bench.audit.records.text_dates import TODAY
+from colldate_bench.audit.records.text_dates import DATE_IN_TEXT, TODAY
 
-_PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\Z)", re.DOTALL)
+_PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n(?![ \t]*\n)[^\n]*+)*+")
 _LINE = re.compile(r"[^\n]+")
+_OPENING_TAG = re.compile(r"\s*<(?:document|doc|result|page)(?: [^<>]*)?>\s*")
 _JSON_OPENING = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder()
 _MOST_FALSE_OPENINGS = 20  # Each may cost a pass over the text.
@@ -24,17 +26,20 @@ _AFTER_DOCUMENTS = re.compile(
 
 
 def _starts(text: str, options: LogOptions) -> list[int]:
-    """A document starts where a header's field comes again: at its paragraph, or failing that at its line."""
+    """A document starts where a header's field comes again: at its paragraph, or failing that at its tag or line."""
     starts: list[int] = []
     seen: set[str] = set()
     for paragraph in _PARAGRAPH.finditer(text):
-        has_header = False
+        opening: int | None = paragraph.start()
         for line in _LINE.finditer(text, paragraph.start(), paragraph.end()):
             names = header_of(line[0], options).keys()
             if names and (not starts or names & seen):
-                starts.append(line.start() if has_header else paragraph.start())
+                starts.append(line.start() if opening is None else opening)
                 seen = set()
-            has_header = has_header or bool(names)
+            if names:
+                opening = None
+            elif _OPENING_TAG.fullmatch(line[0]):
+                opening = line.start()
             seen |= names
     return starts
 
@@ -47,10 +52,7 @@ def split_passages(text: str, options: LogOptions) -> list[str]:
 
 
 def _objects_in(text: str) -> Iterator[Any]:
-    """A text that is JSON or a printed list, or else each object of JSON that stands in it."""
-    if (whole := listed(text)) is not text:
-        yield whole
-        return
+    """Each object of JSON that stands in a text."""
     position = failures = 0
     while failures < _MOST_FALSE_OPENINGS and (opening := _JSON_OPENING.search(text, position)):
         try:
@@ -61,9 +63,11 @@ def _objects_in(text: str) -> Iterator[Any]:
 
 
 def _in_text(text: str, options: LogOptions, room: int) -> list[Any]:
+    if (whole := listed(text)) is not text:
+        return documents_in(whole, options, room)
     if found := [document for value in _objects_in(text) for document in documents_in(value, options, room)]:
         return found
-    if not header_of(text, options) and "\n" not in text:
+    if "\n" not in text and (not header_of(text, options) or DATE_IN_TEXT.fullmatch(text)):
         return []
     passages = split_passages(text, options)
     passages[-1] = _AFTER_DOCUMENTS.split(passages[-1])[0].strip()
@@ -79,10 +83,16 @@ def _in_object(value: dict[str, Any], options: LogOptions, room: int) -> list[An
         return [value]
     inside = [inner for inner in value.values() if isinstance(inner, list) or not is_a_document]
     found = documents_in(inside, options, room)
-    if names_a_source:  # One page, with its chunks.
-        page = {key: inner for key, inner in value.items() if not isinstance(inner, dict | list)}
-        return [page | chunk if isinstance(chunk, dict) else chunk for chunk in found]
-    return found or ([value] if is_a_document else [])
+    if not found:
+        return [value] if is_a_document else []
+    # One page may hold its chunks, and one search may date all its results.
+    shared = {
+        key: inner
+        for key, inner in value.items()
+        if not isinstance(inner, dict | list)
+        and (names_a_source or kind_of_field(str(key), options).role == "collection")
+    }
+    return [shared | chunk if isinstance(chunk, dict) else chunk for chunk in found]
 
 
 def documents_in(value: Any, options: LogOptions, room: int = DEEPEST_NESTING) -> list[Any]:

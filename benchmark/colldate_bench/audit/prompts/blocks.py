@@ -13,7 +13,7 @@ from colldate_bench.audit.records.documents import Document
 from colldate_bench.audit.records.names import fold, kind_of, last_part
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.record import Record
-from colldate_bench.audit.records.text_dates import DATE_IN_TEXT, TODAY
+from colldate_bench.audit.records.text_dates import DATE_OR_EPOCH, TODAY
 from colldate_builder.support.dates import read_date
 
 Span = tuple[int, int]
@@ -27,15 +27,16 @@ _SPELLINGS: tuple[Spelling, ...] = (
     str,
     lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
     lambda text: json.dumps(text)[1:-1],
+    lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],  # JSON in a string of JSON, as MCP's results have it.
     lambda text: repr(text)[1:-1],
     html.escape,
     lambda text: html.escape(text, quote=False),
     lambda text: text.replace("\n", " "),
     lambda text: " ".join(text.split()),
 )
-_ADDRESS = re.compile(r"""https?://[^\s"'<>]+""")
-_ANY_DATE = re.compile(rf"{DATE_IN_TEXT.pattern}|\b1\d{{9}}(?:\d{{3}})?(?:\.\d+)?\b|{AGE.pattern}", re.IGNORECASE)
-_LABEL = re.compile(r"""["'<]?(?:[^\W\d]\w*[ .])?[^\W\d]\w*["'*]* ?[:=>]?[ *]*["']?\Z""")
+_ADDRESS = re.compile(r"""https?://[^\s"'<>\\]+""")
+_ANY_DATE = re.compile(f"{DATE_OR_EPOCH.pattern}|{AGE.pattern}", re.IGNORECASE)
+_LABEL = re.compile(r"""\\?["'<]?(?:[^\W\d]\w*[ .])?[^\W\d]\w*\\?["'*]* ?[:=>]?[ *]*\\?["']?\Z""")
 _LONGEST_LABEL = 60
 _BESIDE = 3  # Characters between a date and its repetition, as in "2025-03-10 (3 days ago)".
 _BRACKET = re.compile(r"\w*\(|[{})]")

@@ -12,7 +12,7 @@ from colldate_bench.audit.records.names import VERSION_NUMBERS, fold
 from colldate_bench.audit.records.record import Record, Shown
 from colldate_bench.engines.conversation import Conversation
 
-_AFTER_A_VALUE = re.compile(r"""(?:</\w+>|["'])?[,;]? ?""")
+_AFTER_A_VALUE = re.compile(r"""(?:</\w+>|\\?["'])?[,;]? ?""")
 # These mark what a fix drops, until the commas, brackets and empty lines that it leaves are gone too.
 _NO_DATE, _NO_DOCUMENT = "\ud802", "\ud803"
 _LEFT_BY_A_DATE = re.compile(

@@ -128,19 +128,26 @@ def _layout(keys: tuple[str, ...], options: LogOptions) -> _Layout:
     )
 
 
+def _inner_text(value: Any) -> Any:
+    return value.get("text", value) if isinstance(value, dict) else value
+
+
 def has_text(body: dict[str, Any], options: LogOptions) -> bool:
     """Whether an object has the keys of a document, or of a wrapper around one."""
     layout = _layout(tuple(body), options)
-    texts = [body[key].get("text") if isinstance(body[key], dict) else body[key] for key in layout.texts]
+    for key in layout.texts:
+        if isinstance(_inner_text(body[key]), str):
+            return True
     wraps_one = any(isinstance(body[key], dict) and has_text(body[key], options) for key in layout.wrappers)
-    return wraps_one or bool(layout.packed_nodes) or any(isinstance(text, str) for text in texts)
+    return wraps_one or bool(layout.packed_nodes)
 
 
 def _unwrapped(body: dict[str, Any], options: LogOptions) -> tuple[dict[str, Any], _Layout]:
     for _ in _WRAPPERS:
         layout = _layout(tuple(body), options)
-        if wrapper := next((key for key in layout.wrappers if isinstance(body[key], dict)), None):
-            body = body[wrapper]
+        wrapped = [body[key] for key in layout.wrappers if isinstance(body[key], dict)] if layout.wrappers else None
+        if wrapped:
+            body = wrapped[0]
         elif layout.packed_nodes and isinstance(node := decoded(body[layout.packed_nodes[0]]), dict):
             # A vector store may keep the text beside the node.
             body = node | {"text": node.get("text") or body.get("text")}
@@ -150,6 +157,8 @@ def _unwrapped(body: dict[str, Any], options: LogOptions) -> tuple[dict[str, Any
 
 
 def _text_of(whole: dict[str, Any], body: dict[str, Any], layout: _Layout, options: LogOptions) -> str:
+    if layout.texts and (text := body[layout.texts[0]]) and isinstance(text, str):
+        return text
     candidates = [body[key] for key in layout.texts]
     if layout.resource:
         candidates.append(body[layout.resource])
@@ -157,7 +166,7 @@ def _text_of(whole: dict[str, Any], body: dict[str, Any], layout: _Layout, optio
         candidates += filter(None, (value_at(holder, options.text_key) for holder in (whole, body)))
     has_no_text = False
     for candidate in candidates:
-        text = candidate.get("text", candidate) if isinstance(candidate, dict) else candidate
+        text = _inner_text(candidate)
         if text is None or text == "":
             has_no_text = True  # An image, say.
         elif isinstance(text, str | int | float):
@@ -167,16 +176,17 @@ def _text_of(whole: dict[str, Any], body: dict[str, Any], layout: _Layout, optio
     raise ValueError(f"the document has no text; name its key with {option('text_key')}")
 
 
-def _gather_nested(value: Any, keys: tuple[str, ...], found: dict[tuple[str, ...], Any]) -> None:
+def _gather_nested(value: Any, keys: tuple[str, ...], paths: dict[str, Any], nested: dict[str, Any]) -> None:
     value = unpacked(value)
     if isinstance(value, list):
         if value and isinstance(value[0], dict):
-            _gather_nested(value[0], keys, found)
+            _gather_nested(value[0], keys, paths, nested)
     elif isinstance(value, dict):
         for key, inner in value.items() if len(keys) < _DEEPEST_FIELD else ():
-            _gather_nested(inner, (*keys, key), found)
+            _gather_nested(inner, (*keys, key), paths, nested)
     elif len(keys) > 1:
-        found[keys] = value
+        name = ".".join(map(str, keys))
+        paths[name], nested[name] = keys, value
 
 
 def _without_text(metadata: dict[str, Any], text: str) -> dict[str, Any]:
@@ -205,12 +215,11 @@ def read_document(logged: Any, options: LogOptions) -> Document:
     if options.text_key and not layout.texts:
         metadata = _without_text(metadata, text)
 
-    found: dict[tuple[str, ...], Any] = {}
+    paths: dict[str, tuple[str, ...]] = {}
+    nested: dict[str, Any] = {}
     for key, value in metadata.items():
         if not isinstance(value, str) or value.startswith(("{", "[")):
-            _gather_nested(value, (key,), found)
-    paths = {".".join(map(str, keys)): keys for keys in found}
-    nested = dict(zip(paths, found.values(), strict=False))
+            _gather_nested(value, (key,), paths, nested)
 
     header = header_of(text, options)
     if isinstance(exclusions, list):

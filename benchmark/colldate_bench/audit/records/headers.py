@@ -2,31 +2,39 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import chain
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from colldate_bench.audit.records.ages import AGE
 from colldate_bench.audit.records.names import IN_TEXT, fold, kind_of
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.text_dates import DATE_IN_TEXT
+from colldate_bench.audit.records.text_dates import DATE_OR_EPOCH
 
 # Characters. Further in, a date is more likely a fact of the document than a fact about it.
 HEAD, FOOT = 1000, 300
 SOURCE = f"Source{IN_TEXT}"
 
 _FIRST_LINES = 200
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789/=", b"000000000-:")
+_TO_SHAPE = bytes.maketrans(f"123456789/=>{ascii_uppercase}".encode(), f"000000000-::{ascii_lowercase}".encode())
 _SOURCE_WORDS = (b"source", b"url", b"uri", b"link", b"file", b"path")
 _AGE_WORDS = (b" ago", b" old", b"today", b"yesterday", b"just now")
 _PART_OF_A_DATE = re.compile(r"[0-9](?:[0-9]{3}|[-/]\w+[-/][0-9])")
 _LONGEST_DATE = 70
-_DATE = re.compile(rf"{DATE_IN_TEXT.pattern}|\b1\d{{9}}(?:\d{{3}})?(?:\.\d+)?\b", re.IGNORECASE)
 _LABEL = re.compile(r"""(?P<words>(?:[^\W\d][\w.-]* ){0,3}[^\W\d][\w.-]*)["'*]* *(?P<sign>[:=>])?[ \t*"']*$""")
 _SOURCE = re.compile(
-    r"""(?:^|[\[(|,;{<]|<\w+ )[ *"']*(?:source(?:[ _]?ur[li])?|ur[li]|link|file[ _]?(?:path|name)|path)"""
-    r"""["'*]* *[:=][ *"']*(?P<value>[^\n|\]"'>;]+?)(?=, | \(|[ \t]*(?:[\n|\]"'>;]|$)|(?<=\S) +\w[\w ]*[:=])""",
+    r"""(?:^(?: *-)?|[\[(|,;{<]|<\w+ )[ *"']*(?:source(?:[ _]?ur[li])?|ur[li]|link|file[ _]?(?:path|name)|path)"""
+    r"""["'*]* *[:=>][ *"']*(?P<value>[^\n|\]"'<>;]+?)(?=, | \(|[ \t]*(?:[\n|\]"'<>;]|$)|(?<=\S) +\w[\w ]*[:=])""",
     re.IGNORECASE | re.MULTILINE,
 )
+BARE_ADDRESS = re.compile(r"""https?://[^\s|\])"'<>;,]+""")
 _OPENERS = ("[", "(", "|", ",", ";", "-", "–", "—", "#", "*", ".")
+# Marks a dropped date, until the brackets or the line that held nothing else are gone too. No record's text holds it.
+_GONE = "\ud800"
+_LEFT_BY_A_DATE = re.compile(
+    rf"[\[(]{_GONE}[\])] ?|<{_GONE}</\w+>\n?|^[ \t*#>-]*{_GONE}[.*]*[ \t]*(?:\n|\Z)|{_GONE}[,;]? ?", re.MULTILINE
+)
 
 
 class Written(NamedTuple):
@@ -36,65 +44,92 @@ class Written(NamedTuple):
     value: str
 
 
+class _Label(NamedTuple):
+    """`name` is empty if it names no kind of date. `lead` stands before it on its line. Its sign is a colon, say."""
+
+    name: str
+    written: str
+    lead: str
+    has_sign: bool
+
+
 def _in_header(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     if len(text) <= HEAD + FOOT:
-        yield from pattern.finditer(text)
-        return
+        return pattern.finditer(text)
     # A little further than the head, so that no match within it is cut short.
-    yield from (found for found in pattern.finditer(text, 0, HEAD + FOOT) if found.start() < HEAD)
-    yield from pattern.finditer(text, len(text) - FOOT)
+    in_head = (found for found in pattern.finditer(text, 0, HEAD + FOOT) if found.start() < HEAD)
+    return chain(in_head, pattern.finditer(text, len(text) - FOOT))
 
 
 def _dates_in_header(text: str) -> Iterator[re.Match[str]]:
     """The slow pattern is tried only around the digits that any date has."""
     position = 0
     for part in _in_header(text, _PART_OF_A_DATE):
-        start = max(position, part.start() - _LONGEST_DATE // 2)
-        found = _DATE.search(text, start, part.end() + _LONGEST_DATE) if start <= part.start() else None
-        if found and found.start() <= part.start():
+        digits = part.start()
+        if digits < position:
+            continue
+        line_start = text.rfind("\n", 0, digits) + 1
+        start = max(position, line_start, digits - _LONGEST_DATE // 2)
+        found = DATE_OR_EPOCH.search(text, start, part.end() + _LONGEST_DATE)
+        if found and found.start() <= digits:
             position = found.end()
             yield found
 
 
-def _telling_label(words: list[str], options: LogOptions) -> str | None:
-    """The fewest last words that name a kind of date."""
+def _telling_label(words: list[str], options: LogOptions) -> str:
+    """The fewest last words that name a kind of date. Empty if none do."""
     for count in range(1, len(words) + 1):
         key = fold("".join(words[-count:]))
         role, certain, is_date_like, _ = kind_of(key, options)
         if role is None:
-            return None
+            return ""
         # In a text, a release date or an effective date is what the document is about.
         is_fact = "release" in key or "effective" in key
         if role != "unclear" and (certain or is_date_like) and not is_fact:
             if count < len(words) and words[-count - 1].lower() in ("last", "date"):
                 count += 1
             return " ".join(words[-count:])
-    return None
+    return ""
+
+
+@lru_cache(maxsize=1024)  # The chunks of a log have the same few labels.
+def _label_in(before: str, options: LogOptions) -> _Label | None:
+    """The label that ends a text. None if no word does."""
+    label = _LABEL.search(before)
+    if label is None:
+        return None
+    name = _telling_label(label["words"].split(), options)
+    if not name and label["sign"] and fold(label["words"]) in ("date", "timestamp", "asof"):
+        name = label["words"]
+    start = label.end("words") - len(name)
+    return _Label(name, before[start:], before[:start].rstrip(), bool(label["sign"]))
 
 
 def _labelled(text: str, found: re.Match[str], options: LogOptions) -> tuple[str, Written] | None:
-    line_start = text.rfind("\n", 0, found.start()) + 1
-    before = text[max(line_start, found.start() - 80) : found.start()]
-    label = _LABEL.search(before)
+    start, end = found.span()
+    line_start = text.rfind("\n", 0, start) + 1
+    before = text[max(line_start, start - 80) : start]
+    label = _label_in(before, options)
     if label is None:
-        is_set_apart = (
-            found.re is not AGE and not before.strip("[( #*") and text[found.end() : found.end() + 1] in "])\n:"
-        )
+        is_set_apart = found.re is not AGE and not before.strip("[( #*") and text[end : end + 1] in "])\n:"
         return ("Date", Written(before[-1:], found[0])) if is_set_apart else None
-    words = label["words"].split()
-    name = _telling_label(words, options)
-    if name is None and label["sign"] and fold(label["words"]) in ("date", "timestamp", "asof"):
-        name = label["words"]
-    if name is None:
+    if not label.name:
         return None
-    start = label.end("words") - len(name)
-    lead = before[:start].rstrip()
-    is_in_a_header = found.start() < _FIRST_LINES or bool(_SOURCE.match(text, line_start))
     # Without a colon it must stand apart: "Samples were collected on 3 May 2025" is a sentence.
-    stands_apart = not lead or lead.endswith("[") or (lead.endswith(_OPENERS) and is_in_a_header)
-    if not label["sign"] and not stands_apart:
+    if not label.has_sign and label.lead and not label.lead.endswith("["):
+        is_in_a_header = start < _FIRST_LINES or _SOURCE.match(text, line_start)
+        if not (is_in_a_header and label.lead.endswith(_OPENERS)):
+            return None
+    return label.name, Written(label.written, found[0])
+
+
+def _address_beside(text: str, found: re.Match[str]) -> str | None:
+    """An address without a label is the source if it opens a text together with a date, as a link in a title does."""
+    line_end = text.find("\n", found.end())
+    if found.start() >= _FIRST_LINES or line_end < 0:
         return None
-    return name, Written(before[start:], found[0])
+    address = BARE_ADDRESS.search(text, 0, min(line_end, HEAD))
+    return address[0] if address and address.start() < _FIRST_LINES else None
 
 
 def header_of(text: str, options: LogOptions) -> dict[str, Written]:
@@ -102,8 +137,7 @@ def header_of(text: str, options: LogOptions) -> dict[str, Written]:
     header: dict[str, Written] = {}
     edges = text if len(text) <= HEAD + FOOT else text[:HEAD] + text[-FOOT:]
     # Most texts have no header, and searching bytes shows that many times faster than a pattern does.
-    shape = edges.encode(errors="replace").translate(_DIGITS_AS_ZERO)
-    shape = shape.lower()
+    shape = edges.encode("ascii", "replace").translate(_TO_SHAPE)
     may_name_a_source = b":" in shape and any(map(shape.__contains__, _SOURCE_WORDS))
     if may_name_a_source and (source := next(_in_header(text, _SOURCE), None)):
         header[SOURCE] = Written(text[source.start() : source.start("value")], source["value"])
@@ -115,14 +149,9 @@ def header_of(text: str, options: LogOptions) -> dict[str, Written]:
             name, written = labelled
             if header.setdefault(name + IN_TEXT, written) != written:
                 header[f"{name}, {len(header)}.{name}{IN_TEXT}"] = written
+            if SOURCE not in header and (address := _address_beside(text, found)):
+                header[SOURCE] = Written("", address)
     return header
-
-
-def removal_pattern(written: str) -> str:
-    """Matches a label and its value, given as a pattern, with the brackets or the line that hold nothing else."""
-    in_brackets = rf"[\[(]{written}[\])] ?"
-    whole_line = rf"^[ \t*#>-]*{written}[.*]*[ \t]*(?:\n|\Z)"
-    return f"{in_brackets}|{whole_line}|{written}[,;]? ?"
 
 
 def rewritten(text: str, values: Mapping[Written, str | None]) -> str:
@@ -130,8 +159,7 @@ def rewritten(text: str, values: Mapping[Written, str | None]) -> str:
     new = {old.label + old.value: old.label + value for old, value in values.items() if value is not None}
     for old, value in values.items():
         if value is None:
-            label = old.label.lstrip("[(")
-            text = re.sub(removal_pattern(re.escape(label + old.value)), "", text, flags=re.MULTILINE)
+            text = _LEFT_BY_A_DATE.sub("", text.replace(old.label.lstrip("[(") + old.value, _GONE))
     if not new:
         return text
     # In one pass, since one date's new value may be another's old one.

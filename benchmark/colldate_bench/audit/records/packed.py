@@ -90,4 +90,6 @@ def listed(value: Any) -> Any:
 
 def unpacked(value: Any) -> Any:
     """JSON, or a dict as Python prints it. Any other string is text, even if it reads as a Python list."""
-    return listed(value) if isinstance(value, str) and value.startswith("{'") else decoded(value)
+    if not isinstance(value, str):
+        return value
+    return listed(value) if value.startswith("{'") else decoded(value)

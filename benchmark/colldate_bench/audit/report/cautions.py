@@ -29,7 +29,8 @@ def about_the_log(scan: Scan, reading: Reading) -> Iterator[str]:
         yield f"Skipped {skipped}, on which {option('strict', True)} would stop: {named}{more}."
     if reading.not_understood:
         parts = "; ".join(f"{name} ({count:,})" for name, count in reading.not_understood.items())
-        yield f"Not understood, and so not audited: {parts}."
+        hint = f" If a result holds documents, name the key of their text with {option('text_key')}."
+        yield f"Not understood, and so not audited: {parts}.{hint if 'no documents' in parts else ''}"
     if reading.undated:
         yield (
             f"No question date in {counted(reading.undated, 'record')}, so the day of the latest fetch stands in. "

@@ -9,6 +9,7 @@ from colldate_bench.audit.measure.cases import Case
 from colldate_bench.audit.measure.fixes import HIDE, REVISION_LABEL, SHOW_REVISION, names_a_page, revision_field
 from colldate_bench.audit.records.ages import AGE
 from colldate_bench.audit.records.documents import Document
+from colldate_bench.audit.records.headers import BARE_ADDRESS, SOURCE
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.packed import DEEPEST_NESTING, unpacked
 from colldate_bench.audit.records.sources import source_of
@@ -69,8 +70,8 @@ def _pattern(document: Document, name: str) -> str:
     label, value = document.header[name]
     if AGE.fullmatch(value):
         shape = _AGE
-    elif name.startswith("Source"):
-        shape = r"""[^\s|\]"'>;,]+"""
+    elif name == SOURCE:
+        shape = r"""[^\s|\]"'<>;,]+""" if label else BARE_ADDRESS.pattern
     else:
         pieces = re.findall(r"\d+|[A-Za-z]+|.", value)
         shape = "".join(
@@ -116,7 +117,9 @@ def _hiding(cases: Sequence[Case]) -> Iterator[str]:
         for at, document in enumerate(case.record.documents):
             for name in collection_dates(case.record, at):
                 if name in document.header:
-                    pattern = _pattern(document, name) + r"""["']?[,;]?[ \t]*"""
+                    pattern = _pattern(document, name)
+                    is_a_tag = document.header[name].label.endswith(">")
+                    pattern = rf"<{pattern}</\w+>" if is_a_tag else pattern + r"""["']?[,;]?[ \t]*"""
                     yield f"{_text(document)} = re.sub({pattern!r}, '', {_text(document)})"
                 else:
                     holder, key = _holder_and_key(document, name)

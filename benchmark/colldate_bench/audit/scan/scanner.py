@@ -8,7 +8,7 @@ from colldate_bench.audit.prompts.exposure import WORST_FIRST, Reach, reaches_of
 from colldate_bench.audit.prompts.template import PromptTemplate
 from colldate_bench.audit.records.names import fold, spellings
 from colldate_bench.audit.records.options import LogOptions
-from colldate_bench.audit.records.privacy import Privacy
+from colldate_bench.audit.records.privacy import Privacy, without_signatures
 from colldate_bench.audit.records.record import NO_QUESTION, Record
 from colldate_bench.audit.records.sources import source_of
 from colldate_bench.audit.scan.sample import Sample
@@ -84,7 +84,7 @@ class Scan(msgspec.Struct):
 
 def page_of(conflict: Conflict) -> str:
     """For a report. Any parameter of an address may be a signature."""
-    return conflict.source.partition("?")[0]
+    return without_signatures(conflict.source).partition("?")[0]
 
 
 def _is_due(count: int) -> bool:

@@ -26,12 +26,19 @@ _PARTIAL_DATE = rf"\b(?:{MONTH_NAME},? \d{{4}}|{MONTH_NAME} {DAY_NUMBER}|{DAY_NU
 _CITATION = (
     r"(?i:\b(?:source|document|doc|passage|context|chunk|result)s? ?#?\d\d?\b(?![.,]\d)|\[\d\d?\]|\b\d+ days? ago)"
 )
-_SET_APART = re.compile(rf"(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_END_OR_NUMBER = (
-    rf"[.!?]\s|\n|(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?"
+# Each of these but a link has a digit within its first words. Asking that first spares most of a text the slow rest.
+_NEAR_A_DIGIT = r"(?=\[|http|\b(?:[A-Za-z]{3,9}+[.,]? ?){0,2}+#?\d)"
+_SET_APART = re.compile(
+    rf"{_NEAR_A_DIGIT}(?:(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+)"
 )
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_NUMBER_IN_WORDS = rf"(?=\w++-)(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)"
+_END_OR_NUMBER = rf"[.!?]\s|\n|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|{_NUMBER_IN_WORDS}"
 _TOKEN = regex.compile(rf"{_END_OR_NUMBER}|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
+# The same for a text in Latin letters, in a fraction of the time.
+_LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
+_LATIN_TOKEN = re.compile(f"{_END_OR_NUMBER}|[{_LATIN}]+")
+_OTHER_SCRIPT = re.compile(f"[^\\x00-\\x7f{_LATIN}£€–—‘’“”]")
 # English grammar, and what a model says about its sources whatever they hold.
 _COMMON = frozenset(
     """
@@ -73,7 +80,8 @@ def _term(written: str, starts_a_sentence: bool) -> Term:
 def _words(text: str) -> list[Term]:
     terms = []
     starts_a_sentence = True
-    for written in _TOKEN.findall(text):
+    token = _TOKEN if _OTHER_SCRIPT.search(text) else _LATIN_TOKEN
+    for written in token.findall(text):
         ends_one = written[-1].isspace()
         terms.append(FULL_STOP if ends_one else _term(written, starts_a_sentence))
         starts_a_sentence = ends_one

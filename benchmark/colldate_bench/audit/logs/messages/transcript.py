@@ -95,7 +95,9 @@ class Transcript:
         for part in content:
             if isinstance(part, str):
                 part = {"text": part}
-            kind = str(part.get("type") or part.get("block_type") or ("text" if "text" in part else "untyped"))
+            kind = str(
+                part.get("type") or part.get("block_type") or ("text" if "text" in part else next(iter(part), ""))
+            )
             try:
                 pieces = PARTS[kind](part)
             except (LookupError, TypeError, AttributeError):
