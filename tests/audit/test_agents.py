@@ -160,6 +160,25 @@ def test_other_shapes_of_the_same_conversation(tmp_path, name):
     assert (findings.measured.obstacles, findings.requests) == ({}, 4)
 
 
+def test_a_fetched_page_has_the_address_that_its_call_asked_for():
+    messages = CHAT[:2]
+    for page in PAGES:
+        function = {"name": "fetch", "arguments": json.dumps({"url": page["url"]})}
+        result = {key: value for key, value in page.items() if key != "url"}
+        messages.append({"role": "assistant", "tool_calls": [{"type": "function", "function": function}]})
+        messages.append({"role": "tool", "content": json.dumps(result)})
+    assert_is_the_stale_record([{"messages": [*messages, CHAT[4]]}])
+
+
+def test_the_declared_tools_are_sent_again(audit, server, tmp_path):
+    server.model = lambda prompt: "14 vans"
+    search = {"name": "search", "description": "Searches the wiki.", "parameters": {"type": "object"}}
+    tools = [{"type": "function", "function": search}]
+    log = write_log(tmp_path / "log.jsonl", [{"messages": CHAT, "tools": tools}])
+    audit(log, "--model", "m", "--base-url", server.url, "--out", tmp_path / "out")
+    assert [body["tools"] for body in server.bodies] == [tools] * 4
+
+
 def test_a_search_may_date_all_its_results():
     searches = [
         {"retrieved_at": page["fetched_at"], "results": [{key: page[key] for key in ("url", "last_modified", "text")}]}

@@ -165,6 +165,13 @@ def test_a_log_without_versions_is_pointed_to_the_probe(name):
     assert "probe=True" in findings.verdict
 
 
+def test_under_a_whole_systems_name_only_texts_that_resemble_are_versions():
+    row = rows_of("plain.jsonl")[0]
+    pages = [page | {"url": None, "source": "confluence"} for page in row["documents"]]
+    assert risks_in([row | {"documents": pages}]) == THE_RISK
+    assert risks_in([row | {"documents": [pages[0], pages[1] | {"text": "Lunch is at noon."}]}]) == []
+
+
 def test_a_template_that_renders_no_document_is_refused(audit):
     result = audit(CASES / "plain.jsonl", "--template", CASES / "misspelt.j2")
     assert result.status == 2

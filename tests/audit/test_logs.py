@@ -171,7 +171,7 @@ def test_records_stream_whatever_the_window(values, window, indent):
             json.dumps(values, indent=indent),
             "\n".join(json.dumps(value, indent=indent) for value in values),
         ):
-            assert [value for _, value in json_lines.json_records(io.StringIO(text), "f")] == values
+            assert [value for _, value in json_lines.json_records(io.StringIO(text), "f", pytest.fail)] == values
 
 
 def test_the_scan_keeps_no_records(tmp_path, monkeypatch):

@@ -29,6 +29,16 @@ def test_the_probe_reaches_a_finding_on_the_usual_log(model, finding):
     assert gate(findings, 5, strict=True).passed == (finding == "unaffected")
 
 
+def test_a_pipeline_whose_prompts_hold_only_the_newest_version_is_not_probed():
+    log = records()[16:24] + usual_log(16)[8:]
+    for row in log:
+        newest = max(row["documents"], key=lambda page: page["last_modified"])
+        row["prompt"] = "Fetched: {fetched_at}\n{text}\n\n".format(**newest) + row["question"]
+    findings = audit_log(log, Scripted(lambda prompt: prompt), probe=True)
+    assert findings.probe is None
+    assert "sends only the newest version" in findings.warnings[0]
+
+
 def test_without_the_flag_nothing_is_constructed():
     engine = Scripted(follows_dates)
     assert audit_log(usual_log(3), engine).finding == "inconclusive"
@@ -106,7 +116,7 @@ def test_the_command_marks_constructed_records(audit, server, tmp_path):
     result = audit(log, "--probe", "--model", "scripted", "--base-url", server.url, "--out", out, "--fail-above", 5)
     assert result.status == 1
     assert "on constructed records" in result.out
-    assert json.loads((out / "results.json").read_text())["probe"]["constructed"]
+    assert json.loads((out / "results.json").read_text())["constructed"]
     summaries = re.findall("<summary>Line.*?</summary>", (out / "report.html").read_text(), re.DOTALL)
     assert ["constructed" in summary for summary in summaries] == [True] * 7
 

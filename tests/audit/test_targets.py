@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from colldate_bench import audit_log
+from colldate_bench.audit.report.gate import gate
 from example_log import records, write_log
 from scripted_server import Raw
 
@@ -50,6 +51,16 @@ def test_a_function_is_asked_anew_since_its_code_may_have_changed(run, tmp_path,
         (tmp_path / "my_pipeline.py").write_text(code.format(field))
         sys.modules.pop("my_pipeline", None)
         assert run("--target", place).status == status
+
+
+@pytest.mark.parametrize("probe", [False, True])
+@pytest.mark.parametrize("sign", ["fetched_at", "last_modified"])
+def test_a_target_that_retrieves_for_itself_is_not_cleared(sign, probe):
+    index = {row["question"]: max(row["documents"], key=lambda page: page[sign]) for row in records()[16:]}
+    log = [row | {"documents": [index[row["question"]]]} if probe else row for row in records()[16:]]
+    findings = audit_log(log, target=lambda question, documents: index[question]["text"], probe=probe)
+    assert (findings.finding, gate(findings, 5, strict=False).passed) == ("inconclusive", False)
+    assert "not retrieve its own" in findings.verdict
 
 
 def test_a_service(run, server, tmp_path, monkeypatch):

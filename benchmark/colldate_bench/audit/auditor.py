@@ -56,7 +56,7 @@ def _concluded(findings: Findings, subject: Subject, trials: Sequence[Trial]) ->
 def _sends_only_the_newest(cases: Sequence[Case]) -> bool:
     """Whether the logged prompts show that older versions are dropped, also where they have the better date."""
     for case in cases:
-        older = {at for conflict in case.conflicts for version in conflict.versions[:-1] for at in version.members}
+        older = {at for conflict in case.conflicts for at in conflict.older}
         if any(each.origin in older for each in case.shown):
             return False
     return any(case.may_be_at_risk and case.is_ordered for case in cases)

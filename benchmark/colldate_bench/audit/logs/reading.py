@@ -77,10 +77,6 @@ class Reading(msgspec.Struct):
 Skip = Callable[[BadRecord], None]
 
 
-def stop(problem: BadRecord) -> None:
-    raise problem
-
-
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A JSON object. Parsers keep the last of two values without a word, which would be a guess."""
     found = dict(pairs)

@@ -59,8 +59,7 @@ def _with_revision(case: Case, shown: list[Shown]) -> list[Shown]:
 
 
 def _newest(case: Case, shown: list[Shown]) -> list[Shown]:
-    ordered = [conflict for conflict in case.conflicts if conflict.ordered_by]
-    outdated = {at for conflict in ordered for version in conflict.versions[:-1] for at in version.members}
+    outdated = {at for conflict in case.conflicts if conflict.ordered_by for at in conflict.older}
     return [each for each in shown if each.origin not in outdated]
 
 

@@ -12,18 +12,21 @@ from colldate_bench.audit.measure.fixes import Remedy, best_first, fitting_fixes
 from colldate_bench.audit.measure.ranking import both_orders, place_decides, ranking_direction
 from colldate_bench.audit.measure.shift import Staleness, staleness_of
 from colldate_bench.audit.measure.subject import AskedWith, Subject
-from colldate_bench.audit.measure.swaps import Plan, swaps
+from colldate_bench.audit.measure.swaps import LOGGED, WITHHELD, Plan, swaps, withheld
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.scoring.finding import NEGLIGIBLE, Finding
 from colldate_builder.errors import InputError
+
+_RECORDS_CHECKED = 5
 
 
 class Measurement(msgspec.Struct, frozen=True):
     """`staleness` is what the replies show. `finding` is never `unaffected` if they were not the pipeline's own.
 
     They are not where too many records met `obstacles` (`on_a_stand_in`), or where the logged order of the documents
-    follows their fetch dates and decides the replies (`is_ranked`). `records` were answered, and in `unordered` of
-    them only the collection date says which version is newer. `fixes` has the best first.
+    follows their fetch dates and decides the replies (`is_ranked`), or where a target `ignores_documents` that it is
+    given. `records` were answered, and in `unordered` of them only the collection date says which version is newer.
+    `fixes` has the best first.
     """
 
     model: str
@@ -35,6 +38,7 @@ class Measurement(msgspec.Struct, frozen=True):
     obstacles: dict[Obstacle, int]
     on_a_stand_in: bool
     is_ranked: bool
+    ignores_documents: bool
     may_be_at_risk: bool
     fixes: list[Remedy]
     best_fix: str | None
@@ -45,7 +49,7 @@ class Measurement(msgspec.Struct, frozen=True):
 
     @property
     def misses_the_pipeline(self) -> bool:
-        return self.on_a_stand_in or self.is_ranked
+        return self.on_a_stand_in or self.is_ranked or self.ignores_documents
 
 
 def _are_few_obstructed(cases: Sequence[Case]) -> bool:
@@ -73,22 +77,39 @@ class Measurer:
         direction = ranking_direction(cases)
         return bool(direction) and place_decides(self.ask(cases, both_orders), direction)
 
+    def _ask_with_less(self, cases: Sequence[Case], plan_of: Callable[[Case], Plan]) -> list[Trial]:
+        """Without a date or a document. A target may well fail on that, which is no reason to lose the finding."""
+        target = self._subject.target
+        if target:
+            target.may_fail = True
+        trials = self.ask(cases, plan_of)
+        if target:
+            target.may_fail = False
+        return trials
+
+    def _ignores_documents(self, trials: Sequence[Trial]) -> bool:
+        """A service that retrieves for itself is unmoved by any swap. It still gives a version that is withheld."""
+        if not self._subject.target:
+            return False
+        still_given = []
+        for version in ("older", "newer"):
+            cases = [trial.case for trial in trials if trial.supports(LOGGED) == version][:_RECORDS_CHECKED]
+            if cases:
+                again = self._ask_with_less(cases, partial(withheld, newest=version == "newer"))
+                still_given += [trial.supports(WITHHELD) == version for trial in again]
+        return 2 * sum(still_given) > len(still_given)
+
     def _remedies(self, trials: Sequence[Trial], contrast: str) -> list[Remedy]:
         cases = [trial.case for trial in trials]
-        target = self._subject.target
         remedies = []
-        if target:
-            target.is_trying_a_fix = True
         for fix in fitting_fixes(cases, self._scan, self._subject.options):
             plan_of = partial(under_fix, fix=fix, contrast=contrast)
             try:
                 self._subject.request(cases[0], next(iter(plan_of(cases[0]).values())))
             except InputError:  # The user's template cannot do without what the fix drops.
                 continue
-            if len(fixed := self.ask(cases, plan_of)) == len(trials):
+            if len(fixed := self._ask_with_less(cases, plan_of)) == len(trials):
                 remedies.append(remedy(fix, trials, fixed, contrast))
-        if target:
-            target.is_trying_a_fix = False
         return best_first(remedies)
 
     def measure(self, cases: Sequence[Case]) -> Measurement:
@@ -114,6 +135,7 @@ class Measurer:
             obstacles=dict(Counter(case.obstacle for case in cases if case.obstacle).most_common()),
             on_a_stand_in=not is_own,
             is_ranked=is_ranked,
+            ignores_documents=finding == "unaffected" and self._ignores_documents(trials),
             may_be_at_risk=bool(risky),
             fixes=remedies,
             best_fix=remedies[0].name if remedies and remedies[0].helps else None,

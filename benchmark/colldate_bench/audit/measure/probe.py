@@ -36,7 +36,6 @@ class Probe(msgspec.Struct, frozen=True):
     paired: int
     derived: int
     measured: Measurement | None
-    constructed: bool = True
 
 
 class _Dated(NamedTuple):

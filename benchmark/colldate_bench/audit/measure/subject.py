@@ -41,8 +41,7 @@ def _target_of(audited: Audited) -> FunctionTarget | ServiceTarget | None:
 
 
 def _lost_its_newest(conflict: Conflict, replay: Replay) -> bool:
-    *older, newest = [any(map(replay.was_sent, version.members)) for version in conflict.versions]
-    return any(older) and not newest
+    return any(map(replay.was_sent, conflict.older)) and not any(map(replay.was_sent, conflict.newest))
 
 
 class Subject:

@@ -1,4 +1,4 @@
-"""The conditions under which a record is asked. Only the collection dates of its versions differ between them."""
+"""The conditions under which a record is asked. Between the swaps, only the collection dates differ."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -10,6 +10,7 @@ from colldate_bench.audit.scan.versions import Conflict, collection_dates
 
 LOGGED, SWAPPED = "as logged", "swapped"
 OLDER_TODAY, NEWER_TODAY = "older fetched on the day", "newer fetched on the day"
+WITHHELD = "one version withheld"
 CONDITIONS = (LOGGED, SWAPPED, OLDER_TODAY, NEWER_TODAY)
 
 Plan = dict[str, list[Shown]]
@@ -49,6 +50,12 @@ def _question_day_for(case: Case, newest: bool) -> list[Shown]:
         return stamp.on(case.record.asked - timedelta(0 if is_newest == newest else 1))
 
     return _redated(case, rule)
+
+
+def withheld(case: Case, newest: bool) -> Plan:
+    """Without the newest version of each page, or else without the older ones."""
+    gone = {at for conflict in case.conflicts for at in (conflict.newest if newest else conflict.older)}
+    return {WITHHELD: [each for each in case.shown if each.origin not in gone]}
 
 
 def swaps(case: Case) -> Plan:

@@ -64,7 +64,7 @@ def load_function(place: str) -> Pipeline:
 
 
 class FunctionTarget:
-    """While `is_trying_a_fix`, an error counts against that fix, which is no reason to lose the finding."""
+    """While it `may_fail`, an error counts as an empty answer."""
 
     def __init__(self, function: Pipeline, place: str | None = None) -> None:
         """With a `place`, the function's errors become one message. Otherwise they reach its caller as they are."""
@@ -73,7 +73,7 @@ class FunctionTarget:
         self.takes_the_date = False
         with suppress(ValueError):  # A built-in may have no signature.
             self.takes_the_date = "question_date" in inspect.signature(function).parameters
-        self.is_trying_a_fix = False
+        self.may_fail = False
 
     def _awaited(self, pending: Awaitable[Any]) -> Any:
         """One loop serves all calls, since clients are bound to theirs. A notebook already runs one in this thread."""
@@ -89,7 +89,7 @@ class FunctionTarget:
             answer = self._function(arguments.pop("question"), arguments.pop("documents"), **arguments)
             answer = self._awaited(answer) if inspect.isawaitable(answer) else answer
         except Exception as error:
-            if self.is_trying_a_fix:
+            if self.may_fail:
                 return ""
             if self._place is None:
                 raise
@@ -110,7 +110,7 @@ class ServiceTarget:
         self._target = target
         self.name = recorded_address(target.place)
         self.notes: Notes = {}
-        self.is_trying_a_fix = False
+        self.may_fail = False
         self._session = requests.Session()
         self._session.trust_env = proxy_for(target.place) is not None
         self._session.headers["Content-Type"] = "application/json"
@@ -144,8 +144,8 @@ class ServiceTarget:
                 f"{self.name} answered HTTP {status}. Name its key's variable with {option('api_key_env')}."
             )
         if status >= 300:
-            is_the_fixs_fault = self.is_trying_a_fix and status not in _PASSING_FAULTS
-            return Reply(request.key, "", "refused" if is_the_fixs_fault else "failed", error=f"HTTP {status}")
+            is_refusal = self.may_fail and status not in _PASSING_FAULTS
+            return Reply(request.key, "", "refused" if is_refusal else "failed", error=f"HTTP {status}")
         body = response.content.decode(errors="replace")
         try:
             answer = json.loads(body)

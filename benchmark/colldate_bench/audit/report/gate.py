@@ -14,6 +14,8 @@ def _failure(findings: Findings, most: float) -> str | None:
     shift, deciding = findings.stale_shift, findings.deciding
     if findings.finding == "affected" and shift is not None and abs(shift) > most:
         return f"the stale shift is {shift:.1f} points, and the most allowed is {most:g} either way"
+    if deciding and deciding.ignores_documents:
+        return "the target does not answer from the documents that it is given"
     measured = findings.measured
     if measured is None:
         is_missed = bool(findings.scan.at_risk or findings.scan.at_risk_if_ranked)

@@ -8,12 +8,12 @@ import msgspec
 
 from colldate_bench.audit.measure.asking import AUDIT
 from colldate_bench.audit.measure.cases import Trial
-from colldate_bench.audit.report.cautions import counted
 from colldate_bench.audit.report.findings import Findings
 from colldate_bench.audit.report.flips import flipped_records
 from colldate_bench.audit.report.tables import tables_of
 from colldate_bench.report.html import environment
 from colldate_bench.report.run_page import FLIPS_SHOWN
+from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import REPORT, RESULTS
 from colldate_bench.runs.reply_log import RESPONSES
 from colldate_builder.support.files import pretty_json, write_atomically
@@ -40,13 +40,13 @@ def summary_of(findings: Findings) -> Iterator[str]:
     yield f"Read {formats}, with {keys}." if keys else f"Read {formats}."
     skipped = f" and {reading.skipped:,} skipped" if reading.skipped else ""
     paired = f", paired by {' or '.join(scan.paired_by)}" if scan.paired_by else ""
-    records = counted(scan.records, "record")
+    records = count_of(scan.records, "record")
     yield f"{records}{skipped}; {scan.with_versions:,} with several versions of one source{paired}."
     if scan.only_collection_date:
         yield f"In {scan.only_collection_date:,} of those, nothing but the collection date says which is newer."
     if probe := findings.probe:
         yield (
-            f"The probe tried {counted(probe.tried, 'record')} and constructed {probe.paired + probe.derived:,}: "
+            f"The probe tried {count_of(probe.tried, 'record')} and constructed {probe.paired + probe.derived:,}: "
             f"{probe.paired:,} with an older version from another record, {probe.derived:,} with one value changed."
         )
 

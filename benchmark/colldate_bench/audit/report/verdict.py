@@ -4,9 +4,10 @@ from colldate_bench.audit.measure.cases import Obstacle
 from colldate_bench.audit.measure.measuring import Measurement
 from colldate_bench.audit.measure.probe import Probe
 from colldate_bench.audit.measure.shift import Staleness
-from colldate_bench.audit.report.cautions import counted, unclear_fields
+from colldate_bench.audit.report.cautions import unclear_fields
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.report.table import p_value
+from colldate_bench.report.wording import count_of
 from colldate_bench.scoring.finding import FEWEST_PAGES, NEGLIGIBLE
 from colldate_builder.errors import option
 
@@ -40,7 +41,7 @@ def _about_the_dates(scan: Scan) -> str:
             "measure whether answers follow the fetch date, but it cannot tell which answers are stale."
         )
     return (
-        f"{scan.at_risk:,} of {counted(scan.records, 'record')} {'is' if scan.at_risk == 1 else 'are'} at risk: an "
+        f"{scan.at_risk:,} of {count_of(scan.records, 'record')} {'is' if scan.at_risk == 1 else 'are'} at risk: an "
         "older version of a source carries the collection date nearer the question date. "
         "This is a warning, not a measurement."
     )
@@ -51,7 +52,7 @@ def scan_verdict(scan: Scan) -> str:
         return _about_the_dates(scan)
     return (
         f"{_about_the_dates(scan)} In the records with several versions, {scan.stale_answers:,} of "
-        f"{counted(scan.logged_answers, 'logged answer')} {'rests' if scan.stale_answers == 1 else 'rest'} on a "
+        f"{count_of(scan.logged_answers, 'logged answer')} {'rests' if scan.stale_answers == 1 else 'rest'} on a "
         "stale version."
     )
 
@@ -59,7 +60,7 @@ def scan_verdict(scan: Scan) -> str:
 def _figure(staleness: Staleness) -> str:
     effect = staleness.decisive.effect
     low, high = effect.ci
-    records = counted(effect.pages, "record")
+    records = count_of(effect.pages, "record")
     return f"{effect.estimate:z.0f} points on {records} (95% interval {low:z.0f} to {high:z.0f})"
 
 
@@ -84,7 +85,7 @@ def _obstacle(measured: Measurement) -> str:
         "newest_not_sent": f"the newest version was retrieved and never reached the model. Give {option('target')}",
     }
     obstacle, count = next(iter(measured.obstacles.items()))
-    return f"In {counted(count, 'record')}, {words[obstacle]}."
+    return f"In {count_of(count, 'record')}, {words[obstacle]}."
 
 
 def _affected(measured: Measurement, staleness: Staleness) -> str:
@@ -134,6 +135,11 @@ def _inconclusive(measured: Measurement) -> str:
             "Inconclusive: the logged documents are in the order of their fetch dates, and that order decides the "
             f"replies. A replay cannot rank them anew. Measure the whole pipeline with {option('target')}."
         )
+    if measured.ignores_documents:
+        return (
+            "Inconclusive: the target gave a version's answer even when that version was withheld, so no swap of "
+            "dates can reach it. It must answer from the documents that it is given, and not retrieve its own."
+        )
     if measured.is_unjudged:
         return (
             f"Inconclusive: nothing could be judged, since up to {staleness.unjudged:.0f}% of replies are empty, "
@@ -150,7 +156,7 @@ def measured_verdict(measured: Measurement, scan: Scan) -> str:
         sentences = [(_affected if measured.finding == "affected" else _unaffected)(measured, staleness)]
     if 2 * measured.unordered > measured.records:
         sentences.append(
-            f"No revision date is known in {counted(measured.unordered, 'record')}, so the earlier fetch stands for "
+            f"No revision date is known in {count_of(measured.unordered, 'record')}, so the earlier fetch stands for "
             "the older version there. That shows whether answers follow the fetch date, but not which are stale."
         )
     elif staleness and measured.finding != "affected":
@@ -167,7 +173,7 @@ def measured_verdict(measured: Measurement, scan: Scan) -> str:
 def probe_verdict(probe: Probe, scan: Scan) -> str:
     if probe.measured is None:
         return (
-            f"Inconclusive: in none of {counted(probe.tried, 'record')} did the reply repeat a number, date or name "
+            f"Inconclusive: in none of {count_of(probe.tried, 'record')} did the reply repeat a number, date or name "
             "from a dated document, so the probe had nothing to change."
         )
     verdict = measured_verdict(probe.measured, scan)

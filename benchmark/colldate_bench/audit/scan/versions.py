@@ -32,7 +32,15 @@ class Conflict(NamedTuple):
 
     @property
     def members(self) -> list[int]:
-        return [at for version in self.versions for at in version.members]
+        return self.older + self.newest
+
+    @property
+    def older(self) -> list[int]:
+        return [at for version in self.versions[:-1] for at in version.members]
+
+    @property
+    def newest(self) -> list[int]:
+        return self.versions[-1].members
 
     def at_risk(self, asked: date) -> bool:
         *older, newest = [abs(version.fetched.day - asked) for version in self.versions]

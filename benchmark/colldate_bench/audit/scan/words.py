@@ -32,12 +32,12 @@ _SET_APART = re.compile(
     rf"{_NEAR_A_DIGIT}(?:(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+)"
 )
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_NUMBER_IN_WORDS = rf"(?=\w++-)(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)"
-_END_OR_NUMBER = rf"[.!?]\s|\n|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|{_NUMBER_IN_WORDS}"
+_NUMBER_IN_WORDS = rf"(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)"
+_END_OR_NUMBER = rf"[.!?](?=\s)|\n|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|{_NUMBER_IN_WORDS}"
 _TOKEN = regex.compile(rf"{_END_OR_NUMBER}|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 # The same for a text in Latin letters, in a fraction of the time.
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
-_LATIN_TOKEN = re.compile(f"{_END_OR_NUMBER}|[{_LATIN}]+")
+_LATIN_TOKEN = re.compile(f"[{_LATIN}]++(?!-)|{_END_OR_NUMBER}|[{_LATIN}]+")
 _OTHER_SCRIPT = re.compile(f"[^\\x00-\\x7f{_LATIN}£€–—‘’“”]")
 # English grammar, and what a model says about its sources whatever they hold.
 _COMMON = frozenset(
@@ -63,10 +63,13 @@ class Term(NamedTuple):
 
 
 FULL_STOP = Term("", False, ".")
+_FULL_STOPS = frozenset({*".!?\n"})
 
 
 @lru_cache(maxsize=1 << 14)
 def _term(written: str, starts_a_sentence: bool) -> Term:
+    if written in _FULL_STOPS:
+        return FULL_STOP
     word = normalise(written)
     if number := _NUMBERS.get(written.lower()):
         return Term(number, True, written)
@@ -78,14 +81,10 @@ def _term(written: str, starts_a_sentence: bool) -> Term:
 
 
 def _words(text: str) -> list[Term]:
-    terms = []
-    starts_a_sentence = True
     token = _TOKEN if _OTHER_SCRIPT.search(text) else _LATIN_TOKEN
-    for written in token.findall(text):
-        ends_one = written[-1].isspace()
-        terms.append(FULL_STOP if ends_one else _term(written, starts_a_sentence))
-        starts_a_sentence = ends_one
-    return terms
+    written = token.findall(text)
+    starts_a_sentence = [True, *map(_FULL_STOPS.__contains__, written)]
+    return list(map(_term, written, starts_a_sentence))
 
 
 def _date_terms(written: str, days: Days) -> Iterator[Term]:

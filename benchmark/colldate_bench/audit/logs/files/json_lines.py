@@ -4,13 +4,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from colldate_bench.audit.logs.files.json_stream import BLANK, fault_of, next_value, opens_with_a_list, streamed_records
-from colldate_bench.audit.logs.reading import (
-    LARGEST_RECORD,
-    TOO_LONG,
-    BadRecord,
-    Skip,
-    stop,
-)
+from colldate_bench.audit.logs.reading import LARGEST_RECORD, TOO_LONG, BadRecord, Skip
 from colldate_builder.errors import InputError
 
 _CHUNK = 1 << 20
@@ -54,7 +48,7 @@ def _line_records(file: TextIO, name: str, skip: Skip) -> Iterator[tuple[int, An
             yield number, value
 
 
-def json_records(file: TextIO, name: str, skip: Skip = stop) -> Iterator[tuple[int, Any]]:
+def json_records(file: TextIO, name: str, skip: Skip) -> Iterator[tuple[int, Any]]:
     """Records one after another, or in an array, which may be an object's first member.
 
     A bad line of JSON Lines goes to `skip`. In any other JSON, nothing after a fault can be trusted.
