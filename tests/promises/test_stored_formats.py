@@ -81,6 +81,7 @@ def test_a_stored_audit_resumes(audit, server, stored, tmp_path, release, new_re
     log = write_log(tmp_path / "log.jsonl", records()[:2])
     result = audit(log, "--model", "scripted", "--base-url", server.url, "--out", folder, "--json")
     assert lost(json.loads(result.out)["scan"], figures["scan"]) == []
+    assert json.loads((folder / "results-format-1.json").read_text()) == figures
     assert len(server.bodies) == new_requests
     assert (folder / "responses.jsonl").read_bytes().startswith(replies)
 
