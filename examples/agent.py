@@ -76,6 +76,28 @@ def answer(question: str, documents: list[Page], question_date: str) -> str:
     return after_the_search(question, question_date, question, documents)[-1]["content"]
 
 
+# The fix that the audit printed for `answer`, with types added.
+def page_of(document: Page) -> Any:
+    return document.get("url")
+
+
+def revision_of(document: Page) -> Any:
+    revision = document.get("last_modified")
+    return revision and [int(number) for number in re.findall(r"\d+", str(revision))]
+
+
+def is_outdated(document: Page, retrieved: list[Page]) -> Any:
+    if not page_of(document) or not revision_of(document):
+        return False
+    versions = [other for other in retrieved if page_of(other) == page_of(document) and revision_of(other)]
+    return revision_of(document) < max(map(revision_of, versions))
+
+
+def fixed_answer(question: str, documents: list[Page], question_date: str) -> str:
+    documents = [document for document in documents if not is_outdated(document, documents)]
+    return answer(question, documents, question_date)
+
+
 if __name__ == "__main__":
     with Path(sys.argv[1]).open("w", encoding="utf-8") as log:
         for record in RECORDS:

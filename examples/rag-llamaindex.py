@@ -29,7 +29,7 @@ SYSTEM = {"role": "system", "content": "Answer in a few words."}
 LINES = Path(__file__).with_name("rag-log.jsonl").read_text(encoding="utf-8").splitlines()
 RECORDS = [json.loads(line) for line in LINES]
 
-generator = pipeline("text-generation", MODEL, dtype="float32")
+generator = pipeline("text-generation", MODEL, dtype="bfloat16")
 Settings.tokenizer = generator.tokenizer.encode
 
 
