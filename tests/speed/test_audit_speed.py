@@ -154,7 +154,7 @@ FORMATS = {
     "opentelemetry": from_case("agents/otel-tool-span.jsonl"),
     "openinference": openinference,
 }
-MISS_THE_AIM = set(FORMATS)
+MISS_THE_AIM = FORMATS.keys() - {"array", "elasticsearch", "bedrock"}
 
 
 def parse(path):
@@ -187,12 +187,10 @@ def test_the_scans_time(tmp_path, name):
 
 
 def test_time_grows_in_step_with_the_log(tmp_path):
-    ratios = []
-    for count in (RECORDS, 4 * RECORDS):
-        _, seconds, parsing = scan_and_parsing(write(tmp_path / "log.jsonl", short, count))
-        print(f"\n{count:,} short records: {seconds:.1f} s, {seconds / parsing:.1f} times parsing")
-        ratios.append(seconds / parsing)
-    assert ratios[1] <= 1.25 * ratios[0]
+    audit_log(EXAMPLE)  # For its imports.
+    small, large = (cpu_seconds(audit_log, write(tmp_path / "log.jsonl", short, count)) for count in (10_000, 40_000))
+    print(f"\n10,000 short records: {small:.2f} s; 40,000: {large:.2f} s")
+    assert large <= 1.25 * 4 * small
 
 
 def test_the_scans_memory_is_flat(tmp_path):

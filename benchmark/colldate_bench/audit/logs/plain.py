@@ -212,10 +212,8 @@ class _RecordReader:
         else:
             asked, dates = self._undated(documents)
         answers, gold = self._answers()
-        conversation, reply, left_out = None, None, ()
-        if sent:
-            conversation, reply = sent.parted()
-            left_out = tuple(sent.left_out)
+        conversation, reply = sent.parted() if sent else (None, None)
+        left_out = tuple(sent.left_out) if sent else ()
         for name in (*left_out, *self._raw.get(NOT_UNDERSTOOD, ())):
             self._reading.miss(name)
         reply = self._reply() or reply
