@@ -9,7 +9,7 @@ from colldate_bench.audit.logs.reading import NOT_UNDERSTOOD
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.packed import decoded
 from colldate_bench.audit.records.sources import naming_fields
-from colldate_bench.audit.records.text_dates import TODAY
+from colldate_bench.audit.records.text_dates import TODAY, TODAYS_NAMES
 from colldate_bench.engines.conversation import Turn
 
 _QUESTION = re.compile(r"^[ #*]*(?:user )?(?:question|query|q)[* ]*:[* ]*\s*(.+)", re.IGNORECASE | re.MULTILINE)
@@ -48,7 +48,9 @@ def tool_documents(result: Any, arguments: Any, options: LogOptions) -> list[Any
 def today_in(turns: list[Turn]) -> str | None:
     """The day that the system message or the user states."""
     for turn in turns:
-        if turn.role in ("system", "user") and (today := TODAY.search(turn.text)):
+        # Looking for the words is many times faster than the pattern.
+        may_state_it = turn.role in ("system", "user") and any(map(turn.text.lower().__contains__, TODAYS_NAMES))
+        if may_state_it and (today := TODAY.search(turn.text)):
             return today["day"]
     return None
 

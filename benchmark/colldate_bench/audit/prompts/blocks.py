@@ -37,6 +37,7 @@ _SPELLINGS: tuple[Spelling, ...] = (
 _ADDRESS = re.compile(r"""https?://[^\s"'<>\\]+""")
 _ANY_DATE = re.compile(f"{DATE_OR_EPOCH.pattern}|{AGE.pattern}", re.IGNORECASE)
 _LABEL = re.compile(r"""\\?["'<]?(?:[^\W\d]\w*[ .])?[^\W\d]\w*\\?["'*]* ?[:=>]?[ *]*\\?["']?\Z""")
+_STARTS_A_VALUE, _ENDS_A_VALUE = re.compile(r"(?<![\w.-])"), re.compile(r"(?![\w-]| \d\d:|\.\d)")
 _LONGEST_LABEL = 60
 _BESIDE = 3  # Characters between a date and its repetition, as in "2025-03-10 (3 days ago)".
 _BRACKET = re.compile(r"\w*\(|[{})]")
@@ -116,10 +117,19 @@ def _readings(written: str, record: Record) -> Iterator[When]:
             yield read_date(written, order)
 
 
+def _places_of(value: str, plain: str, gap: Span) -> Iterator[Span]:
+    """Where it stands by itself. A pattern for each value would take longer to compile than all the rest."""
+    start = plain.find(value, *gap)
+    while start >= 0:
+        end = start + len(value)
+        if _STARTS_A_VALUE.match(plain, start) and _ENDS_A_VALUE.match(plain, end, gap[1]):
+            yield start, end
+        start = plain.find(value, start + 1, gap[1])
+
+
 def _same_day(plain: str, gap: Span, logged: When, record: Record) -> dict[Span, When]:
     """Each place in the gap that shows the logged day."""
-    exact = re.compile(rf"(?<![\w.-]){re.escape(str(logged.value))}(?![\w-]| \d\d:|\.\d)")
-    places = {found.start(): (found.end(), logged) for found in exact.finditer(plain, *gap)}
+    places = {start: (end, logged) for start, end in _places_of(str(logged.value), plain, gap)}
     for found in _ANY_DATE.finditer(plain, *gap):
         for shown in _readings(found[0], record):
             slack = max(when.slack if isinstance(when, Age) else 0 for when in (shown, logged))

@@ -20,8 +20,8 @@ DATE_IN_TEXT = re.compile(
     re.IGNORECASE,
 )
 DATE_OR_EPOCH = re.compile(rf"{DATE_IN_TEXT.pattern}|\b1\d{{9}}(?:\d{{3}})?(?:\.\d+)?\b", re.IGNORECASE)
-TODAY = re.compile(
-    r"(?:today(?:'s date)?|(?:current|question) (?:date|time)|date and time|the date)(?: is|:)? *"
-    rf"(?P<day>{DATE_IN_TEXT.pattern})",
-    re.IGNORECASE,
+TODAYS_NAMES = (
+    *("today's date", "today", "current date", "current time"),
+    *("question date", "question time", "date and time", "the date"),
 )
+TODAY = re.compile(rf"(?:{'|'.join(TODAYS_NAMES)})(?: is|:)? *(?P<day>{DATE_IN_TEXT.pattern})", re.IGNORECASE)
