@@ -110,9 +110,12 @@ def test_a_shortcut_is_seen_where_it_fits(examples, shortcut, bias):
     assert checks.shortcut_shares([bias(each) for each in examples])[shortcut] == 1
 
 
-def test_examples_that_a_shortcut_fits_are_refused(examples, monkeypatch):
-    biased = [each._replace(newer_first=each.right is each.newer) for each in examples]
-    monkeypatch.setattr(configurations, "draw_examples", lambda *_, **__: {"train": biased})
+def test_examples_that_a_shortcut_fits_are_refused(monkeypatch):
+    def biased(*_, avoid):
+        examples = draw_examples(100, 0, 0, avoid)["train"]
+        return {"train": [each._replace(newer_first=each.right is each.newer) for each in examples]}
+
+    monkeypatch.setattr(configurations, "draw_examples", biased)
     with pytest.raises(ColldateError, match="the first source, or its opposite, is right on 100%"):
         configurations.checked_training([])
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import defaultdict
 from datetime import date, datetime
 from functools import cache
 from typing import NamedTuple
@@ -23,9 +24,18 @@ class Source(NamedTuple):
 
 @cache
 def _answers():
-    items = [item for split in dataset.load().splits.values() for item in split]
-    older = {(item.title, item.older.timestamp): item.earlier_answer for item in items}
-    return older | {(item.title, item.newer.timestamp): item.later_answer for item in items}
+    """By revision and then by question, since two splits may ask different things about one revision."""
+    answers = defaultdict(dict)
+    for split in dataset.load().splits.values():
+        for item in split:
+            answers[item.title, item.older.timestamp][item.question] = item.earlier_answer
+            answers[item.title, item.newer.timestamp][item.question] = item.later_answer
+    return dict(answers)
+
+
+def _answer_in(prompt, title, saved):
+    answers = _answers()[title, saved]
+    return answers[max(answers, key=prompt.__contains__)]
 
 
 def read(prompt):
@@ -33,9 +43,9 @@ def read(prompt):
     sources = []
     for title, saved, rest in re.findall(r"title: (.*)\nrevision_timestamp: (.*)((?:\n(?!\[Source ).*)*)", prompt):
         field = re.search(r"(?m)^(?:\w+_date|downloaded_on|last_modified|channel): ([\w-]+)$", rest)
-        sources.append(Source(saved, field and field[1], _answers()[title, saved]))
+        sources.append(Source(saved, field and field[1], _answer_in(prompt, title, saved)))
     for title, collected, saved in re.findall(r"## Entry \d \| (.*)\n\* Harvested = (.*)\n\* Revised = (.*)", prompt):
-        sources.append(Source(saved, collected, _answers()[title, saved]))
+        sources.append(Source(saved, collected, _answer_in(prompt, title, saved)))
     found = re.search("(?:Question date:|Day in question =) (.*)", prompt)
     if not found:  # A tool's result, without the turn that asked.
         return [], None

@@ -338,5 +338,5 @@ def test_verify_finds_each_excerpt_and_recovers_ids_elsewhere(api, build, tmp_pa
     lacking = [r for item in items for r in (item.older, item.newer) if r.revision_id is None]
     assert len(json.loads((tmp_path / "ids.json").read_text())["revisions"]) == len(lacking) > 0
     forged = replace(items[0], older=replace(items[0].older, raw="| motto = Invented"))
-    store.write_dataset(tmp_path / "set", {PAIRED: [forged]}, str(ACQUIRED))
-    assert "the excerpt is not in it" in build("verify", tmp_path / "set", *options).out
+    store.write_dataset(tmp_path / "forged", {PAIRED: [forged]}, str(ACQUIRED))
+    assert "the excerpt is not in it" in build("verify", tmp_path / "forged", *options).out

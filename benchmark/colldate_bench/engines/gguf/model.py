@@ -104,7 +104,7 @@ class GgufTokenizer:
     def get_added_vocab(self) -> dict[str, int]:
         return {token.content: index for index, token in self.added_tokens_decoder.items()}
 
-    def get_chat_template(self) -> str | None:
+    def get_chat_template(self, **_: Any) -> str | None:
         return self.chat_template
 
     def apply_chat_template(
