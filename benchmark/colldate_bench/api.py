@@ -133,11 +133,12 @@ def run(
     Raises:
         colldate_builder.errors.ColldateError: With a message that says what to change.
     """
+    first_day: Any = checked(since, date | None, "since")  # It also reads a text as a day.
     selection = Selection(
         studies=_listed(study),
         splits=checked(_listed(split), list[str], "split"),
         limit=checked(limit, Positive | None, "limit"),
-        since=checked(since, date | None, "since"),
+        since=first_day,
         cue=checked(cue, Cue | None, "cue"),
         repeat=checked(repeat, NonNegative, "repeat"),
     )

@@ -160,7 +160,7 @@ class ChatTemplate:
     @cached_property
     def stop_ids(self) -> set[int]:
         """The tokens that end a reply. A fine-tune's settings often leave out the one that its template uses."""
-        ids = {self.tokenizer.eos_token_id, self._end_of_turn_id} - {None}
+        ids = {index for index in (self.tokenizer.eos_token_id, self._end_of_turn_id) if index is not None}
         if self.is_completion:
             pieces = self.tokenizer.batch_decode([[index] for index in range(len(self.tokenizer))])
             ids |= {index for index, piece in enumerate(pieces) if "\n" in piece}

@@ -194,10 +194,10 @@ class Checkpoint:
         paths = [self.file("generation_config.json")]
         if self.adapter:
             paths += self.adapter.folder.glob("generation_config.json")
-        named = [read_config(path).get("eos_token_id") for path in paths if path]
+        named: list[Any] = [read_config(path).get("eos_token_id") for path in paths if path]
         if paths[0] is None:
             named.append(getattr(self.config.get_text_config(), "eos_token_id", None))
-        ids = set(self.template.stop_ids)
+        ids: set[Any] = set(self.template.stop_ids)
         for entry in named:
             ids.update(entry if isinstance(entry, list) else [entry])
         return {index for index in ids if index is not None and 0 <= index < self._embedding_rows}

@@ -79,7 +79,7 @@ class Int8Linear(torch.nn.Module):
         output = self._multiply(hidden)
         if self._bias is not None:
             output += self._bias
-        return output.unflatten(0, hidden.shape[:-1])
+        return output.reshape(*hidden.shape[:-1], -1)
 
 
 @lru_cache(maxsize=1)  # Neighbouring layers, such as those for queries, keys and values, read the same tensor.

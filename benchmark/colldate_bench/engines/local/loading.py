@@ -63,7 +63,7 @@ def load_model(checkpoint: Checkpoint, settings: EngineSettings, device: str) ->
     if settings.quantize and device == "cuda":
         device = "cuda:0"  # Eight-bit layers are not spread over GPUs.
     _check_fits(checkpoint, settings, device)
-    options = {"dtype": settings.dtype or ("float32" if device == "cpu" else "auto")}
+    options: dict[str, Any] = {"dtype": settings.dtype or ("float32" if device == "cpu" else "auto")}
     options["device_map"] = "auto" if device == "cuda" else device
     if settings.quantize:
         # In their stored precision the weights are views of their files, and take no memory until they are read.

@@ -36,13 +36,13 @@ def waiting_for(work: str) -> Iterator[None]:
 
 def show_downloads_alone() -> None:
     """transformers has one switch for its own bars, which fill a log, and for the Hub's, which we want."""
-    import huggingface_hub.utils
     import transformers
+    from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
 
-    were_shown = not huggingface_hub.utils.are_progress_bars_disabled()
+    were_shown = not are_progress_bars_disabled()
     transformers.utils.logging.disable_progress_bar()
     if were_shown:
-        huggingface_hub.utils.enable_progress_bars()
+        enable_progress_bars()
 
 
 @contextmanager
