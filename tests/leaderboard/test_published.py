@@ -4,6 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import colldate_bench
 from colldate_bench.report.table import interval
 from colldate_builder.dataset.editions import latest_edition
 from colldate_leaderboard.cache import verified_once
@@ -14,6 +15,7 @@ from colldate_leaderboard.verify import entry_folders
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+PROSE = " ".join(re.sub("[`*]", "", README).split())
 HEAD = (
     "| Model | Split | Pages | Right | Right when swapped | Penalty | Finding | Robust score |\n"
     "|---|---|--:|--:|--:|--:|---|--:|\n"
@@ -49,9 +51,21 @@ def test_every_row_of_the_readmes_table_follows_from_the_stored_replies():
     assert set(table[1].splitlines()) - set(map(table_row, standings())) == set()
 
 
-def test_the_readmes_leading_result_follows_from_the_stored_replies():
-    prose = " ".join(re.sub("[`*]", "", README).split())
-    quoted = re.findall(r"takes \S+(?: \(.*?\))? from [\d.]+% right .*?interval .*?\)", prose)
+def test_the_readmes_leading_result_follows_from_the_stored_sample():
+    results = colldate_bench.read_results(ROOT / "examples/granite-sample")
+    swap = results.swap_penalty["paired_revision"]
+    selection, exact = swap.selection, swap.exact_match
+    words = "{:.1f} points (95% interval {:.1f} to {:.1f})".format
+    assert (
+        f"{swap.pages} real Wikipedia pages, the swap takes {results.model.partition('/')[2]} from "
+        f"{selection.newer_matches:.1f}% right to {selection.older_matches:.1f}%. That is a penalty of "
+        f"{words(selection.estimate, *selection.ci)}, and its robust score is {swap.robust_score:.1f}."
+    ) in PROSE
+    assert f"it is {words(exact.estimate, *exact.ci)}" in PROSE
+
+
+def test_the_readmes_sentence_on_an_entry_follows_from_the_stored_replies():
+    quoted = re.findall(r"dates takes \S+(?: \(.*?\))? from [\d.]+% right .*?interval .*?\)", PROSE)
     true_sentences = " ".join(map(effect_words, standings()))
     assert quoted != []
     assert [words for words in quoted if words not in true_sentences] == []

@@ -105,7 +105,7 @@ def test_another_models_replies_are_never_reused(ask, server, tmp_path, change):
 
 @pytest.mark.parametrize(("dtype", "is_reused"), [("float32", True), ("bfloat16", False)])
 def test_naming_the_precision_that_a_run_had_by_default(dtype, is_reused):
-    sample = Path(__file__).parents[3] / "examples/granite-sample"
+    sample = Path(__file__).parents[2] / "data/format-1/granite-sample"
     spec = read_run(sample).spec
     named = replace(spec, setup=replace(spec.setup, options={"dtype": dtype}))
     requests = plan_of(spec, load_edition(spec.dataset.edition)).requests

@@ -248,7 +248,7 @@ def test_many_useless_replies_get_a_warning(model, study, words):
 
 
 def test_a_stored_run_gains_the_new_figures():
-    results = colldate_bench.read_results(Path(__file__).parents[3] / "examples/granite-sample")
+    results = colldate_bench.read_results(Path(__file__).parents[2] / "data/format-1/granite-sample")
     found = results.records()[0]
     assert found["selection"] == -results.swap_penalty[PAIRED].selection.estimate
     assert results.swap_penalty[PAIRED].finding == "affected"
