@@ -44,6 +44,12 @@ FLOOR_STEPS = (
     "--upgrade --resolution lowest-direct --requirements pyproject.toml",
     "pytest hypothesis pandas scipy statsmodels hatchling playwright --editable .",
 )
+RACE = "python tests/speed/side_by_side.py --max-tokens 32"
+AGAINST_LLAMA_SERVER = (
+    f"{RACE} llama-server --model HuggingFaceTB/SmolLM2-360M-Instruct --split paired_revision --limit 2"
+)
+AGAINST_VLLM = f"{RACE} vllm"
+AGAINST_LM_EVAL = f"{RACE} lm-eval --study all --split fictional_record"
 TESTS_WITHOUT_A_MODEL = ("--ignore=tests/bench/engines/local", "--ignore=tests/bench/engines/real_vllm")
 VLLM_ON_A_CPU = {
     "VLLM_NO_USAGE_STATS": "1",
@@ -88,11 +94,10 @@ def main(job: str = "", *arguments: str) -> None:
     }
     usual_folder = Path(os.environ.get("COLLDATE_VENV", ROOT / ".venv"))
     if job == "speed":
-        race = ["python", "tests/speed/side_by_side.py"]
         programs = prepare(usual_folder, f"{PINNED} .[{ALL_EXTRAS}]")
-        call(programs, [*race, "llama-server", *arguments], {"PYTHONPATH": "tests/support"})
-        call(prepare(ROOT / ".venv-vllm", *VLLM_STEPS), [*race, "vllm", *arguments], VLLM_ON_A_CPU)
-        call(prepare(ROOT / ".venv-harnesses", HARNESS_STEP), [*race, "lm-eval", *arguments])
+        call(programs, [*AGAINST_LLAMA_SERVER.split(), *arguments], {"PYTHONPATH": "tests/support"})
+        call(prepare(ROOT / ".venv-vllm", *VLLM_STEPS), [*AGAINST_VLLM.split(), *arguments], VLLM_ON_A_CPU)
+        call(prepare(ROOT / ".venv-harnesses", HARNESS_STEP), [*AGAINST_LM_EVAL.split(), *arguments])
         call(programs, ["pytest", "-s", "tests/speed/test_run_speed.py", "-k", "api_throughput"])
     elif job == "test-vllm":
         programs = prepare(ROOT / ".venv-vllm", *VLLM_STEPS)
