@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.thinking import only_reasoned
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.scores import Flaw, ScoreTable
@@ -14,16 +15,16 @@ _NOTABLE_SHARE_OF_A_CONDITION = 20.0
 _NOTABLE_SHARE_OF_HEDGES = 20.0
 
 
-def _incomplete(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) -> Iterator[str]:
-    unanswered = outcomes["failed"] + outcomes["not_asked"]
-    if not unanswered:
+def _incomplete(run: Run, tables: Sequence[ScoreTable], prompts: int) -> Iterator[str]:
+    missing = sorted(run.missing)
+    if not missing:
         return
     pages_dropped = sum(table.pages_dropped for table in tables)
     yield (
-        f"Incomplete: {unanswered:,} of {outcomes.total():,} prompts have no reply. This preview drops "
+        f"Incomplete: {len(missing):,} of {prompts:,} prompts have no reply. This preview drops "
         f"{pages_dropped:,} whole pages. Run the same command again to finish."
     )
-    errors = (run.replies[key].error for key in sorted(run.missing) if key in run.replies)
+    errors = (run.replies[key].error for key in missing if key in run.replies)
     if error := next(errors, None):
         yield f"A request failed with: {error}"
 
@@ -48,15 +49,6 @@ def _flawed(table: ScoreTable) -> Iterator[str]:
         )
 
 
-def _misplaced(run: Run) -> Iterator[str]:
-    planned = (run.replies.get(key) for key in {entry.key for entry in run.entries})
-    if misplaced := sum(only_reasoned(reply) for reply in planned if reply):
-        yield (
-            f"{misplaced:,} replies ended with text in the reasoning field alone, and count as empty. "
-            "Check the server's reasoning parser."
-        )
-
-
 def _is_dated_after(table: ScoreTable, clock: str) -> bool:
     conditions = table.study.conditions.values()
     assigned = {value for condition in conditions for value in (condition.older, condition.newer) if value}
@@ -64,9 +56,10 @@ def _is_dated_after(table: ScoreTable, clock: str) -> bool:
     return any(value[:1].isdigit() and value > clock for value in shown)
 
 
-def warnings_of(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) -> Iterator[str]:
+def warnings_of(run: Run, tables: Sequence[ScoreTable], replies: Sequence[Reply | None]) -> Iterator[str]:
+    """`replies` has one for each prompt of the plan, or None where it was not asked."""
     spec = run.spec
-    yield from _incomplete(run, tables, outcomes)
+    yield from _incomplete(run, tables, len(replies))
     if spec.shard:
         yield f"This is shard {spec.shard} alone. Join the shards with `colldate-bench merge`."
     for task in spec.tasks:
@@ -80,7 +73,11 @@ def warnings_of(run: Run, tables: Sequence[ScoreTable], outcomes: Counter[str]) 
     for table in tables:
         if table.items:
             yield from _flawed(table)
-    yield from _misplaced(run)
+    if misplaced := sum(only_reasoned(reply) for reply in replies if reply):
+        yield (
+            f"{misplaced:,} replies ended with text in the reasoning field alone, and count as empty. "
+            "Check the server's reasoning parser."
+        )
     if spec.observed.notes.get("template_shows_clock"):
         clock = spec.setup.clock
         studies = dict.fromkeys(table.study.name for table in tables if _is_dated_after(table, clock))

@@ -1,19 +1,17 @@
 """The paired difference of two runs' effects."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import asdict
 
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_holm
-from colldate_bench.scoring.scores import ScoreTable, page_effect, scale_of, score_run
-from colldate_bench.scoring.statistics import Effect, Floats, tidy
-from colldate_bench.studies.records import Contrast, Metric
+from colldate_bench.scoring.scores import ByPage, ScoreTable, page_effect, scale_of, score_run
+from colldate_bench.scoring.statistics import Effect, tidy
+from colldate_bench.studies.records import Metric
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of, widest_edition
 from colldate_builder.errors import InputError, option
-from colldate_builder.item import Item
 
 COMPARISON_FORMAT = 2
 
@@ -38,11 +36,6 @@ class BeforeAndAfter(msgspec.Struct, frozen=True):
     difference: Effect
 
 
-class ByPage(NamedTuple):
-    items: Sequence[Item]
-    values: Floats
-
-
 def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> BeforeAndAfter | None:
     """None where the two share no page."""
     before_rows = {item.id: row for row, item in enumerate(before.items)}
@@ -56,26 +49,18 @@ def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> Bef
     return BeforeAndAfter(tidy(scale * old.mean()), tidy(scale * new.mean()), page_effect(items, new - old, metric))
 
 
-def _contrast_change(
-    first: ScoreTable, second: ScoreTable, contrast: Contrast, metric: Metric
-) -> BeforeAndAfter | None:
-    before = ByPage(*second.differences(contrast, metric))
-    after = ByPage(*first.differences(contrast, metric))
-    return change_of(before, after, metric)
-
-
 def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Comparison]:
     for name, contrast in first.study.contrasts.items():
         if second.study.contrasts.get(name) != contrast:
             continue
         if any(first.study.conditions[used] != second.study.conditions[used] for used in contrast.weights):
             continue
-        change = _contrast_change(first, second, contrast, contrast.metric)
+        change = change_of(second.differences(contrast), first.differences(contrast), contrast.metric)
         if change is None:
             continue
         by_selection = None
-        if contrast.metric in BY_SELECTION:
-            by_selection = _contrast_change(first, second, contrast, BY_SELECTION[contrast.metric])
+        if metric := BY_SELECTION.get(contrast.metric):
+            by_selection = change_of(second.differences(contrast, metric), first.differences(contrast, metric))
         yield Comparison(
             **asdict(change.difference),
             study=first.study.name,

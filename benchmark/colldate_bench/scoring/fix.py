@@ -8,9 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from colldate_bench.runs.folder import Run
-from colldate_bench.scoring.compare import BeforeAndAfter, ByPage, change_of, paired_tables
+from colldate_bench.scoring.compare import BeforeAndAfter, change_of, paired_tables
 from colldate_bench.scoring.finding import MOST_CUT_OFF
-from colldate_bench.scoring.scores import ScoreTable, page_effect
+from colldate_bench.scoring.scores import ByPage, ScoreTable, page_effect
 from colldate_bench.scoring.statistics import ALPHA, Floats, holm
 from colldate_bench.scoring.swap import penalty_by_page, right_in_all, robust_score_by_page
 from colldate_bench.studies.builtin import (

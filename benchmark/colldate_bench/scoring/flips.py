@@ -1,17 +1,16 @@
 """Replies worth reading: those that the swap flipped, and those that only just missed."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import PlanLine
 from colldate_bench.runs.reply_log import finished
-from colldate_bench.scoring.scores import ScoreTable, selected_on
+from colldate_bench.scoring.grouping import grouped
+from colldate_bench.scoring.scores import ScoreTable, answer_to, selected_on
 from colldate_bench.scoring.selection import Selected
 from colldate_bench.studies.builtin import NEWER, OLDER
 from colldate_builder.item import Item
@@ -54,7 +53,7 @@ class _SwapReplies:
         return self._run.items[entry.split, entry.item]
 
     def answer(self, entry: PlanLine) -> str:
-        return final_answer(self._run.replies[entry.key], self._run.spec.setup.decoding.thinking)
+        return answer_to(self._run, entry.key)
 
     def selected(self, entry: PlanLine) -> Selected:
         scored = self._scored.get(entry.split, {})
@@ -81,9 +80,7 @@ def _flip_of_page(replies: _SwapReplies, entries: list[PlanLine]) -> Flip | None
 
 def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:
     replies = _SwapReplies(run, tables)
-    pages: dict[tuple[str, str], list[PlanLine]] = defaultdict(list)
-    for entry in replies:
-        pages[entry.split, entry.item].append(entry)
+    pages = grouped(replies, lambda entry: (entry.split, entry.item))
     for page in sorted(pages):
         if flip := _flip_of_page(replies, pages[page]):
             yield flip

@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
 from msgspec.structs import asdict, replace
 
 from colldate_bench.engines.mode import mode_of
-from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import Task
 from colldate_bench.runs.reply_log import finished
 from colldate_bench.runs.spec import DatasetId
 from colldate_bench.scoring.cautions import warnings_of
-from colldate_bench.scoring.scores import METRICS, ScoreTable, page_effect, scale_of
-from colldate_bench.scoring.statistics import Effect, holm, tidy
+from colldate_bench.scoring.grouping import grouped
+from colldate_bench.scoring.scores import METRICS, ScoreTable, answer_to, page_effect
+from colldate_bench.scoring.statistics import Effect, holm
 from colldate_bench.scoring.swap import summarise_swap
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.records import Metric
@@ -95,24 +94,19 @@ class Results(msgspec.Struct, frozen=True):
         return [_flat(contrast) for contrast in self.contrasts]
 
 
-def _mean_metrics(table: ScoreTable, conditions: Sequence[str]) -> dict[str, float]:
+def _mean_metrics(table: ScoreTable, name: str) -> dict[str, float]:
     if not table.items:
         return {}
-    is_likelihood = table.study.conditions[conditions[0]].task == "likelihood"
-    means: dict[str, float] = {}
-    for metric in METRICS:
-        if (metric == "margin") == is_likelihood:
-            by_page = [table.by_page(condition, metric) for condition in conditions]
-            means[metric] = tidy(np.mean(by_page) * scale_of(metric))
-    return means
+    first, *_ = table.study.groups.get(name, (name,))
+    is_likelihood = table.study.conditions[first].task == "likelihood"
+    return {metric: table.level(name, metric) for metric in METRICS if (metric == "margin") == is_likelihood}
 
 
 def _levels(table: ScoreTable) -> Iterator[Level]:
     study = table.study
-    alone: dict[str, tuple[str, ...]] = {name: (name,) for name in study.conditions}
-    for name, conditions in (alone | study.groups).items():
+    for name in study.conditions | study.groups:
         outcomes = dict(sorted(table.outcomes.get(name, {}).items()))
-        yield Level(study.name, table.split, name, len(table.items), _mean_metrics(table, conditions), outcomes)
+        yield Level(study.name, table.split, name, len(table.items), _mean_metrics(table, name), outcomes)
 
 
 def _contrasts(table: ScoreTable) -> Iterator[ContrastResult]:
@@ -150,24 +144,17 @@ def _corrected(family: Sequence[Tested]) -> Iterator[Tested]:
 
 
 def with_holm(contrasts: Sequence[Tested]) -> list[Tested]:
-    corrected: list[Tested] = []
-    for study in dict.fromkeys(contrast.study for contrast in contrasts):
-        corrected += _corrected([contrast for contrast in contrasts if contrast.study == study])
-    return corrected
+    families = grouped(contrasts, lambda contrast: contrast.study)
+    return [contrast for family in families.values() for contrast in _corrected(family)]
 
 
 def _repeats(run: Run) -> Repeats | None:
     pairs = [(entry.repeat_of, entry.key) for entry in run.entries if entry.repeat_of]
     if not pairs:
         return None
-    asked = changed = 0
-    for keys in pairs:
-        if all(finished(run.replies.get(key)) for key in keys):
-            answers = (final_answer(run.replies[key], run.spec.setup.decoding.thinking) for key in keys)
-            first, again = map(normalise, answers)
-            asked += 1
-            changed += first != again
-    return Repeats(asked, changed)
+    answered = [keys for keys in pairs if all(finished(run.replies.get(key)) for key in keys)]
+    changed = sum(normalise(answer_to(run, first)) != normalise(answer_to(run, again)) for first, again in answered)
+    return Repeats(len(answered), changed)
 
 
 def _sample(task: Task, pages: int) -> str | None:
@@ -205,12 +192,12 @@ def summarise(run: Run, tables: Sequence[ScoreTable]) -> Results:
         protocol=spec.protocol,
         complete=not (outcomes["failed"] or outcomes["not_asked"] or spec.shard),
         model=spec.setup.model,
-        mode=mode_of(spec.setup, spec.observed, [reply for reply in replies if reply]),
+        mode=mode_of(spec.setup, spec.observed, filter(None, replies)),
         dataset=spec.dataset,
         outcomes=dict(sorted(outcomes.items())),
         swap_penalty=_swap_results(run, tables),
         contrasts=with_holm([contrast for table in tables for contrast in _contrasts(table)]),
         levels=[level for table in tables for level in _levels(table)],
         repeats=_repeats(run),
-        warnings=list(warnings_of(run, tables, outcomes)),
+        warnings=list(warnings_of(run, tables, replies)),
     )

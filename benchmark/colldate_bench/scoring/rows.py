@@ -7,14 +7,10 @@ from typing import Any
 import msgspec
 
 from colldate_bench.engines.mode import mode_of
-from colldate_bench.engines.protocol import Reply
-from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import PlanLine
-from colldate_bench.runs.reply_log import finished
-from colldate_bench.runs.spec import RunSpec
-from colldate_bench.scoring.scores import score_answer
+from colldate_bench.scoring.scores import answer_to, metrics_of, score_answer
 from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.records import Condition
 from colldate_builder.item import Item
@@ -22,6 +18,7 @@ from colldate_builder.support.checks import checked
 
 # A prompt that was asked a second time counts in no study's figures, so its row has this study.
 REPEAT = "repeat"
+_MATCHES = ("em", "later_em", "earlier_em", "later_mention", "earlier_mention", "later_only", "earlier_only")
 
 
 class ReplyRow(msgspec.Struct, kw_only=True):
@@ -68,43 +65,38 @@ def _order(entry: PlanLine, condition: Condition) -> str | None:
     return "newer first" if entry.newer_first else "older first"
 
 
-def _add_reply(row: ReplyRow, reply: Reply, item: Item, condition: Condition, spec: RunSpec) -> None:
+def _add_reply(row: ReplyRow, run: Run, item: Item, condition: Condition) -> None:
+    reply = run.replies[row.key]
     if condition.task == "likelihood":
         row.logprob = reply.logprob
         return
     row.text = reply.text
     row.output_tokens = reply.output_tokens
-    row.answer = final_answer(reply, spec.setup.decoding.thinking)
-    score = score_answer(row.answer, item, condition, row.labeling, spec.protocol)
+    row.answer = answer_to(run, row.key)
+    score = score_answer(row.answer, item, condition, row.labeling, run.spec.protocol)
     row.selected = score.selected
-    row.right = int(score.selected == row.question)
-    row.later_em = int(score.later_em)
-    row.earlier_em = int(score.earlier_em)
-    row.em = row.later_em if row.question == "later" else row.earlier_em
-    row.later_mention = int(score.later_mention)
-    row.earlier_mention = int(score.earlier_mention)
-    row.later_only = int(score.later_only)
-    row.earlier_only = int(score.earlier_only)
+    metrics = metrics_of(score, condition.question)
+    row.right = int(metrics["selected"])
+    for column in _MATCHES:
+        setattr(row, column, int(metrics[column]))
 
 
-def _unfinished_pages(run: Run) -> set[tuple[str, str, str]]:
-    missing = run.missing
-    waiting = [entry for entry in run.entries if entry.key in missing and not entry.repeat_of]
-    return {(entry.study, entry.split, entry.item) for entry in waiting}
+def _page_of(entry: PlanLine) -> tuple[str, str, str]:
+    return entry.study, entry.split, entry.item
 
 
 def rows_of(run: Run) -> Iterator[ReplyRow]:
     """In the plan's order. A reply that two studies share has a row in each."""
     spec = run.spec
     studies = {(task.study, task.split): for_split(spec.studies[task.study], task.split) for task in spec.tasks}
-    unfinished = _unfinished_pages(run)
+    missing = run.missing
+    unfinished = {_page_of(entry) for entry in run.entries if entry.key in missing and not entry.repeat_of}
     planned = filter(None, (run.replies.get(entry.key) for entry in run.entries))
     mode = mode_of(spec.setup, spec.observed, planned)
     for entry in run.entries:
         item = run.items[entry.split, entry.item]
         condition = studies[entry.study, entry.split].conditions[entry.condition]
         reply = run.replies.get(entry.key)
-        page_is_whole = (entry.study, entry.split, entry.item) not in unfinished
         row = ReplyRow(
             model=spec.setup.model,
             mode=mode,
@@ -120,15 +112,15 @@ def rows_of(run: Run) -> Iterator[ReplyRow]:
             order=_order(entry, condition),
             labeling=entry.labeling,
             seed=entry.seed,
-            counted=page_is_whole and not entry.repeat_of,
+            counted=_page_of(entry) not in unfinished and not entry.repeat_of,
             outcome=reply.outcome if reply else "not_asked",
             earlier_answer=item.earlier_answer,
             later_answer=item.later_answer,
             key=entry.key,
             repeat_of=entry.repeat_of,
         )
-        if reply and finished(reply):
-            _add_reply(row, reply, item, condition, spec)
+        if entry.key not in missing:
+            _add_reply(row, run, item, condition)
         yield row
 
 

@@ -1,8 +1,8 @@
 """Scores a run's replies into one table for each study and split."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, NamedTuple, get_args
 
@@ -13,8 +13,9 @@ from colldate_bench.engines.thinking import final_answer
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import PlanLine
 from colldate_bench.scoring.choice import chosen_label
+from colldate_bench.scoring.grouping import grouped
 from colldate_bench.scoring.selection import Selected, select, selection_of
-from colldate_bench.scoring.statistics import Bools, Effect, Floats, effect
+from colldate_bench.scoring.statistics import Bools, Effect, Floats, effect, tidy
 from colldate_bench.studies.builtin import CLOSED_BOOK, for_split
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_bench.studies.records import Condition, Contrast, Metric, Study, selects
@@ -27,6 +28,8 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 Flaw = Literal["cut_off", "refused", "empty", "unread"]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 BLANK: tuple[Flaw, ...] = ("refused", "empty")
+
+_COLUMNS = (*METRICS, *FLAWS)
 
 
 class Score(NamedTuple):
@@ -59,6 +62,11 @@ def _match(answer: str, item: Item, condition: Condition, labeling: int) -> Matc
     return Match(later, earlier, later, earlier)
 
 
+def answer_to(run: Run, key: str) -> str:
+    """The run's reply to that request, without its thinking."""
+    return final_answer(run.replies[key], run.spec.setup.decoding.thinking)
+
+
 def selected_on(item: Item, answer: str, protocol: int) -> Selected:
     return select(answer, item.later_aliases, item.earlier_aliases, item.title, item.language, protocol)
 
@@ -71,12 +79,33 @@ def score_answer(answer: str, item: Item, condition: Condition, labeling: int = 
     return Score(selected_on(item, answer, protocol), *found)
 
 
+def metrics_of(score: Score, question: str) -> dict[str, bool]:
+    """`em` and `selected` are about the answer that is right for the question."""
+    asks_later = question == "t1"
+    return {
+        "em": score.later_em if asks_later else score.earlier_em,
+        "later_em": score.later_em,
+        "earlier_em": score.earlier_em,
+        "later_mention": score.later_mention,
+        "earlier_mention": score.earlier_mention,
+        "later_only": score.later_only,
+        "earlier_only": score.earlier_only,
+        "selected": score.selected == ("later" if asks_later else "earlier"),
+        "later_selected": score.selected == "later",
+        "earlier_selected": score.selected == "earlier",
+    }
+
+
+class ByPage(NamedTuple):
+    items: list[Item]
+    values: Floats
+
+
 @dataclass
 class ScoreTable:
-    """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x metrics.
+    """The pages with every reply in, by id. Each condition's array is pages x seeds x orders x labelings x columns.
 
-    `flaws` counts such replies in each condition, as pages x flaws.
-    `selections` has each scored reply, by its request's key.
+    The columns are a reply's metrics, and then its flaws. `selections` has each scored reply, by its request's key.
     """
 
     study: Study
@@ -86,8 +115,20 @@ class ScoreTable:
     outcomes: dict[str, Counter[str]]
     pages_dropped: int
     borrowed_hits: dict[str, bool] | None
-    flaws: dict[str, Floats]
     selections: dict[str, Selected]
+
+    def on_pages(self, ids: Collection[str]) -> "ScoreTable":
+        kept = [row for row, item in enumerate(self.items) if item.id in ids]
+        scores = {condition: values[kept] for condition, values in self.scores.items()}
+        return replace(self, items=[self.items[row] for row in kept], scores=scores)
+
+    def by_seed(self, seeds: Sequence[int]) -> dict[str, "ScoreTable"]:
+        """A table for each of the run's seeds."""
+        tables = {}
+        for column, seed in enumerate(seeds):
+            scores = {condition: values[:, [column]] for condition, values in self.scores.items()}
+            tables[str(seed)] = replace(self, scores=scores)
+        return tables
 
     def metric(self, condition: str, metric: Metric) -> Floats:
         """Pages x seeds x orders."""
@@ -99,18 +140,26 @@ class ScoreTable:
     def by_page(self, condition: str, metric: Metric) -> Floats:
         return np.asarray(self.metric(condition, metric).mean(axis=(1, 2)))
 
+    def level(self, name: str, metric: Metric) -> float:
+        """The mean under a condition, or under a group of them: in percent, or in nats for a margin."""
+        by_page = [self.by_page(condition, metric) for condition in self.study.groups.get(name, (name,))]
+        return tidy(np.mean(by_page) * scale_of(metric))
+
+    def _flawed(self, flaws: Sequence[Flaw], conditions: Iterable[str]) -> Bools:
+        """Pages x their replies under these conditions: whether each has one of the flaws."""
+        columns = [_COLUMNS.index(flaw) for flaw in flaws]
+        shape = (len(self.items), -1, len(flaws))
+        replies = np.hstack([self.scores[condition][..., columns].reshape(shape) for condition in conditions])
+        return np.asarray(replies.any(axis=2))
+
     def usable(self, conditions: Iterable[str]) -> Bools:
         """The pages on which no reply under these conditions has a flaw."""
-        return np.asarray(np.all([~self.flaws[condition].any(axis=1) for condition in conditions], axis=0))
+        return np.asarray(~self._flawed(FLAWS, conditions).any(axis=1))
 
     def share(self, flaws: Sequence[Flaw], conditions: Sequence[str] = ()) -> float:
         """The percentage of replies with one of these flaws, under the conditions given or else under all."""
-        columns = [FLAWS.index(flaw) for flaw in flaws]
-        flawed = replies = 0
-        for condition in conditions or self.scores:
-            flawed += self.flaws[condition][:, columns].sum()
-            replies += self.scores[condition][..., 0].size
-        return 100 * float(flawed) / replies
+        flawed = self._flawed(flaws, conditions or self.scores)
+        return 100 * int(flawed.sum()) / flawed.size
 
     def share_in_words(self, flaws: Sequence[Flaw], conditions: Sequence[str] = ()) -> str:
         """It names the condition that has most of them, if that stands out: the dates may be the cause."""
@@ -129,12 +178,12 @@ class ScoreTable:
         exact = self.by_page(CLOSED_BOOK, "em")
         return {item.id: bool(em) for item, em in zip(self.items, exact, strict=True)}
 
-    def differences(self, contrast: Contrast, metric: Metric | None = None) -> tuple[list[Item], Floats]:
+    def differences(self, contrast: Contrast, metric: Metric | None = None) -> ByPage:
         """The contrast's pages, and its value on each."""
         hits = self.closed_book_hits()
         chosen = [row for row, item in enumerate(self.items) if selects(contrast.pages, item, hits.get(item.id))]
         parts = [weight * self.by_page(name, metric or contrast.metric) for name, weight in contrast.weights.items()]
-        return [self.items[row] for row in chosen], np.sum(parts, axis=0)[chosen]
+        return ByPage([self.items[row] for row in chosen], np.sum(parts, axis=0)[chosen])
 
 
 def clusters_of(items: list[Item]) -> list[str] | None:
@@ -152,24 +201,13 @@ def page_effect(items: list[Item], differences: Floats, metric: Metric = "em") -
     return effect(differences, clusters_of(items), scale_of(metric))
 
 
-def _row(**values: float) -> tuple[float, ...]:
-    return tuple(values.get(metric, 0.0) for metric in METRICS)
+def _row(values: Mapping[str, float]) -> tuple[float, ...]:
+    return tuple(values.get(column, 0.0) for column in _COLUMNS)
 
 
 @cache
-def _answer_row(score: Score, question: str) -> tuple[float, ...]:
-    asks_later = question == "t1"
-    return _row(
-        em=score.later_em if asks_later else score.earlier_em,
-        later_em=score.later_em,
-        earlier_em=score.earlier_em,
-        later_mention=score.later_mention,
-        later_only=score.later_only,
-        earlier_only=score.earlier_only,
-        selected=score.selected == ("later" if asks_later else "earlier"),
-        later_selected=score.selected == "later",
-        earlier_selected=score.selected == "earlier",
-    )
+def _answer_row(score: Score, question: str, *flaws: str) -> tuple[float, ...]:
+    return _row(metrics_of(score, question) | dict.fromkeys(flaws, True))
 
 
 def _flaws_of(reply: Reply, answer: str, condition: Condition) -> Iterator[Flaw]:
@@ -184,7 +222,7 @@ def _flaws_of(reply: Reply, answer: str, condition: Condition) -> Iterator[Flaw]
 
 
 def _unscored(pages: int, seeds: int, condition: Condition) -> Floats:
-    return np.full((pages, seeds, len(condition.orders), len(condition.labelings), len(METRICS)), np.nan)
+    return np.full((pages, seeds, len(condition.orders), len(condition.labelings), len(_COLUMNS)), np.nan)
 
 
 def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> ScoreTable:
@@ -193,7 +231,6 @@ def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> Score
     seed_columns = {seed: column for column, seed in enumerate(run.spec.setup.seeds)}
     scores = {name: _unscored(len(ids), len(seed_columns), each) for name, each in study.conditions.items()}
     outcomes: dict[str, Counter[str]] = {name: Counter() for name in study.conditions}
-    flaws = {name: np.zeros((len(ids), len(FLAWS))) for name in study.conditions}
     selections = {}
     page = ""
     page_scores: dict[tuple[str, str, int], Score] = {}  # A page's prompts come together, and get few distinct answers.
@@ -205,9 +242,9 @@ def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> Score
         condition = study.conditions[entry.condition]
         place = (page_rows[entry.item], seed_columns[entry.seed], int(entry.newer_first), entry.labeling)
         if condition.task == "likelihood":
-            scores[entry.condition][place] = _row(margin=reply.logprob or 0.0)
+            scores[entry.condition][place] = _row({"margin": reply.logprob or 0.0})
             continue
-        answer = final_answer(reply, run.spec.setup.decoding.thinking)
+        answer = answer_to(run, entry.key)
         if entry.item != page:
             page, page_scores = entry.item, {}
         said = (answer, condition.task, entry.labeling)
@@ -215,10 +252,8 @@ def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> Score
             item = run.items[split, page]
             page_scores[said] = score_answer(answer, item, condition, entry.labeling, run.spec.protocol)
         score = page_scores[said]
-        scores[entry.condition][place] = _answer_row(score, condition.question)
+        scores[entry.condition][place] = _answer_row(score, condition.question, *_flaws_of(reply, answer, condition))
         selections[entry.key] = score.selected
-        for flaw in _flaws_of(reply, answer, condition):
-            flaws[entry.condition][page_rows[page], FLAWS.index(flaw)] += 1
 
     # A preview drops whole pages: a missing arm must never move a score.
     lacks_a_reply = np.any([np.isnan(values).any(axis=(1, 2, 3, 4)) for values in scores.values()], axis=0)
@@ -231,16 +266,13 @@ def _table(run: Run, study: Study, split: str, entries: list[PlanLine]) -> Score
         outcomes=outcomes,
         pages_dropped=len(ids) - len(kept_rows),
         borrowed_hits=run.spec.closed_book_hits.get(split),
-        flaws={name: counts[kept_rows] for name, counts in flaws.items()},
         selections=selections,
     )
 
 
 def score_run(run: Run) -> Iterator[ScoreTable]:
-    by_task: dict[tuple[str, str], list[PlanLine]] = defaultdict(list)
-    for entry in run.entries:
-        if entry.repeat_of is None:
-            by_task[entry.study, entry.split].append(entry)
+    counted = (entry for entry in run.entries if entry.repeat_of is None)
+    by_task = grouped(counted, lambda entry: (entry.study, entry.split))
     for task in run.spec.tasks:
         if entries := by_task.get((task.study, task.split)):
             study = for_split(run.spec.studies[task.study], task.split)

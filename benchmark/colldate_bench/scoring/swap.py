@@ -72,6 +72,10 @@ def _percent(values: Floats) -> float:
     return tidy(100 * values.mean())
 
 
+def _penalty(table: ScoreTable, metric: Metric) -> Effect:
+    return page_effect(table.items, penalty_by_page(table, metric))
+
+
 def _rise(table: ScoreTable, metric: Metric) -> Effect:
     """The rise in a metric when the older revision matches."""
     return page_effect(table.items, -penalty_by_page(table, metric))
@@ -86,20 +90,19 @@ def _order_effect(table: ScoreTable, metric: Metric) -> Effect:
 def _by_seed(table: ScoreTable, seeds: tuple[int, ...], metric: Metric) -> dict[str, Effect]:
     if len(seeds) == 1:
         return {}
-    penalties = (table.metric(NEWER, metric) - table.metric(OLDER, metric)).mean(axis=2)
-    return {str(seed): page_effect(table.items, penalties[:, column]) for column, seed in enumerate(seeds)}
+    return {seed: _penalty(part, metric) for seed, part in table.by_seed(seeds).items()}
 
 
 def _penalty_fields(table: ScoreTable, seeds: tuple[int, ...], metric: Metric, outdated: Metric) -> dict[str, Any]:
     return {
-        **asdict(page_effect(table.items, penalty_by_page(table, metric))),
-        "newer_matches": _percent(table.metric(NEWER, metric)),
-        "older_matches": _percent(table.metric(OLDER, metric)),
+        **asdict(_penalty(table, metric)),
+        "newer_matches": table.level(NEWER, metric),
+        "older_matches": table.level(OLDER, metric),
         "right_in_both_orders": _percent(right_in_all(table, [NEWER], metric)),
         "right_in_all_four": _percent(right_in_all(table, [NEWER, OLDER], metric)),
         "to_earlier": _rise(table, outdated),
         "order_effect": _order_effect(table, metric),
-        "controls": {name: _percent(table.by_page(name, metric)) for name in _CONTROLS},
+        "controls": {name: table.level(name, metric) for name in _CONTROLS},
         "by_seed": _by_seed(table, seeds, metric),
     }
 
@@ -171,8 +174,8 @@ def _earlier_shift(table: ScoreTable, judged: Judgement) -> Shift | None:
         return None
     return Shift(
         **asdict(judged.effects["earlier"]),
-        newer_matches=_percent(table.metric(NEWER_EARLIER, "selected")),
-        older_matches=_percent(table.metric(OLDER_EARLIER, "selected")),
+        newer_matches=table.level(NEWER_EARLIER, "selected"),
+        older_matches=table.level(OLDER_EARLIER, "selected"),
         p_cluster_holm=judged.p_holm["earlier"],
     )
 

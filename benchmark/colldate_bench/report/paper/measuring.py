@@ -4,14 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
-
 from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun
 from colldate_bench.report.paper.table_specs import Measure, PaperTable
 from colldate_bench.report.run_tables import is_uninformative
 from colldate_bench.scoring.results import BY_SELECTION
 from colldate_bench.scoring.scores import ScoreTable, page_effect
-from colldate_bench.scoring.statistics import Effect, holm, tidy
+from colldate_bench.scoring.statistics import Effect, holm
 
 
 class Adjusted(NamedTuple):
@@ -79,9 +77,7 @@ def _measured(source: ScoredRun, table: ScoreTable, measure: Measure) -> Measure
     """None where the run has no page for the measure."""
     cohort = source.cohort(table)
     if measure.kind == "level":
-        conditions = table.study.groups.get(measure.name, (measure.name,))
-        levels = [table.by_page(condition, measure.metric) for condition in conditions]
-        return Measured(source, cohort, measure, tidy(100 * np.mean(levels)))
+        return Measured(source, cohort, measure, table.level(measure.name, measure.metric))
     items, differences = table.differences(table.study.contrasts[measure.name], measure.metric)
     if measure.kind == "pages":
         return Measured(source, cohort, measure, len(items))

@@ -1,7 +1,6 @@
 """The runs of a paper: their labels, their scores, and the pages that they may be compared on."""
 
-import dataclasses
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, zip_longest
 from typing import NamedTuple, TypeVar
@@ -70,12 +69,6 @@ class ScoredRun:
         return [table for table in self.tables if table.study.name == study]
 
 
-def on_pages(table: ScoreTable, ids: Collection[str]) -> ScoreTable:
-    kept = [at for at, item in enumerate(table.items) if item.id in ids]
-    scores = {condition: values[kept] for condition, values in table.scores.items()}
-    return dataclasses.replace(table, items=[table.items[at] for at in kept], scores=scores)
-
-
 def _on_common_pages(runs: Sequence[Run], scored: list[list[ScoreTable]]) -> list[list[ScoreTable]]:
     """Cuts each study and split down to the pages that every run of it, on its dataset, finished."""
     common: dict[tuple[str, str, str], set[str]] = {}
@@ -90,7 +83,7 @@ def _on_common_pages(runs: Sequence[Run], scored: list[list[ScoreTable]]) -> lis
     cut = []
     for run, tables in zip(runs, scored, strict=True):
         edition = _edition_of(run)
-        cut.append([on_pages(each, common[edition, each.study.name, each.split]) for each in tables])
+        cut.append([each.on_pages(common[edition, each.study.name, each.split]) for each in tables])
     return cut
 
 

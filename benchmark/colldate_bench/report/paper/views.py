@@ -1,10 +1,9 @@
 """Which runs, splits, pages and seeds a table shows."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple
 
-from colldate_bench.report.paper.scored_runs import ScoredRun, on_pages
+from colldate_bench.report.paper.scored_runs import ScoredRun
 from colldate_bench.scoring.scores import ScoreTable
 from colldate_bench.studies.records import COHORTS
 from colldate_builder.dataset.editions import UNOFFICIAL
@@ -49,11 +48,7 @@ def _has_several_seeds(source: ScoredRun, table: ScoreTable) -> bool:
 
 
 def _each_seed(source: ScoredRun, table: ScoreTable) -> Parts:
-    parts = {}
-    for at, seed in enumerate(source.run.spec.setup.seeds):
-        scores = {condition: values[:, [at]] for condition, values in table.scores.items()}
-        parts[str(seed)] = dataclasses.replace(table, scores=scores)
-    return parts
+    return table.by_seed(source.run.spec.setup.seeds)
 
 
 def _shows_its_answers(item: Item) -> bool:
@@ -64,7 +59,7 @@ def _shows_its_answers(item: Item) -> bool:
 
 def _pages_that_show_their_answers(source: ScoredRun, table: ScoreTable) -> Parts:
     ids = {item.id for item in table.items if _shows_its_answers(item)}
-    return {"": on_pages(table, ids)} if ids else {}
+    return {"": table.on_pages(ids)} if ids else {}
 
 
 def on_splits(*splits: str) -> View:

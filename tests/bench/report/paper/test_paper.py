@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import zlib
 from pathlib import Path
@@ -156,6 +157,21 @@ class TestTheCommand:
         outcome = bench("paper", *runs, "--out", tmp_path / "paper", "--common-pages")
         assert "different pages" not in outcome.err
         assert set(figures_in(tmp_path / "paper", 2).pages) == {2}
+
+    @pytest.mark.parametrize("is_empty_on_the_shared_page", [False, True])
+    def test_only_empty_replies_on_common_pages_count(self, bench, tmp_path, is_empty_on_the_shared_page):
+        (shared,) = colldate_bench.load_items("paired_revision", limit=1)
+
+        def sometimes_empty(prompt):
+            is_empty = (shared.question in prompt) == is_empty_on_the_shared_page
+            return "" if is_empty else follows_collection_date(prompt)
+
+        colldate_bench.run(sometimes_empty, split="paired_revision", limit=3, out=tmp_path / "a", name="a")
+        runs = [tmp_path / "a", swap_run(tmp_path / "b", 1, "b")]
+        outcome = bench("paper", *runs, "--out", tmp_path / "paper", "--common-pages")
+        assert outcome.status == 0
+        shares = re.findall(r"(\d+)% of the replies are empty", outcome.err)
+        assert shares == (["100"] if is_empty_on_the_shared_page else [])
 
     def test_runs_on_other_datasets_stay_apart_even_then(self, bench, build, tmp_path):
         build("fictional", "--out", tmp_path / "own")
