@@ -46,9 +46,10 @@ def reported_beside(split: str) -> Reported | None:
         return None
     levels = next(table for table in published() if table.number == origin.levels_table)
     changes = next(table for table in published() if (table.number, table.pages) == (origin.change_table, levels.pages))
-    newer = levels.column(origin.newer_matches)
-    older = levels.column(origin.older_matches)
     rows = []
     for model, penalty in changes.penalties(origin.change).items():
-        rows.append(ReportedRow(model, newer[model].value, older[model].value, penalty))
+        figures = levels.figures()[model]
+        rows.append(
+            ReportedRow(model, figures[origin.newer_matches].value, figures[origin.older_matches].value, penalty)
+        )
     return Reported(levels.pages, (origin.change_table, origin.levels_table), rows)

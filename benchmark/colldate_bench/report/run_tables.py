@@ -6,12 +6,23 @@ from itertools import chain
 
 from colldate_bench.engines.protocol import OUTCOMES
 from colldate_bench.report.losses import loss_of
-from colldate_bench.report.table import FEWEST_IN_A_GROUP, Number, Table, count_cell, effect_cell, level_cell, p_cell
+from colldate_bench.report.table import (
+    FEWEST_IN_A_GROUP,
+    Number,
+    Table,
+    count_cell,
+    interval,
+    level_cell,
+    p_value,
+    signed_cell,
+    table_of,
+)
 from colldate_bench.report.wording import CUES, condition_words, finding_of, first_upper, metric_words, score_name
 from colldate_bench.scoring.flips import Flip
+from colldate_bench.scoring.grouping import grouped
 from colldate_bench.scoring.results import ContrastResult, Level, Results
 from colldate_bench.scoring.statistics import tidy
-from colldate_bench.scoring.swap_result import SwapResult
+from colldate_bench.scoring.swap_result import ExactPenalty, Penalty, SwapResult
 from colldate_bench.studies.builtin import DEFINITION_ONLY, EARLIER_QUESTION, NEWER_ONLY
 from colldate_bench.studies.records import FIXED_SUBSET
 from colldate_builder.item import DISJOINT
@@ -53,153 +64,133 @@ def score_cell(swap: SwapResult) -> Number:
     return Number(f"{swap.robust_score:.1f} [{low:.1f}, {high:.1f}]", swap.robust_score, swap.robust_ci)
 
 
-def _control_cells(swap: SwapResult) -> dict[str, str]:
-    cells: dict[str, str] = {}
-    for condition, name in _CONTROLS.items():
-        cells[f"{name}, selection"] = level_cell(swap.selection.controls[condition])
-        cells[f"{name}, EM"] = level_cell(swap.exact_match.controls[condition])
+def _penalty_cells(scoring: str, penalty: Penalty) -> dict[str, str]:
+    cells: dict[str, str] = {
+        f"{scoring} penalty": interval(penalty),
+        f"  {scoring}, newer matches": level_cell(penalty.newer_matches),
+        f"  {scoring}, older matches": level_cell(penalty.older_matches),
+        f"  {scoring}, p": p_value(penalty.p),
+        f"  {scoring}, clustered p": p_value(penalty.p_cluster),
+    }
+    if isinstance(penalty, ExactPenalty):
+        cells["  EM is informative"] = "yes" if penalty.informative else "no"
+    for seed, effect in penalty.by_seed.items():
+        cells[f"  {scoring}, seed {seed}"] = interval(effect)
     return cells
 
 
-def _swap_cells(swap: SwapResult) -> dict[str, str]:
+def _swap_cells(results: Results, split: str) -> dict[str, str]:
+    swap = results.swap_penalty[split]
+    selection, exact = swap.selection, swap.exact_match
     cells: dict[str, str] = {
+        "Split": split,
         "Finding": finding_of(swap),
         score_name(swap): score_cell(swap),
         "Pages": count_cell(swap.pages),
-        "Selection penalty": effect_cell(swap.selection),
-        "  Selection, newer matches": level_cell(swap.selection.newer_matches),
-        "  Selection, older matches": level_cell(swap.selection.older_matches),
-        "  Selection, p": p_cell(swap.selection.p),
-        "  Selection, clustered p": p_cell(swap.selection.p_cluster),
+        **_penalty_cells("Selection", selection),
     }
-    for seed, effect in swap.selection.by_seed.items():
-        cells[f"  Selection, seed {seed}"] = effect_cell(effect)
-    if swap.earlier_shift:
+    if earlier := swap.earlier_shift:
         cells |= {
-            "Earlier shift": effect_cell(swap.earlier_shift),
-            "  Earlier question, newer matches": level_cell(swap.earlier_shift.newer_matches),
-            "  Earlier question, older matches": level_cell(swap.earlier_shift.older_matches),
-            "  Earlier question, clustered p": p_cell(swap.earlier_shift.p_cluster),
+            "Earlier shift": interval(earlier),
+            "  Earlier question, newer matches": level_cell(earlier.newer_matches),
+            "  Earlier question, older matches": level_cell(earlier.older_matches),
+            "  Earlier question, clustered p": p_value(earlier.p_cluster),
         }
     cells |= {
-        "EM penalty": effect_cell(swap.exact_match),
-        "  EM, newer matches": level_cell(swap.exact_match.newer_matches),
-        "  EM, older matches": level_cell(swap.exact_match.older_matches),
-        "  EM, p": p_cell(swap.exact_match.p),
-        "  EM, clustered p": p_cell(swap.exact_match.p_cluster),
-        "  EM is informative": "yes" if swap.exact_match.informative else "no",
+        **_penalty_cells("EM", exact),
+        "Intervals resample": exact.resampled,
+        "Shift to earlier, selection": interval(selection.to_earlier),
+        "Shift to earlier, EM": interval(exact.to_earlier),
+        "Shift to earlier, mention": interval(exact.to_earlier_mention),
+        "Robust EM": level_cell(exact.right_in_all_four),
+        "Order effect, selection": interval(selection.order_effect),
+        "Order effect, EM": interval(exact.order_effect),
     }
-    for seed, effect in swap.exact_match.by_seed.items():
-        cells[f"  EM, seed {seed}"] = effect_cell(effect)
-    return cells | {
-        "Intervals resample": swap.exact_match.resampled,
-        "Shift to earlier, selection": effect_cell(swap.selection.to_earlier),
-        "Shift to earlier, EM": effect_cell(swap.exact_match.to_earlier),
-        "Shift to earlier, mention": effect_cell(swap.exact_match.to_earlier_mention),
-        "Robust EM": level_cell(swap.exact_match.right_in_all_four),
-        "Order effect, selection": effect_cell(swap.selection.order_effect),
-        "Order effect, EM": effect_cell(swap.exact_match.order_effect),
-    }
+    if results.repeats:
+        cells["Asked again"] = count_cell(results.repeats.asked)
+        cells["Changed when asked again"] = count_cell(results.repeats.changed)
+    for condition, name in _CONTROLS.items():
+        cells[f"{name}, selection"] = level_cell(selection.controls[condition])
+        cells[f"{name}, EM"] = level_cell(exact.controls[condition])
+    return cells
 
 
 def swap_table(results: Results, splits: Sequence[str] = ()) -> Table:
     """A column for each split; by default, for all of them."""
-    splits = splits or list(results.swap_penalty)
-    columns = []
-    for split in splits:
-        swap = results.swap_penalty[split]
-        cells = _swap_cells(swap)
-        if results.repeats:
-            cells["Asked again"] = count_cell(results.repeats.asked)
-            cells["Changed when asked again"] = count_cell(results.repeats.changed)
-        columns.append(cells | _control_cells(swap))
-    rows = []
-    for name in columns[0]:
-        rows.append([name, *(column[name] for column in columns)])
-    title = "The swap, in points with 95% intervals"
-    return Table("swap", title, ["", *splits], rows, notes=_SWAP_NOTES, columns_are="Split")
+    records = [_swap_cells(results, split) for split in splits or results.swap_penalty]
+    return table_of("swap", "The swap, in points with 95% intervals", records, notes=_SWAP_NOTES).transposed()
 
 
 def finding_table(results: Results) -> Table:
-    rows = []
-    for split, swap in results.swap_penalty.items():
-        scores = [count_cell(swap.pages), score_cell(swap)]
-        penalties = [effect_cell(swap.selection), effect_cell(swap.exact_match)]
-        rows.append([split, finding_of(swap), *scores, *penalties])
-    score = score_name(next(iter(results.swap_penalty.values())))
-    header = ["Split", "Finding", "Pages", score, "Selection penalty", "EM penalty"]
-    return Table("findings", "Findings, with 95% intervals", header, rows, text_columns=2)
+    records: list[dict[str, str]] = [
+        {
+            "Split": split,
+            "Finding": finding_of(swap),
+            "Pages": count_cell(swap.pages),
+            score_name(swap): score_cell(swap),
+            "Selection penalty": interval(swap.selection),
+            "EM penalty": interval(swap.exact_match),
+        }
+        for split, swap in results.swap_penalty.items()
+    ]
+    return table_of("findings", "Findings, with 95% intervals", records, text_columns=2)
 
 
-def is_uninformative(results: Results, split: str) -> bool:
-    """Whether the swap found the model too seldom exactly right on a split."""
+def is_uninformative(results: Results, split: str, metric: str) -> bool:
+    """Whether the swap found the model too seldom exactly right on a split. A margin needs no right answers."""
     swap = results.swap_penalty.get(split)
     if swap is None and split == FIXED_SUBSET:
         swap = results.swap_penalty.get(DISJOINT)
-    return swap is not None and not swap.exact_match.informative
-
-
-def split_label(results: Results, contrast: ContrastResult) -> str:
-    """The split, marked where the swap found its exact match uninformative."""
-    needs_right_answers = contrast.metric != "margin"
-    if needs_right_answers and is_uninformative(results, contrast.split):
-        return f"{contrast.split} (EM uninformative)"
-    return contrast.split
+    return metric != "margin" and swap is not None and not swap.exact_match.informative
 
 
 def _contrast_cells(results: Results, contrast: ContrastResult) -> dict[str, str]:
     loss = loss_of(contrast)
     own = "EM" if contrast.metric == "em" else "own metric"
+    mark = " (EM uninformative)" if is_uninformative(results, contrast.split, contrast.metric) else ""
     cells: dict[str, str] = {
-        "Split": split_label(results, contrast),
+        "Split": contrast.split + mark,
         "Contrast": loss.label,
         "Pages": count_cell(contrast.pages),
     }
     if loss.selection:
-        cells["Loss, selection"] = effect_cell(loss.selection)
-    cells[f"Loss, {own}"] = effect_cell(loss.effect, digits_of(contrast))
+        cells["Loss, selection"] = interval(loss.selection)
+    cells[f"Loss, {own}"] = interval(loss.effect, digits_of(contrast))
     if contrast.selection:
-        cells["Selection, clustered p"] = p_cell(contrast.selection.p_cluster)
+        cells["Selection, clustered p"] = p_value(contrast.selection.p_cluster)
     if contrast.selection_p_cluster_holm is not None:
-        cells["Selection, Holm"] = p_cell(contrast.selection_p_cluster_holm)
+        cells["Selection, Holm"] = p_value(contrast.selection_p_cluster_holm)
     tested = first_upper(own)
-    cells[f"{tested}, p"] = p_cell(contrast.p)
-    cells[f"{tested}, clustered p"] = p_cell(contrast.p_cluster)
-    cells[f"{tested}, Holm"] = p_cell(contrast.p_cluster_holm)
+    cells[f"{tested}, p"] = p_value(contrast.p)
+    cells[f"{tested}, clustered p"] = p_value(contrast.p_cluster)
+    cells[f"{tested}, Holm"] = p_value(contrast.p_cluster_holm)
     if contrast.shifts:
-        cells["Shift to earlier, selection"] = effect_cell(contrast.shifts["earlier_selected"])
-        cells["Shift to earlier, EM"] = effect_cell(contrast.shifts["earlier_em"])
-        cells["Shift to earlier, mention"] = effect_cell(contrast.shifts["earlier_only"])
+        cells["Shift to earlier, selection"] = interval(contrast.shifts["earlier_selected"])
+        cells["Shift to earlier, EM"] = interval(contrast.shifts["earlier_em"])
+        cells["Shift to earlier, mention"] = interval(contrast.shifts["earlier_only"])
     return cells
 
 
 def contrast_tables(results: Results) -> Iterator[Table]:
     """A table for each study."""
-    for study in dict.fromkeys(contrast.study for contrast in results.contrasts):
-        contrasts = [contrast for contrast in results.contrasts if contrast.study == study]
+    for study, contrasts in grouped(results.contrasts, lambda contrast: contrast.study).items():
         records = [_contrast_cells(results, contrast) for contrast in contrasts]
-        header = list(dict.fromkeys(chain.from_iterable(records)))
-        rows = []
-        for record in records:
-            rows.append([record.get(name, "") for name in header])
-        yield Table(f"contrasts-{study}", f"{study}: contrasts", header, rows, 2, (_LOSS_NOTE, _P_NOTE))
+        yield table_of(f"contrasts-{study}", f"{study}: contrasts", records, 2, (_LOSS_NOTE, _P_NOTE))
 
 
 def _brief_row(contrast: ContrastResult) -> list[str]:
     loss = loss_of(contrast)
     row = [loss.label, count_cell(contrast.pages)]
     if loss.selection is None:
-        return [*row, effect_cell(loss.effect, digits_of(contrast)), ""]
-    return [*row, effect_cell(loss.selection), f"{loss.effect.estimate:+z.1f}"]
+        return [*row, interval(loss.effect, digits_of(contrast)), ""]
+    return [*row, interval(loss.selection), f"{loss.effect.estimate:+z.1f}"]
 
 
 def brief_contrast_tables(contrasts: Iterable[ContrastResult]) -> Iterator[Table]:
     """A table for each study and split, narrow enough for a terminal. `BRIEF_NOTE` explains them."""
-    rows: dict[tuple[str, str], list[list[str]]] = {}
-    for contrast in contrasts:
-        rows.setdefault((contrast.study, contrast.split), []).append(_brief_row(contrast))
-    for (study, split), found in rows.items():
-        yield Table(study, f"{study}, on {split}", ["Contrast", "Pages", "Loss", "Exact"], found)
+    for (study, split), found in grouped(contrasts, lambda contrast: (contrast.study, contrast.split)).items():
+        rows = [_brief_row(contrast) for contrast in found]
+        yield Table(study, f"{study}, on {split}", ["Contrast", "Pages", "Loss", "Exact"], rows)
 
 
 def _level_row(level: Level, metrics: Sequence[str]) -> list[str]:
@@ -213,8 +204,7 @@ def _level_row(level: Level, metrics: Sequence[str]) -> list[str]:
 
 
 def level_tables(results: Results) -> Iterator[Table]:
-    for study in dict.fromkeys(level.study for level in results.levels):
-        levels = [level for level in results.levels if level.study == study]
+    for study, levels in grouped(results.levels, lambda level: level.study).items():
         measured = dict.fromkeys(chain.from_iterable(level.metrics for level in levels))
         metrics = sorted(measured, key=lambda metric: metric != "selected")
         header = ["Split", "Condition", *map(metric_words, (*metrics, *OUTCOMES))]
@@ -223,22 +213,23 @@ def level_tables(results: Results) -> Iterator[Table]:
         yield Table(f"levels-{study}", title, header, rows, text_columns=2)
 
 
-def _levels_and_penalty(newer: float, older: float) -> list[str]:
-    penalty = tidy(newer - older)
-    return [level_cell(newer), level_cell(older), Number(f"{penalty:+z.1f}", penalty)]
+def _levels_and_penalty(scoring: str, newer: float, older: float) -> dict[str, str]:
+    return {
+        f"{scoring}, newer matches": level_cell(newer),
+        f"{scoring}, older matches": level_cell(older),
+        f"{scoring} penalty": signed_cell(tidy(newer - older)),
+    }
 
 
 def predicate_table(results: Results) -> Table:
-    rows = []
+    records = []
     for split, swap in results.swap_penalty.items():
         for predicate, result in swap.by_predicate.items():
-            selection = _levels_and_penalty(result.selected_newer_matches, result.selected_older_matches)
-            exact = _levels_and_penalty(result.em_newer_matches, result.em_older_matches)
-            rows.append([split, predicate, count_cell(result.pages), *selection, *exact])
-    header = ["Split", "Predicate", "Pages"]
-    for scoring in ("Selection", "EM"):
-        header += [f"{scoring}, newer matches", f"{scoring}, older matches", f"{scoring} penalty"]
-    return Table("predicates", "The swap by kind of fact", header, rows, text_columns=2)
+            cells = {"Split": split, "Predicate": predicate, "Pages": count_cell(result.pages)}
+            cells |= _levels_and_penalty("Selection", result.selected_newer_matches, result.selected_older_matches)
+            cells |= _levels_and_penalty("EM", result.em_newer_matches, result.em_older_matches)
+            records.append(cells)
+    return table_of("predicates", "The swap by kind of fact", records, text_columns=2)
 
 
 def cue_and_year_tables(results: Results) -> Iterator[Table]:
@@ -248,7 +239,7 @@ def cue_and_year_tables(results: Results) -> Iterator[Table]:
         groups = [("cue", CUES.get(cue, cue), effect) for cue, effect in swap.by_cue.items()]
         groups += [("year", year, effect) for year, effect in swap.by_year.items()]
         for part, group, effect in groups:
-            penalty = effect_cell(effect, fewest_pages=FEWEST_IN_A_GROUP)
+            penalty = interval(effect, fewest_pages=FEWEST_IN_A_GROUP)
             rows[part].append([split, group, count_cell(effect.pages), penalty])
     for part, found in rows.items():
         header = ["Split", part.capitalize(), "Pages", "Selection penalty"]

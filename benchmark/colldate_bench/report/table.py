@@ -1,6 +1,7 @@
 """A table of plain cells, and how a figure is written in one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple, Self
 
 from colldate_bench.scoring.statistics import Effect
@@ -26,6 +27,20 @@ class Table(NamedTuple):
     columns_are: str | None = None
     warning: str = ""
 
+    def transposed(self) -> "Table":
+        """With a column for each record, which its first cell names."""
+        names, *measures = zip(self.header, *self.rows, strict=True)
+        return self._replace(header=["", *names[1:]], rows=measures, columns_are=self.header[0])
+
+
+def table_of(
+    name: str, title: str, records: Collection[Mapping[str, str]], text_columns: int = 1, notes: Sequence[str] = ()
+) -> Table:
+    """A record gives a row's cells by their headings. Where it lacks one that others have, the cell is empty."""
+    header = list(dict.fromkeys(chain.from_iterable(records)))
+    rows = [[record.get(heading, "") for heading in header] for record in records]
+    return Table(name, title, header, rows, text_columns, notes)
+
 
 class Number(str):
     """A cell that reads as its text, and keeps its unrounded value and interval for CSV."""
@@ -40,11 +55,12 @@ class Number(str):
         return cell
 
 
-def signed_interval(estimate: float, ci: tuple[float, float] | None, digits: int = 1) -> str:
-    if ci is None:
-        return f"{estimate:+z.{digits}f}"
-    low, high = ci
-    return f"{estimate:+z.{digits}f} [{low:+z.{digits}f}, {high:+z.{digits}f}]"
+def signed_cell(estimate: float, ci: tuple[float, float] | None = None, digits: int = 1) -> Number:
+    text = f"{estimate:+z.{digits}f}"
+    if ci:
+        low, high = ci
+        text += f" [{low:+z.{digits}f}, {high:+z.{digits}f}]"
+    return Number(text, estimate, ci)
 
 
 def shown_ci(effect: Effect, fewest_pages: int = 2) -> tuple[float, float] | None:
@@ -52,25 +68,20 @@ def shown_ci(effect: Effect, fewest_pages: int = 2) -> tuple[float, float] | Non
     return effect.ci if effect.pages >= fewest_pages else None
 
 
-def interval(effect: Effect, digits: int = 1) -> str:
-    return signed_interval(effect.estimate, shown_ci(effect), digits)
+def negated_ci(ci: tuple[float, float] | None) -> tuple[float, float] | None:
+    return (-ci[1], -ci[0]) if ci else None
 
 
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
+def interval(effect: Effect, digits: int = 1, fewest_pages: int = 2) -> Number:
+    return signed_cell(effect.estimate, shown_ci(effect, fewest_pages), digits)
 
 
-def effect_cell(effect: Effect, digits: int = 1, fewest_pages: int = 2) -> Number:
-    ci = shown_ci(effect, fewest_pages)
-    return Number(signed_interval(effect.estimate, ci, digits), effect.estimate, ci)
+def p_value(p: float) -> Number:
+    return Number("<0.001" if p < 0.001 else f"{p:.3f}", p)
 
 
 def level_cell(level: float) -> Number:
     return Number(f"{level:z.1f}", level)
-
-
-def p_cell(p: float) -> Number:
-    return Number(p_value(p), p)
 
 
 def count_cell(count: int) -> Number:

@@ -68,11 +68,10 @@ def _csv_columns(name: str, cells: Sequence[str]) -> Iterator[list[object]]:
 
 def as_csv(table: Table) -> str:
     """A row for each record, with numbers as numbers."""
-    lines = [table.header, *table.rows]
     if table.columns_are:
         columns = [[table.columns_are, *table.header[1:]], *table.rows]
     else:
-        columns = list(zip(*lines, strict=True))
+        columns = list(zip(table.header, *table.rows, strict=True))
     written: list[list[object]] = []
     for name, *cells in columns:
         written += _csv_columns(name.strip(), cells)

@@ -10,6 +10,7 @@ from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.fix import FixResult
 from colldate_bench.scoring.flips import Flip, example_flip
 from colldate_bench.scoring.results import ContrastResult, Results
+from colldate_bench.scoring.scores import page_of, score_run
 from colldate_bench.studies.builtin import NEWER, OLDER
 from colldate_builder.item import Item
 from colldate_builder.support.terminal import console, print_table
@@ -96,32 +97,20 @@ def _likelihood_sentence(shift: ContrastResult) -> str:
     figures = f"95% interval {low:+z.0f}% to {high:+z.0f}%; {shift.estimate:+z.2f} nats; {shift.pages:,} pages"
     cause = "giving the outdated source the better collection date"
     odds = "the model's odds for the right answer over the outdated one"
-    if not shift.significant:
-        return f"No clear shift: {cause} changes {odds} by {change:+z.0f}% ({figures})."
-    return f"Moved: {cause} changes {odds} by {change:+z.0f}% ({figures})."
-
-
-def _chance_of_later(run: Run, item: Item, split: str, condition: str) -> float | None:
-    """The right answer's share of the two answers' probability, from the margin averaged over both orders."""
-    margins = []
-    for entry in run.entries:
-        if (entry.study, entry.split, entry.item, entry.condition) == ("likelihood", split, item.id, condition):
-            reply = run.replies.get(entry.key)
-            if reply is None or reply.logprob is None:
-                return None
-            margins.append(-reply.logprob if entry.labeling else reply.logprob)
-    margin = 2 * sum(margins) / len(margins)
-    return (1 + math.tanh(margin / 2)) / 2
+    opening = "Moved" if shift.significant else "No clear shift"
+    return f"{opening}: {cause} changes {odds} by {change:+z.0f}% ({figures})."
 
 
 def _show_likelihood_example(run: Run) -> None:
     first = next(entry for entry in run.entries if entry.study == "likelihood")
-    item = run.items[first.split, first.item]
-    newer, older = (_chance_of_later(run, item, first.split, condition) for condition in (NEWER, OLDER))
-    if newer is None or older is None:
+    entries = [entry for entry in run.entries if page_of(entry) == page_of(first)]
+    (page,) = score_run(run._replace(entries=entries))
+    if not page.items:
         return
+    # The right answer's share of the two answers' probability, from the margin averaged over both orders.
+    newer, older = ((1 + math.tanh(page.level(arm, "margin") / 2)) / 2 for arm in (NEWER, OLDER))
     say("The first page, with the model's preference for the right answer of the two:")
-    _show_question(item)
+    _show_question(page.items[0])
     say(f"Newer revision collected that day, older the next: {newer:.1%}", "  ")
     say(f"The same, with those two dates swapped: {older:.1%}", "  ")
     print()

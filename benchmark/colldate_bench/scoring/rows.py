@@ -10,7 +10,7 @@ from colldate_bench.engines.mode import mode_of
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.runs.plan import PlanLine
-from colldate_bench.scoring.scores import answer_to, metrics_of, score_answer
+from colldate_bench.scoring.scores import answer_to, metrics_of, page_of, score_answer
 from colldate_bench.studies.builtin import for_split
 from colldate_bench.studies.records import Condition
 from colldate_builder.item import Item
@@ -81,16 +81,12 @@ def _add_reply(row: ReplyRow, run: Run, item: Item, condition: Condition) -> Non
         setattr(row, column, int(metrics[column]))
 
 
-def _page_of(entry: PlanLine) -> tuple[str, str, str]:
-    return entry.study, entry.split, entry.item
-
-
 def rows_of(run: Run) -> Iterator[ReplyRow]:
     """In the plan's order. A reply that two studies share has a row in each."""
     spec = run.spec
     studies = {(task.study, task.split): for_split(spec.studies[task.study], task.split) for task in spec.tasks}
     missing = run.missing
-    unfinished = {_page_of(entry) for entry in run.entries if entry.key in missing and not entry.repeat_of}
+    unfinished = {page_of(entry) for entry in run.entries if entry.key in missing and not entry.repeat_of}
     planned = filter(None, (run.replies.get(entry.key) for entry in run.entries))
     mode = mode_of(spec.setup, spec.observed, planned)
     for entry in run.entries:
@@ -112,7 +108,7 @@ def rows_of(run: Run) -> Iterator[ReplyRow]:
             order=_order(entry, condition),
             labeling=entry.labeling,
             seed=entry.seed,
-            counted=_page_of(entry) not in unfinished and not entry.repeat_of,
+            counted=page_of(entry) not in unfinished and not entry.repeat_of,
             outcome=reply.outcome if reply else "not_asked",
             earlier_answer=item.earlier_answer,
             later_answer=item.later_answer,

@@ -62,6 +62,11 @@ def _match(answer: str, item: Item, condition: Condition, labeling: int) -> Matc
     return Match(later, earlier, later, earlier)
 
 
+def page_of(entry: PlanLine) -> tuple[str, str, str]:
+    """The entries that share it count together, or not at all."""
+    return entry.study, entry.split, entry.item
+
+
 def answer_to(run: Run, key: str) -> str:
     """The run's reply to that request, without its thinking."""
     return final_answer(run.replies[key], run.spec.setup.decoding.thinking)

@@ -15,6 +15,8 @@ from colldate_bench.report.figures.canvas import (
     parts_of,
     wrapped,
 )
+from colldate_bench.report.table import negated_ci
+from colldate_bench.scoring.grouping import grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,17 +35,6 @@ _ROW_GAP = 0.05
 _AROUND_THE_ROWS = _LEGEND + _TICKS + 3 * LINE_HEIGHT
 
 
-class Point(NamedTuple):
-    estimate: float
-    ci: tuple[float, float] | None
-
-    def negated(self) -> "Point":
-        if self.ci is None:
-            return Point(-self.estimate, None)
-        low, high = self.ci
-        return Point(-self.estimate, (-high, -low))
-
-
 class Series(NamedTuple):
     """A way of scoring. Shape and lightness both tell two apart, so that neither needs colour."""
 
@@ -58,12 +49,18 @@ LIKELIHOOD = Series("Likelihood", "D", INK)
 OTHER_METRIC = Series("The study's own metric", "^", SOFT)
 
 
+class Point(NamedTuple):
+    series: Series
+    estimate: float
+    ci: tuple[float, float] | None
+
+    def negated(self) -> "Point":
+        return Point(self.series, -self.estimate, negated_ci(self.ci))
+
+
 class ForestRow(NamedTuple):
     label: str
-    points: tuple[tuple[Series, Point], ...]
-
-    def negated(self) -> "ForestRow":
-        return ForestRow(self.label, tuple((series, point.negated()) for series, point in self.points))
+    points: tuple[Point, ...]
 
 
 class Group(NamedTuple):
@@ -76,7 +73,7 @@ class _Placement(NamedTuple):
 
     headings: list[tuple[float, str]]
     labels: list[tuple[float, str]]
-    points: list[tuple[float, Series, Point]]
+    points: list[tuple[float, Point]]
     bands: list[tuple[float, float]]
 
 
@@ -95,8 +92,8 @@ def _lay_out(groups: tuple[Group, ...]) -> _Placement:
             middle = depth + height / 2
             layout.labels.append((middle, "\n".join(lines)))
             first = middle - (len(row.points) - 1) * _POINT_HEIGHT / 2
-            for place, (series, point) in enumerate(row.points):
-                layout.points.append((first + place * _POINT_HEIGHT, series, point))
+            for place, point in enumerate(row.points):
+                layout.points.append((first + place * _POINT_HEIGHT, point))
             depth += height
         layout.bands.append((top, depth))
     return layout
@@ -153,8 +150,8 @@ class Forest(NamedTuple):
             if group.heading:
                 yield f"{group.heading}."
             for row in group.rows:
-                for series, point in row.points:
-                    text = f"{row.label}, {series.label.lower()}: {self._number(point.estimate)}"
+                for point in row.points:
+                    text = f"{row.label}, {point.series.label.lower()}: {self._number(point.estimate)}"
                     if point.ci is not None:
                         text += f", from {self._number(point.ci[0])} to {self._number(point.ci[1])}"
                     yield f"{text}."
@@ -163,7 +160,8 @@ class Forest(NamedTuple):
         """The same chart with the other sign."""
         groups = []
         for group in self.groups:
-            groups.append(Group(group.heading, tuple(row.negated() for row in group.rows)))
+            rows = (ForestRow(label, tuple(map(Point.negated, points))) for label, points in group.rows)
+            groups.append(Group(group.heading, tuple(rows)))
         return self._replace(groups=tuple(groups), axis_label=axis_label)
 
     def describe(self) -> str:
@@ -171,7 +169,7 @@ class Forest(NamedTuple):
 
     def _extremes(self) -> tuple[float, float]:
         values = [0.0, *self.span]
-        for _, _, point in _lay_out(self.groups).points:
+        for _, point in _lay_out(self.groups).points:
             values += [point.estimate, *(point.ci or ())]
         return min(values), max(values)
 
@@ -217,7 +215,7 @@ class Forest(NamedTuple):
             write(_EDGE, depth, heading, va="top", weight="bold")
         for depth, label in layout.labels:
             write(_EDGE + 0.04, depth, label, va="center")
-        for depth, _, point in layout.points:
+        for depth, point in layout.points:
             number = self._number(point.estimate).replace("-", "−")
             write(WIDTH - _EDGE, depth, number, va="center_baseline", ha="right", size=6.5)
 
@@ -234,9 +232,7 @@ class Forest(NamedTuple):
         box = (left / WIDTH, bottom / height, (WIDTH - left - _NUMBERS) / WIDTH, depth / height)
         axes = figure.add_axes(box)
         self._draw_scale(axes, layout)
-        by_series: dict[Series, list[tuple[float, Point]]] = {}
-        for point_depth, series, point in layout.points:
-            by_series.setdefault(series, []).append((point_depth, point))
+        by_series = grouped(layout.points, lambda placed: placed[1].series)
         for series, points in by_series.items():
             _draw_series(axes, series, points)
         self._draw_texts(figure, layout, top=bottom + depth)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from colldate_bench.report.figures.canvas import LINE_HEIGHT, SOFT, TALLEST, WIDTH, parts_of, wrapped
-from colldate_bench.scoring.results import Level
+from colldate_bench.scoring.results import Results
 from colldate_bench.studies.builtin import GRID_OFFSETS
 
 if TYPE_CHECKING:
@@ -44,9 +44,10 @@ class GridPanel(NamedTuple):
         return len(self.heading_lines) * LINE_HEIGHT + _ABOVE + _SQUARE_HEIGHT + _BELOW
 
 
-def grid_panel(heading: str, levels: list[Level]) -> GridPanel:
-    """The panel of one model and split, from the levels of its grid study."""
-    metrics = {level.condition: level.metrics for level in levels}
+def grid_panel(heading: str, results: Results, split: str) -> GridPanel:
+    metrics = {
+        level.condition: level.metrics for level in results.levels if (level.study, level.split) == ("grid", split)
+    }
     squares = []
     for metric, label in _METRICS.items():
         rows = []

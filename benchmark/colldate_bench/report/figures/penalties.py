@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, ForestRow, Group, Point
+from colldate_bench.report.figures.forest import EXACT_MATCH, SELECTION, Forest, ForestRow, Group, Point, Series
 from colldate_bench.report.table import FEWEST_IN_A_GROUP, shown_ci
 from colldate_bench.report.wording import CUES, UNINFORMATIVE
 from colldate_bench.scoring.statistics import Effect
@@ -15,8 +15,8 @@ PENALTY_AXIS = "Swap penalty in points (positive is worse)"
 BARS = f"Bars are 95% intervals; a row of under {FEWEST_IN_A_GROUP} pages has none."
 
 
-def point_of(effect: Effect) -> Point:
-    return Point(effect.estimate, shown_ci(effect, FEWEST_IN_A_GROUP))
+def point_of(series: Series, effect: Effect) -> Point:
+    return Point(series, effect.estimate, shown_ci(effect, FEWEST_IN_A_GROUP))
 
 
 def penalty_chart(groups: Mapping[str, Swaps], title: str) -> Forest | None:
@@ -29,9 +29,8 @@ def penalty_chart(groups: Mapping[str, Swaps], title: str) -> Forest | None:
             if not swap.exact_match.informative:
                 label += "†"
                 footnote = UNINFORMATIVE
-            rows.append(
-                ForestRow(label, ((SELECTION, point_of(swap.selection)), (EXACT_MATCH, point_of(swap.exact_match))))
-            )
+            points = (point_of(SELECTION, swap.selection), point_of(EXACT_MATCH, swap.exact_match))
+            rows.append(ForestRow(label, points))
         drawn.append(Group(heading, tuple(rows)))
     if not any(groups.values()):
         return None
@@ -39,16 +38,18 @@ def penalty_chart(groups: Mapping[str, Swaps], title: str) -> Forest | None:
     return Forest("figure-penalty", title, caption, PENALTY_AXIS, tuple(drawn), footnote=footnote)
 
 
-def _breakdown(swaps: Swaps, parts_of: Callable[[SwapResult], Mapping[str, Effect]]) -> tuple[Group, ...]:
+def _breakdown(
+    name: str, title: str, caption: str, swaps: Swaps, parts_of: Callable[[SwapResult], Mapping[str, Effect]]
+) -> Forest | None:
     """A group for each swap whose pages fall into several parts."""
     groups = []
     for heading, swap in swaps.items():
         rows = []
         for part, effect in parts_of(swap).items():
-            rows.append(ForestRow(f"{part} ({effect.pages:,})", ((SELECTION, point_of(effect)),)))
+            rows.append(ForestRow(f"{part} ({effect.pages:,})", (point_of(SELECTION, effect),)))
         if len(rows) > 1:
             groups.append(Group(heading, tuple(rows)))
-    return tuple(groups)
+    return Forest(name, title, caption, PENALTY_AXIS, tuple(groups)) if groups else None
 
 
 def _by_cue(swap: SwapResult) -> dict[str, Effect]:
@@ -57,14 +58,11 @@ def _by_cue(swap: SwapResult) -> dict[str, Effect]:
 
 def penalty_by_cue(swaps: Swaps) -> Forest | None:
     """None where no split has pages of two cues."""
-    groups = _breakdown(swaps, _by_cue)
-    if not groups:
-        return None
     caption = (
         "A cue is what, in the excerpts themselves, shows which one is newer. "
         f"The number of pages is in brackets. {BARS}"
     )
-    return Forest("figure-cue", "The swap by cue", caption, PENALTY_AXIS, groups)
+    return _breakdown("figure-cue", "The swap by cue", caption, swaps, _by_cue)
 
 
 def _by_year(swap: SwapResult) -> dict[str, Effect]:
@@ -75,12 +73,9 @@ def _by_year(swap: SwapResult) -> dict[str, Effect]:
 
 def penalty_by_year(swaps: Swaps) -> Forest | None:
     """None where no split has enough pages of two years."""
-    groups = _breakdown(swaps, _by_year)
-    if not groups:
-        return None
     caption = (
         "The year is that of the newer revision, and years also differ in their kinds of fact. "
         f"The number of pages is in brackets; a year of under {FEWEST_IN_A_GROUP} is left out. "
         "Bars are 95% intervals."
     )
-    return Forest("figure-year", "The swap by the year of the change", caption, PENALTY_AXIS, groups)
+    return _breakdown("figure-year", "The swap by the year of the change", caption, swaps, _by_year)

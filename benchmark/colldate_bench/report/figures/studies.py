@@ -16,7 +16,7 @@ from colldate_bench.report.figures.penalties import BARS, PENALTY_AXIS, point_of
 from colldate_bench.report.losses import loss_of
 from colldate_bench.report.run_tables import is_uninformative
 from colldate_bench.report.wording import UNINFORMATIVE
-from colldate_bench.scoring.results import ContrastResult, Level, Results
+from colldate_bench.scoring.results import ContrastResult, Results
 from colldate_bench.studies.builtin import DISTANCES
 from colldate_bench.studies.records import Study
 from colldate_builder.support.files import file_name
@@ -42,8 +42,8 @@ def loss_row(contrast: ContrastResult, label: str | None = None) -> ForestRow:
     loss = loss_of(contrast)
     points = []
     if loss.selection:
-        points.append((SELECTION, point_of(loss.selection)))
-    points.append((_SERIES.get(contrast.metric, OTHER_METRIC), point_of(loss.effect)))
+        points.append(point_of(SELECTION, loss.selection))
+    points.append(point_of(_SERIES.get(contrast.metric, OTHER_METRIC), loss.effect))
     return ForestRow(label or loss.label, tuple(points))
 
 
@@ -53,7 +53,7 @@ def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, ForestRow]]
     footnote = ""
     for contrast, row in rows:
         heading = contrast.split
-        if contrast.metric != "margin" and is_uninformative(results, contrast.split):
+        if is_uninformative(results, contrast.split, contrast.metric):
             heading += "†"
             footnote = UNINFORMATIVE
         groups.setdefault(heading, []).append(row)
@@ -95,15 +95,7 @@ def distance_chart(results: Results) -> Forest | None:
     return Forest("figure-distance", title, caption, PENALTY_AXIS, groups, footnote=footnote)
 
 
-def grid_levels(results: Results) -> dict[str, list[Level]]:
-    """The levels of the grid study, by split."""
-    by_split: dict[str, list[Level]] = {}
-    for level in results.levels:
-        if level.study == "grid" and level.metrics:
-            by_split.setdefault(level.split, []).append(level)
-    return by_split
-
-
 def grid_chart(results: Results) -> Grid | None:
-    panels = [grid_panel(split, levels) for split, levels in grid_levels(results).items()]
+    splits = dict.fromkeys(contrast.split for contrast in results.contrasts if contrast.study == "grid")
+    panels = [grid_panel(split, results, split) for split in splits]
     return Grid("figure-grid-levels", tuple(panels)) if panels else None

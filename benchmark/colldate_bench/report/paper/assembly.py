@@ -63,10 +63,11 @@ def _gaps(sheets: Sequence[Sheet], sources: Sequence[ScoredRun]) -> Iterator[Gap
     numbers: dict[tuple[str, ...], list[str]] = {}
     for table in TABLES:
         sheet = written.get(table.number)
+        flags = table.flags or (f"--study {table.study}",)
         if sheet is None:
-            numbers.setdefault(table.flags, []).append(str(table.number))
+            numbers.setdefault(flags, []).append(str(table.number))
         elif sheet.is_partial:
-            numbers.setdefault(table.flags, []).append(f"{table.number} (its other columns)")
+            numbers.setdefault(flags, []).append(f"{table.number} (its other columns)")
     for flags, found in numbers.items():
         what = ("Table " if len(found) == 1 else "Tables ") + ", ".join(found)
         if flags == ("--study grid",):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun
+from colldate_bench.report.paper.scored_runs import ScoredRun, ScoredTask, tasks_of
 from colldate_bench.report.paper.table_specs import Measure, PaperTable
 from colldate_bench.report.run_tables import is_uninformative
 from colldate_bench.scoring.results import BY_SELECTION
-from colldate_bench.scoring.scores import ScoreTable, page_effect
+from colldate_bench.scoring.scores import page_effect
 from colldate_bench.scoring.statistics import Effect, holm
 
 
@@ -32,8 +32,7 @@ Families = dict[tuple[str, bool], dict[Test, Adjusted]]
 class Measured(NamedTuple):
     """One figure of a table. `effect` is None for a level or a count."""
 
-    source: ScoredRun
-    cohort: Cohort
+    task: ScoredTask
     measure: Measure
     estimate: float
     effect: Effect | None = None
@@ -67,77 +66,66 @@ def _with_selection(measures: Sequence[Measure]) -> list[Measure]:
     return [*measures, *(each._replace(metric=BY_SELECTION[each.metric]) for each in twinned)]
 
 
-def _uninformative(source: ScoredRun, table: ScoreTable, measure: Measure) -> bool:
-    if measure.metric != "em" or table.study.name == "choice":  # A choice has no wording to miss.
-        return False
-    return is_uninformative(source.results, table.split)
-
-
-def _measured(source: ScoredRun, table: ScoreTable, measure: Measure) -> Measured | None:
+def _measured(task: ScoredTask, measure: Measure) -> Measured | None:
     """None where the run has no page for the measure."""
-    cohort = source.cohort(table)
+    table = task.table
     if measure.kind == "level":
-        return Measured(source, cohort, measure, table.level(measure.name, measure.metric))
+        return Measured(task, measure, table.level(measure.name, measure.metric))
     items, differences = table.differences(table.study.contrasts[measure.name], measure.metric)
     if measure.kind == "pages":
-        return Measured(source, cohort, measure, len(items))
+        return Measured(task, measure, len(items))
     if not items:
         return None
     effect = page_effect(items, differences, measure.metric)
-    uninformative = _uninformative(source, table, measure)
-    return Measured(source, cohort, measure, effect.estimate, effect, uninformative=uninformative)
+    rests_on_wording = measure.metric == "em" and table.study.name != "choice"  # A choice has none to miss.
+    uninformative = rests_on_wording and is_uninformative(task.source.results, table.split, measure.metric)
+    return Measured(task, measure, effect.estimate, effect, uninformative=uninformative)
 
 
-def _adjusted(value: Measured, study: str, families: Families) -> Measured:
-    if value.effect is None or value.measure.metric not in ("em", "selected", "margin"):
+def _adjusted(value: Measured, families: Families) -> Measured:
+    task, measure = value.task, value.measure
+    if value.effect is None or measure.metric not in ("em", "selected", "margin"):
         return value
-    family = families[study, value.measure.by_selection]
-    return value._replace(adjusted=family[Test(value.source, value.cohort.split, value.measure.name)])
+    family = families[task.table.study.name, measure.by_selection]
+    return value._replace(adjusted=family[Test(task.source, task.table.split, measure.name)])
 
 
 def values_of(paper_table: PaperTable, sources: Sequence[ScoredRun], families: Families) -> Iterator[Measured]:
+    view = paper_table.view
     measures = _with_selection(paper_table.measures)
-    for source in sources:
-        for table in source.tables_of(paper_table.study):
-            if not paper_table.view.accepts(source, table):
-                continue
-            parts = paper_table.view.parts(source, table)
-            wanted = [measure for measure in measures if measure.split in (None, table.split)]
-            for (row, part), measure in product(parts.items(), wanted):
-                value = _measured(source, part, measure._replace(row=row or measure.row))
-                if value is None:
-                    continue
-                # A part of the pages or of the seeds describes, and is no test of the family.
-                yield _adjusted(value, paper_table.study, families) if part is table else value
+    for task in filter(view.accepts, tasks_of(sources, paper_table.study)):
+        wanted = [measure for measure in measures if measure.split in (None, task.table.split)]
+        parts = view.parts(task) if view.parts else {"": task.table}
+        for row, part in parts.items():
+            shown = ScoredTask(task.source, part)
+            for measure in wanted:
+                if value := _measured(shown, measure._replace(row=row or measure.row)):
+                    # A part of the pages or of the seeds describes, and is no test of the family.
+                    yield value if view.parts else _adjusted(value, families)
 
 
-def _matched_runs(sources: Sequence[ScoredRun]) -> Iterator[tuple[ScoredRun, ScoredRun]]:
-    """Each sampled run, with each thinking run of the same model."""
-    for sampled, thinking in product(sources, repeat=2):
-        first, second = sampled.run.spec.setup, thinking.run.spec.setup
-        same_model = (first.model, first.weights, first.mitigation) == (second.model, second.weights, second.mitigation)
-        if same_model and first.decoding.temperature and not first.decoding.thinking and second.decoding.thinking:
-            yield sampled, thinking
+def _are_matched(sampled: ScoredTask, thinking: ScoredTask) -> bool:
+    """Whether these are a sampled and a thinking run of one model, on the same pages."""
+    first, second = sampled.source.setup, thinking.source.setup
+    same_model = (first.model, first.weights, first.mitigation) == (second.model, second.weights, second.mitigation)
+    only_samples = bool(first.decoding.temperature) and not first.decoding.thinking
+    return same_model and only_samples and second.decoding.thinking and sampled.cohort == thinking.cohort
 
 
 def thinking_against_sampled(paper_table: PaperTable, sources: Sequence[ScoredRun]) -> Iterator[Measured]:
     """Each contrast when a model samples and when it thinks, and their paired difference."""
-    for sampled, thinking in _matched_runs(sources):
-        pairs = product(sampled.tables_of(paper_table.study), thinking.tables_of(paper_table.study))
-        for (without, within), measure in product(pairs, _with_selection(paper_table.measures)):
-            cohort = thinking.cohort(within)
-            if cohort != sampled.cohort(without):
-                continue
-            contrast = within.study.contrasts[measure.name]
-            items, when_sampling = without.differences(contrast, measure.metric)
-            _, when_thinking = within.differences(contrast, measure.metric)
-            rows = {
-                "sampled": when_sampling,
-                "thinking": when_thinking,
-                "thinking minus sampled": when_thinking - when_sampling,
-            }
-            for row, differences in rows.items():
-                effect = page_effect(items, differences)
-                yield Measured(
-                    thinking, cohort, measure._replace(row=row), effect.estimate, effect, paired_with=sampled
-                )
+    tasks = tasks_of(sources, paper_table.study)
+    for sampled, thinking, measure in product(tasks, tasks, _with_selection(paper_table.measures)):
+        if not _are_matched(sampled, thinking):
+            continue
+        contrast = thinking.table.study.contrasts[measure.name]
+        items, when_sampling = sampled.table.differences(contrast, measure.metric)
+        _, when_thinking = thinking.table.differences(contrast, measure.metric)
+        rows = {
+            "sampled": when_sampling,
+            "thinking": when_thinking,
+            "thinking minus sampled": when_thinking - when_sampling,
+        }
+        for row, differences in rows.items():
+            effect = page_effect(items, differences)
+            yield Measured(thinking, measure._replace(row=row), effect.estimate, effect, paired_with=sampled.source)

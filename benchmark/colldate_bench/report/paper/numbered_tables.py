@@ -37,47 +37,47 @@ def _both_levels(conditions: dict[str, str]) -> list[Measure]:
     return measures
 
 
-def _every_level(study: str) -> tuple[Measure, ...]:
+def _every_level(study: str) -> list[Measure]:
     conditions = STUDIES[study].conditions
-    return tuple(level(first_upper(condition_words(name)), name) for name in conditions)
+    return [level(first_upper(condition_words(name)), name) for name in conditions]
 
 
-def _on_each_question(contrast: str, row: str = "") -> tuple[Measure, ...]:
-    return tuple(change(first_upper(asked), f"{contrast}, {asked}", row=row) for asked in _QUESTIONS)
+def _on_each_question(contrast: str, row: str = "") -> list[Measure]:
+    return [change(first_upper(asked), f"{contrast}, {asked}", row=row) for asked in _QUESTIONS]
 
 
-def _prompt_swaps() -> tuple[Measure, ...]:
+def _prompt_swaps() -> list[Measure]:
     measures = []
     for variant in VARIANTS:
-        earlier = change(first_upper(variant), variant, "earlier_em")
-        measures += [change(first_upper(variant), variant), earlier._replace(interval=False)]
-    return tuple(measures)
+        column = first_upper(variant)
+        measures += [change(column, variant), change(column, variant, "earlier_em", interval=False)]
+    return measures
 
 
-def _roles() -> tuple[Measure, ...]:
+def _roles() -> list[Measure]:
     measures = []
     for display, asked, role in product(("plain", "raw"), _QUESTIONS, _ROLES):
         contrast = f"{role}, {display}, {asked}"
         measures.append(change(first_upper(role), contrast, row=f"{asked}, {display}"))
-    return tuple(measures)
+    return measures
 
 
-def _baselines() -> tuple[Measure, ...]:
+def _baselines() -> list[Measure]:
     measures = []
     for contrast in STUDIES["baselines"].contrasts:
         name, _, asked = contrast.rpartition(", ")
         measures.append(change(first_upper(name), contrast, row=asked))
-    return tuple(measures)
+    return measures
 
 
-def _distant() -> tuple[Measure, ...]:
+def _distant() -> list[Measure]:
     measures: list[Measure] = []
     for days in DISTANCES:
         measures += _on_each_question(f"{days} days", row=f"{days} and {days + 7}")
-    return tuple(measures)
+    return measures
 
 
-def _closed_book_levels() -> tuple[Measure, ...]:
+def _closed_book_levels() -> list[Measure]:
     columns: dict[str, Metric] = {
         "Later answer": "em",
         "Earlier answer": "earlier_em",
@@ -87,10 +87,10 @@ def _closed_book_levels() -> tuple[Measure, ...]:
     measures = []
     for condition, (column, metric) in product((NEWER, OLDER, CLOSED_BOOK), columns.items()):
         measures.append(level(column, condition, metric, row=condition))
-    return tuple(measures)
+    return measures
 
 
-def _closed_book_subsets() -> tuple[Measure, ...]:
+def _closed_book_subsets() -> list[Measure]:
     subsets = {
         "all pages": "swap",
         "closed-book misses": "swap on closed-book misses",
@@ -98,8 +98,8 @@ def _closed_book_subsets() -> tuple[Measure, ...]:
     }
     measures = []
     for row, contrast in subsets.items():
-        measures += [pages("Pages", contrast, row), change("Swap", contrast, row=row)]
-    return tuple(measures)
+        measures += [pages("Pages", contrast, row=row), change("Swap", contrast, row=row)]
+    return measures
 
 
 TABLES = (
@@ -122,14 +122,12 @@ TABLES = (
             change("Before, earlier answer", "before", "earlier_em"),
             change("Before minus after", "before minus after"),
         ),
-        ("--study previous-day",),
     ),
     PaperTable(
         4,
         "The swap under seven prompts",
         "prompts",
         _prompt_swaps(),
-        ("--study prompts",),
         models_across=True,
         note="Exact match gives the change in the later answer / in the earlier answer.",
     ),
@@ -138,9 +136,9 @@ TABLES = (
         "The swap on fictional records, and with the question date in words",
         "swap",
         (
-            change("Fictional", "swap")._replace(split=FICTIONAL),
-            change("English date", "swap")._replace(split=ENGLISH),
-            change("English minus ISO", "swap, English minus ISO")._replace(split=ENGLISH),
+            change("Fictional", "swap", split=FICTIONAL),
+            change("English date", "swap", split=ENGLISH),
+            change("English minus ISO", "swap, English minus ISO", split=ENGLISH),
         ),
         (f"--split {FICTIONAL} --split {ENGLISH}",),
         views.on_splits(FICTIONAL, ENGLISH),
@@ -163,7 +161,6 @@ TABLES = (
             pages("Misses", "swap on closed-book misses"),
             change("Swap, misses", "swap on closed-book misses"),
         ),
-        ("--study closed-book",),
         note="Misses are by exact match, in the run itself or in its --subset-from.",
     ),
     PaperTable(
@@ -171,7 +168,6 @@ TABLES = (
         "Right answers under all 18 assignments of collection dates",
         "grid",
         _every_level("grid"),
-        ("--study grid",),
         models_across=True,
     ),
     PaperTable(
@@ -179,7 +175,6 @@ TABLES = (
         "Swapping dates 1 and 7 days after the question",
         "grid",
         (change("Older closer minus newer closer", "proximity"),),
-        ("--study grid",),
         adjusted_p=True,
     ),
     PaperTable(
@@ -192,15 +187,13 @@ TABLES = (
             change("Unknown minus omission", "unknown minus omit"),
             change("True date minus unknown", "(c,c) minus unknown"),
         ),
-        ("--study observed",),
         adjusted_p=True,
     ),
     PaperTable(
         15,
         "Right answers by which revision's collection date is nearer the question",
         "grid",
-        tuple(level(first_upper(group), group) for group in STUDIES["grid"].groups),
-        ("--study grid",),
+        [level(first_upper(group), group) for group in STUDIES["grid"].groups],
     ),
     PaperTable(
         16,
@@ -215,7 +208,6 @@ TABLES = (
         "Right answers with the day after the question, and with the day before",
         "previous-day",
         _every_level("previous-day"),
-        ("--study previous-day",),
         models_across=True,
     ),
     PaperTable(
@@ -223,15 +215,13 @@ TABLES = (
         "Right answers under seven prompts",
         "prompts",
         _every_level("prompts"),
-        ("--study prompts",),
         models_across=True,
     ),
     PaperTable(
         21,
         "The swap under each prompt, minus the swap under the original",
         "prompts",
-        tuple(change(first_upper(name), f"{name} minus original") for name in VARIANTS[1:]),
-        ("--study prompts",),
+        [change(first_upper(name), f"{name} minus original") for name in VARIANTS[1:]],
         models_across=True,
         note="A positive value means that the prompt softens the swap's loss.",
     ),
@@ -239,8 +229,7 @@ TABLES = (
         22,
         "The swap's change in the earlier answer, under seven prompts",
         "prompts",
-        tuple(change(first_upper(name), name, "earlier_em") for name in VARIANTS),
-        ("--study prompts",),
+        [change(first_upper(name), name, "earlier_em") for name in VARIANTS],
         models_across=True,
     ),
     PaperTable(
@@ -248,7 +237,6 @@ TABLES = (
         "A shared date minus question-matched dates, under four meanings of the field",
         "roles",
         _roles(),
-        ("--study roles",),
         row_header="Asked",
     ),
     PaperTable(
@@ -256,7 +244,6 @@ TABLES = (
         "One shared date, against no date and against a field that is no date",
         "baselines",
         _baselines(),
-        ("--study baselines",),
         row_header="Asked",
     ),
     PaperTable(
@@ -273,7 +260,6 @@ TABLES = (
         "A shared date minus an unknown one, when the model picks A or B",
         "choice",
         _on_each_question("shared minus unknown"),
-        ("--study choice",),
         adjusted_p=True,
     ),
     PaperTable(
@@ -299,7 +285,6 @@ TABLES = (
         "Swaps between distant dates: older closer minus newer closer",
         "distant",
         _distant(),
-        ("--study distant",),
         row_header="Days after",
     ),
     PaperTable(
@@ -316,7 +301,6 @@ TABLES = (
         "Answers with and without sources",
         "closed-book",
         _closed_book_levels(),
-        ("--study closed-book",),
         row_header="Condition",
         note="“Only” counts replies that name that answer and not the other.",
     ),
@@ -325,7 +309,6 @@ TABLES = (
         "The swap on closed-book misses and hits",
         "closed-book",
         _closed_book_subsets(),
-        ("--study closed-book",),
         row_header="Subset",
     ),
     PaperTable(
@@ -375,7 +358,7 @@ TABLES = (
 
 def table_of_contrasts(study: Study) -> PaperTable:
     """For a study that the paper lacks, such as `boundary`."""
-    measures = tuple(change(first_upper(name), name, each.metric) for name, each in study.contrasts.items())
+    measures = [change(first_upper(name), name, each.metric) for name, each in study.contrasts.items()]
     in_nats = any(measure.metric == "margin" for measure in measures)
     title = f"The {study.name} study"
-    return PaperTable(None, title, study.name, measures, (), models_across=not in_nats, note=_MARGIN if in_nats else "")
+    return PaperTable(None, title, study.name, measures, models_across=not in_nats, note=_MARGIN if in_nats else "")

@@ -1,13 +1,20 @@
 """The tables about the runs themselves: their findings, pages, tests and models."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from colldate_bench.report.losses import negated
 from colldate_bench.report.paper.measuring import Families
-from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun, by_split
+from colldate_bench.report.paper.scored_runs import (
+    ScoredRun,
+    ScoredTask,
+    by_cohort,
+    studies_and_cohorts,
+    tasks_of,
+)
 from colldate_bench.report.paper.sheets import CHANGES, INCOMPLETE, SELECTION, SWAP_SIGN, Sheet
 from colldate_bench.report.run_settings import fixes_of, in_words
-from colldate_bench.report.table import Number, Table, count_cell, effect_cell, level_cell
+from colldate_bench.report.table import Number, Table, count_cell, interval, level_cell
 from colldate_bench.report.table_files import as_csv
 from colldate_bench.report.wording import TERMS, UNINFORMATIVE, finding_of, is_protocol_1
 
@@ -15,32 +22,28 @@ _FINDING_HEADER = ["Model", "Finding", "Robust score", "Swap, selection", "Swap,
 _NO_SCORE = "A run of protocol 1 asked too little for a robust score."
 
 
-def _finding_rows(sources: Sequence[ScoredRun]) -> dict[Cohort, list[list[str]]]:
-    by_cohort: dict[Cohort, list[list[str]]] = {}
-    for source in sources:
-        for table in source.tables_of("swap"):
-            swap = source.results.swap_penalty[table.split]
-            score = "" if is_protocol_1(swap) else level_cell(swap.robust_score)
-            exact = effect_cell(negated(swap.exact_match))
-            if not swap.exact_match.informative:
-                exact = Number(f"{exact}†", exact.value, exact.ci)
-            row = [source.label, finding_of(swap), score, effect_cell(negated(swap.selection)), exact]
-            by_cohort.setdefault(source.cohort(table), []).append(row)
-    return by_cohort
+def _finding_row(task: ScoredTask) -> list[str]:
+    swap = task.swap
+    score = "" if is_protocol_1(swap) else level_cell(swap.robust_score)
+    exact = interval(negated(swap.exact_match))
+    if not swap.exact_match.informative:
+        exact = Number(f"{exact}†", exact.value, exact.ci)
+    return [task.source.label, finding_of(swap), score, interval(negated(swap.selection)), exact]
 
 
 def findings_sheet(sources: Sequence[ScoredRun]) -> Sheet | None:
     panels = []
     records = []
-    by_cohort = _finding_rows(sources)
-    for cohort, rows in by_split(by_cohort):
+    cohorts = by_cohort(tasks_of(sources, "swap"))
+    for cohort, tasks in cohorts.items():
+        rows = [_finding_row(task) for task in tasks]
         panels.append(Table("findings", str(cohort), _FINDING_HEADER, rows, text_columns=2))
         place = [cohort.split, cohort.edition, count_cell(cohort.protocol), count_cell(len(cohort.ids))]
         records += [[*place, *row] for row in rows]
     if not panels:
         return None
     notes = [CHANGES, SWAP_SIGN, SELECTION, f"Robust score: {TERMS['Robust score']}"]
-    if any(cohort.protocol == 1 for cohort in by_cohort):
+    if any(cohort.protocol == 1 for cohort in cohorts):
         notes.append(_NO_SCORE)
     if any(record[-1].endswith("†") for record in records):
         notes.append(UNINFORMATIVE)
@@ -55,13 +58,8 @@ def _sheet(number: int, title: str, table: Table, note: str) -> Sheet:
 
 
 def samples_sheet(sources: Sequence[ScoredRun]) -> Sheet:
-    models: dict[tuple[str, Cohort], int] = {}
-    for source in sources:
-        for table in source.tables:
-            place = (table.study.name, source.cohort(table))
-            models[place] = models.get(place, 0) + 1
     rows = []
-    for (study, cohort), runs in models.items():
+    for (study, cohort), runs in Counter(studies_and_cohorts(*sources)).items():
         counts = map(count_cell, (len(cohort.ids), cohort.predicates, runs))
         rows.append([study, cohort.split, cohort.edition, *counts])
     header = ["Study", "Split", "Edition", "Pages", "Predicates", "Runs"]
@@ -87,7 +85,7 @@ def families_sheet(families: Families) -> Sheet:
 def models_sheet(sources: Sequence[ScoredRun]) -> Sheet:
     rows = []
     for source in sources:
-        setup = source.run.spec.setup
+        setup = source.setup
         weights = (setup.weights or "not known")[:12]
         row = [source.label, setup.model, weights, source.results.mode, in_words(setup.seeds)]
         row.append(in_words(fixes_of(setup)))

@@ -1,18 +1,15 @@
 """Lays a table's figures out in panels, one for each set of pages."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from colldate_bench.report.fitting import narrow_parts
 from colldate_bench.report.latex import TEXT_WIDTH
 from colldate_bench.report.paper.measuring import Measured
-from colldate_bench.report.paper.scored_runs import Cohort, ScoredRun
+from colldate_bench.report.paper.scored_runs import Cohort
 from colldate_bench.report.paper.table_specs import PaperTable
-from colldate_bench.report.table import Table, interval, p_value
-
-# A row's text cells, and its figures by their column's heading.
-Rows = dict[tuple[str, ...], dict[str, str]]
+from colldate_bench.report.table import Table, interval, p_value, table_of
+from colldate_bench.scoring.grouping import grouped
 
 
 class _Panel(NamedTuple):
@@ -22,21 +19,18 @@ class _Panel(NamedTuple):
 
 def _by_pages(values: Sequence[Measured]) -> list[_Panel]:
     """A run's figures join the first panel whose pages are theirs, in each split that both have."""
-    lines: dict[tuple[ScoredRun, str | None], list[Measured]] = {}
-    for value in values:
-        # Measures that name their split stand side by side. Otherwise each split has its panels.
-        split = None if value.measure.split else value.cohort.split
-        lines.setdefault((value.source, split), []).append(value)
+    # Measures that name their split stand side by side. Otherwise each split has its panels.
+    lines = grouped(values, lambda value: (value.task.source, None if value.measure.split else value.task.table.split))
     panels: list[_Panel] = []
     for line in lines.values():
-        cohorts = {value.cohort.split: value.cohort for value in line}
+        cohorts = {value.task.table.split: value.task.cohort for value in line}
         panel = next((panel for panel in panels if _fits(cohorts, panel)), None)
         if panel is None:
             panel = _Panel({}, [])
             panels.append(panel)
         panel.cohorts.update(cohorts)
         panel.values.extend(line)
-    splits = [value.cohort.split for value in values]
+    splits = [value.task.table.split for value in values]
     return sorted(panels, key=lambda panel: min(map(splits.index, panel.cohorts)))
 
 
@@ -56,61 +50,36 @@ def _text(value: Measured) -> str:
     return interval(value.effect, digits) + ("†" if value.uninformative else "")
 
 
-def _rows(values: Sequence[Measured], paper_table: PaperTable) -> Rows:
-    rows: Rows = {}
+def _table(title: str, values: Sequence[Measured], paper_table: PaperTable, selection_mark: str = "") -> Table:
+    """`selection_mark` ends the heading of each column that is scored by selection."""
+    records: dict[tuple[str, ...], dict[str, str]] = {}
     for value in values:
-        labels = (value.source.label, value.measure.row) if paper_table.row_header else (value.source.label,)
-        cells = rows.setdefault(labels, {})
-        column = value.measure.column
-        text = _text(value)
-        cells[column] = f"{cells[column]} / {text}" if column in cells else text
+        measure = value.measure
+        labels = {"Model": value.task.source.label}
+        if paper_table.row_header:
+            labels[paper_table.row_header] = measure.row
+        cells = records.setdefault(tuple(labels.values()), labels)
+        mark = selection_mark if measure.by_selection else ""
+        column = measure.column + mark
+        cells[column] = f"{cells[column]} / {_text(value)}" if column in cells else _text(value)
         if paper_table.adjusted_p and value.adjusted:
-            cells[f"{column}, adjusted p"] = p_value(value.adjusted.p)
-    return rows
-
-
-def transposed(rows: Rows) -> Rows:
-    turned: Rows = {}
-    for (model,), cells in rows.items():
-        for column, text in cells.items():
-            turned.setdefault((column,), {})[model] = text
-    return turned
-
-
-def as_table(title: str, labels: Sequence[str], rows: Rows) -> Table:
-    columns = list(dict.fromkeys(chain.from_iterable(rows.values())))
-    lines = []
-    for texts, cells in rows.items():
-        lines.append([*texts, *(cells.get(column, "") for column in columns)])
-    return Table("panel", title, [*labels, *columns], lines, len(labels))
-
-
-def _side_by_side(exact: Rows, selection: Rows) -> Rows:
-    both: Rows = {}
-    for labels, cells in exact.items():
-        both[labels] = dict(cells)
-        for column, text in selection.get(labels, {}).items():
-            both[labels][f"{column}, by selection"] = text
-    return both
+            cells[f"{measure.column}, adjusted p{mark}"] = p_value(value.adjusted.p)
+    table = table_of("panel", title, records.values(), text_columns=2 if paper_table.row_header else 1)
+    return table.transposed() if paper_table.models_across else table
 
 
 def _scorings(panel: _Panel, paper_table: PaperTable) -> list[Table]:
     """Exact match and selection: side by side where they fit, and else one after the other."""
     pages = "; ".join(map(str, panel.cohorts.values()))
-    labels = ["Model", paper_table.row_header] if paper_table.row_header else ["Model"]
-    exact = _rows([each for each in panel.values if not each.measure.by_selection], paper_table)
-    selection = _rows([each for each in panel.values if each.measure.by_selection], paper_table)
+    exact = [value for value in panel.values if not value.measure.by_selection]
+    selection = [value for value in panel.values if value.measure.by_selection]
     if not selection:
-        return [as_table(f"Likelihood: {pages}", labels, exact)]
-    if paper_table.models_across:
-        labels = [""]
-        exact = transposed(exact)
-        selection = transposed(selection)
-    else:
-        both = as_table(f"Exact match, then selection: {pages}", labels, _side_by_side(exact, selection))
+        return [_table(f"Likelihood: {pages}", exact, paper_table)]
+    if not paper_table.models_across:
+        both = _table(f"Exact match, then selection: {pages}", exact + selection, paper_table, ", by selection")
         if len(narrow_parts(both, TEXT_WIDTH)) == 1:
             return [both]
-    return [as_table(f"Exact match: {pages}", labels, exact), as_table(f"Selection: {pages}", labels, selection)]
+    return [_table(f"Exact match: {pages}", exact, paper_table), _table(f"Selection: {pages}", selection, paper_table)]
 
 
 def panels_of(paper_table: PaperTable, values: Sequence[Measured]) -> list[Table]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from colldate_bench.report.table import Number, Table, signed_interval
+from colldate_bench.report.table import Number, Table, level_cell, negated_ci, signed_cell
 from colldate_builder.support.files import read_toml
 
 CREDIT = "Oh, Jwa, Kim and Yoon (2026)"
@@ -24,17 +24,18 @@ class Published(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rows: dict[str, list[Cell]]
     swap: str | None = None
 
-    def column(self, name: str) -> dict[str, Number]:
-        """By model."""
-        at = self.columns.index(name)
-        return {model: as_number(cells[at]) for model, cells in self.rows.items()}
+    def figures(self) -> dict[str, dict[str, Number]]:
+        """By model, and then by column."""
+        return {
+            model: dict(zip(self.columns, map(as_number, cells), strict=True)) for model, cells in self.rows.items()
+        }
 
-    def penalties(self, name: str) -> dict[str, Number]:
-        """A column of changes with the sign turned, so that positive is worse."""
+    def penalties(self, column: str) -> dict[str, Number]:
+        """By model, a column of changes with the sign turned, so that positive is worse."""
         penalties = {}
-        for model, change in self.column(name).items():
-            low, high = change.ci or (change.value, change.value)
-            penalties[model] = as_number([-change.value, -high, -low])
+        for model, figures in self.figures().items():
+            change = figures[column]
+            penalties[model] = signed_cell(-change.value, negated_ci(change.ci))
         return penalties
 
 
@@ -45,11 +46,9 @@ def published() -> list[Published]:
 
 def as_number(cell: Cell) -> Number:
     if not isinstance(cell, list):
-        return Number(f"{cell:.1f}", cell)
-    if len(cell) == 1:
-        return Number(f"{cell[0]:+z.1f}", cell[0])
-    change, low, high = cell
-    return Number(signed_interval(change, (low, high)), change, (low, high))
+        return level_cell(cell)
+    change, *ends = cell
+    return signed_cell(change, (ends[0], ends[1]) if ends else None)
 
 
 def penalty_table() -> Table:

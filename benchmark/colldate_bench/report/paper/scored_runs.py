@@ -1,19 +1,21 @@
 """The runs of a paper: their labels, their scores, and the pages that they may be compared on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations, zip_longest
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from itertools import chain, combinations, zip_longest
+from typing import NamedTuple
 
+from colldate_bench.engines.setup import Setup
 from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import Run
+from colldate_bench.scoring.grouping import grouped
 from colldate_bench.scoring.results import Results, summarise
 from colldate_bench.scoring.scores import ScoreTable, score_run
+from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_builder.dataset.editions import UNOFFICIAL, widest_edition
 from colldate_builder.errors import InputError
-
-Rows = TypeVar("Rows")
 
 _USUAL_MODES = ("greedy", "own decoding")
 
@@ -43,12 +45,6 @@ def _edition_of(run: Run) -> str:
     return widest_edition(dataset.edition)
 
 
-def by_split(found: Mapping[Cohort, Rows]) -> list[tuple[Cohort, Rows]]:
-    """Brings the cohorts of one split together."""
-    splits = [cohort.split for cohort in found]
-    return sorted(found.items(), key=lambda pair: splits.index(pair[0].split))
-
-
 @dataclass(eq=False)
 class ScoredRun:
     """One run or entry. `place` is its path, as the user gave it."""
@@ -59,14 +55,48 @@ class ScoredRun:
     tables: list[ScoreTable]
     results: Results
 
-    def cohort(self, table: ScoreTable) -> Cohort:
-        spec = self.run.spec
-        ids = frozenset(item.id for item in table.items)
-        predicates = {item.predicate for item in table.items}
-        return Cohort(_edition_of(self.run), spec.protocol, table.split, ids, len(predicates))
+    @property
+    def setup(self) -> Setup:
+        return self.run.spec.setup
 
-    def tables_of(self, study: str) -> list[ScoreTable]:
-        return [table for table in self.tables if table.study.name == study]
+
+@dataclass
+class ScoredTask:
+    """A run's scores of one study on one split."""
+
+    source: ScoredRun
+    table: ScoreTable
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        run, items = self.source.run, self.table.items
+        ids = frozenset(item.id for item in items)
+        predicates = {item.predicate for item in items}
+        return Cohort(_edition_of(run), run.spec.protocol, self.table.split, ids, len(predicates))
+
+    @property
+    def heading(self) -> str:
+        return f"{self.source.label}: {self.cohort}"
+
+    @property
+    def swap(self) -> SwapResult:
+        return self.source.results.swap_penalty[self.table.split]
+
+
+def tasks_of(sources: Sequence[ScoredRun], study: str | None = None) -> list[ScoredTask]:
+    """Those of one study, or else all."""
+    tasks = [ScoredTask(source, table) for source in sources for table in source.tables]
+    return [task for task in tasks if study in (None, task.table.study.name)]
+
+
+def by_cohort(tasks: Sequence[ScoredTask]) -> dict[Cohort, list[ScoredTask]]:
+    """The cohorts of one split stand together."""
+    by_split = grouped(tasks, lambda task: task.table.split)
+    return grouped(chain.from_iterable(by_split.values()), lambda task: task.cohort)
+
+
+def studies_and_cohorts(*sources: ScoredRun) -> list[tuple[str, Cohort]]:
+    return [(task.table.study.name, task.cohort) for task in tasks_of(sources)]
 
 
 def _on_common_pages(runs: Sequence[Run], scored: list[list[ScoreTable]]) -> list[list[ScoreTable]]:
@@ -99,11 +129,10 @@ def _could_be_confused(first: ScoredRun, second: ScoredRun) -> bool:
     """Two folders of one model may share a label, while they never meet in a panel."""
     if first.label != second.label:
         return False
-    ours, theirs = first.run.spec.setup, second.run.spec.setup
+    ours, theirs = first.setup, second.setup
     if (ours.model, ours.weights, ours.decoding) != (theirs.model, theirs.weights, theirs.decoding):
         return True
-    asked = {(table.study.name, first.cohort(table)) for table in first.tables}
-    return any((table.study.name, second.cohort(table)) in asked for table in second.tables)
+    return not set(studies_and_cohorts(first)).isdisjoint(studies_and_cohorts(second))
 
 
 def _tell_apart(sources: Sequence[ScoredRun]) -> None:
@@ -142,12 +171,10 @@ def gather(runs: dict[str, Run], labels: Sequence[str] = (), common_pages: bool 
 
 def mixed_pages(sources: Sequence[ScoredRun]) -> list[str]:
     """A sentence for each study and split that the runs asked on different editions or pages."""
-    found: dict[tuple[str, str], dict[Cohort, None]] = {}
-    for source in sources:
-        for table in source.tables:
-            found.setdefault((table.study.name, table.split), {})[source.cohort(table)] = None
+    alike = grouped(tasks_of(sources), lambda task: (task.table.study.name, task.table.split))
     sentences = []
-    for (study, split), cohorts in found.items():
+    for (study, split), tasks in alike.items():
+        cohorts = by_cohort(tasks)
         if len(cohorts) == 1:
             continue
         sets = "; ".join(cohort.pages for cohort in cohorts)

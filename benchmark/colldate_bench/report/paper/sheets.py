@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from colldate_bench.report.paper.measuring import Families, Measured, thinking_against_sampled, values_of
-from colldate_bench.report.paper.panels import Rows, as_table, panels_of, transposed
-from colldate_bench.report.paper.published import CITATION, CREDIT, Published, as_number, published
-from colldate_bench.report.paper.scored_runs import ScoredRun
+from colldate_bench.report.paper.panels import panels_of
+from colldate_bench.report.paper.published import CITATION, CREDIT, Published, published
+from colldate_bench.report.paper.scored_runs import ScoredRun, tasks_of
 from colldate_bench.report.paper.table_specs import PaperTable
 from colldate_bench.report.paper.views import BOTH_MODES
-from colldate_bench.report.table import Table, shown_ci
+from colldate_bench.report.table import Table, shown_ci, table_of
 from colldate_bench.report.table_files import csv_text
 from colldate_bench.report.wording import UNINFORMATIVE
 
@@ -74,19 +74,19 @@ class _CsvLine(Struct, kw_only=True):
 
 
 def _record(value: Measured) -> _CsvLine:
-    measure = value.measure
+    source, cohort, measure = value.task.source, value.task.cohort, value.measure
     record = _CsvLine(
         source="run",
-        model=value.source.label,
+        model=source.label,
         row=measure.row,
         column=measure.column,
         metric="pages" if measure.kind == "pages" else measure.metric,
-        split=value.cohort.split,
-        edition=value.cohort.edition,
-        pages=len(value.cohort.ids),
+        split=cohort.split,
+        edition=cohort.edition,
+        pages=len(cohort.ids),
         estimate=value.estimate,
         uninformative=value.uninformative,
-        complete=value.source.results.complete,
+        complete=source.results.complete,
     )
     if effect := value.effect:
         record.pages = effect.pages
@@ -98,9 +98,8 @@ def _record(value: Measured) -> _CsvLine:
 
 
 def _published_records(table: Published) -> Iterator[_CsvLine]:
-    for model, cells in table.rows.items():
-        for column, cell in zip(table.columns, cells, strict=True):
-            number = as_number(cell)
+    for model, figures in table.figures().items():
+        for column, number in figures.items():
             record = _CsvLine(source=CREDIT, model=model, column=column, split=table.pages, estimate=number.value)
             if number.ci:
                 record.ci_low, record.ci_high = number.ci
@@ -108,13 +107,9 @@ def _published_records(table: Published) -> Iterator[_CsvLine]:
 
 
 def _published_panel(table: Published, paper_table: PaperTable) -> Table:
-    rows: Rows = {}
-    for model, cells in table.rows.items():
-        rows[model,] = dict(zip(table.columns, map(as_number, cells), strict=True))
-    title = f"From {CREDIT}, exact match: {table.pages}"
-    if paper_table.models_across:
-        return as_table(title, [""], transposed(rows))
-    return as_table(title, ["Model"], rows)
+    records: list[dict[str, str]] = [{"Model": model, **figures} for model, figures in table.figures().items()]
+    panel = table_of("panel", f"From {CREDIT}, exact match: {table.pages}", records)
+    return panel.transposed() if paper_table.models_across else panel
 
 
 def _notes(paper_table: PaperTable, values: Sequence[Measured], families: Families) -> list[str]:
@@ -134,17 +129,17 @@ def _notes(paper_table: PaperTable, values: Sequence[Measured], families: Famili
         adjusted: paper_table.adjusted_p,
         SELECTION: in_points,
         UNINFORMATIVE: any(value.uninformative for value in values),
-        INCOMPLETE: not all(value.source.results.complete for value in values),
+        INCOMPLETE: not all(value.task.source.results.complete for value in values),
     }
     return [note for note, applies in wanted.items() if applies]
 
 
 def _left_out(paper_table: PaperTable, sources: Sequence[ScoredRun], values: Sequence[Measured]) -> str:
-    shown = {value.source for value in values} | {value.paired_with for value in values}
-    absent = [source for source in sources if source.tables_of(paper_table.study) and source not in shown]
+    shown = {value.task.source for value in values} | {value.paired_with for value in values}
+    absent = [task.source.place for task in tasks_of(sources, paper_table.study) if task.source not in shown]
     if not absent:
         return ""
-    places = ", ".join(source.place for source in absent)
+    places = ", ".join(dict.fromkeys(absent))
     return f"takes only {paper_table.view.takes}, so it leaves out {places}."
 
 

@@ -1,5 +1,7 @@
 """A table of the paper is data: what to measure, from which study, of which runs."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from colldate_bench.report.paper.views import ANY_RUN, View
@@ -26,20 +28,14 @@ class Measure(NamedTuple):
         return self.metric in BY_SELECTION.values()
 
 
-def change(column: str, contrast: str, metric: Metric = "em", row: str = "") -> Measure:
-    return Measure("change", column, contrast, metric, row)
-
-
-def level(column: str, condition: str, metric: Metric = "em", row: str = "") -> Measure:
-    return Measure("level", column, condition, metric, row)
-
-
-def pages(column: str, contrast: str, row: str = "") -> Measure:
-    return Measure("pages", column, contrast, row=row)
+change = partial(Measure, "change")
+level = partial(Measure, "level")
+pages = partial(Measure, "pages")
 
 
 class PaperTable(NamedTuple):
-    """`flags` are those of the `colldate-bench` commands that fill it, one string a command.
+    """`flags` are those of the `colldate-bench` commands that fill it, one string a command, where more is
+    needed than to name its study.
 
     The table of a study that the paper lacks has no `number`.
     """
@@ -47,8 +43,8 @@ class PaperTable(NamedTuple):
     number: int | None
     title: str
     study: str
-    measures: tuple[Measure, ...]
-    flags: tuple[str, ...]
+    measures: Sequence[Measure]
+    flags: tuple[str, ...] = ()
     view: View = ANY_RUN
     row_header: str = ""
     models_across: bool = False

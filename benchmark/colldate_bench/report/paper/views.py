@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from colldate_bench.report.paper.scored_runs import ScoredRun
+from colldate_bench.report.paper.scored_runs import ScoredTask
 from colldate_bench.scoring.scores import ScoreTable
 from colldate_bench.studies.records import COHORTS
 from colldate_builder.dataset.editions import UNOFFICIAL
@@ -13,42 +13,25 @@ from colldate_builder.matching import match
 Parts = dict[str, ScoreTable]
 
 
-def _whole(source: ScoredRun, table: ScoreTable) -> Parts:
-    return {"": table}
-
-
 class View(NamedTuple):
-    """`takes` says in words which scores `accepts` lets in. `parts` gives those to show, by their row's label."""
+    """`takes` says in words which tasks `accepts` lets in.
+
+    Where only parts of a task's scores are shown, `parts` gives them by their row's label.
+    """
 
     takes: str
-    accepts: Callable[[ScoredRun, ScoreTable], bool]
-    parts: Callable[[ScoredRun, ScoreTable], Parts] = _whole
+    accepts: Callable[[ScoredTask], bool]
+    parts: Callable[[ScoredTask], Parts] | None = None
 
 
-def _is_on_real_pages(source: ScoredRun, table: ScoreTable) -> bool:
+def _is_on_real_pages(task: ScoredTask) -> bool:
     """The paper gives fictional records and English dates tables of their own."""
-    return table.split not in (FICTIONAL, ENGLISH)
+    return task.table.split not in (FICTIONAL, ENGLISH)
 
 
-def _is_on_a_further_cohort(source: ScoredRun, table: ScoreTable) -> bool:
-    return source.run.spec.dataset.edition == UNOFFICIAL or table.split not in COHORTS
-
-
-def _samples_or_thinks(source: ScoredRun, table: ScoreTable) -> bool:
-    decoding = source.run.spec.setup.decoding
-    return bool(decoding.thinking or decoding.temperature) and _is_on_real_pages(source, table)
-
-
-def _is_fictional_with_effort(source: ScoredRun, table: ScoreTable) -> bool:
-    return bool(source.run.spec.setup.decoding.effort) and table.split == FICTIONAL
-
-
-def _has_several_seeds(source: ScoredRun, table: ScoreTable) -> bool:
-    return len(source.run.spec.setup.seeds) > 1 and _is_on_real_pages(source, table)
-
-
-def _each_seed(source: ScoredRun, table: ScoreTable) -> Parts:
-    return table.by_seed(source.run.spec.setup.seeds)
+def _samples_or_thinks(task: ScoredTask) -> bool:
+    decoding = task.source.setup.decoding
+    return bool(decoding.thinking or decoding.temperature) and _is_on_real_pages(task)
 
 
 def _shows_its_answers(item: Item) -> bool:
@@ -57,21 +40,31 @@ def _shows_its_answers(item: Item) -> bool:
     return in_older.earlier_mention and in_newer.later_mention
 
 
-def _pages_that_show_their_answers(source: ScoredRun, table: ScoreTable) -> Parts:
-    ids = {item.id for item in table.items if _shows_its_answers(item)}
-    return {"": table.on_pages(ids)} if ids else {}
+def _pages_that_show_their_answers(task: ScoredTask) -> Parts:
+    ids = {item.id for item in task.table.items if _shows_its_answers(item)}
+    return {"": task.table.on_pages(ids)} if ids else {}
 
 
 def on_splits(*splits: str) -> View:
-    return View(f"runs on {' or '.join(splits)}", lambda source, table: table.split in splits)
+    return View(f"runs on {' or '.join(splits)}", lambda task: task.table.split in splits)
 
 
-ANY_RUN = View("runs with pages for its contrasts", lambda source, table: True)
+ANY_RUN = View("runs with pages for its contrasts", lambda task: True)
 REAL_PAGES = View(f"runs on splits other than {FICTIONAL} and {ENGLISH}", _is_on_real_pages)
-FURTHER_COHORTS = View("runs on a dataset or a split beyond the paper's two cohorts", _is_on_a_further_cohort)
+FURTHER_COHORTS = View(
+    "runs on a dataset or a split beyond the paper's two cohorts",
+    lambda task: task.source.run.spec.dataset.edition == UNOFFICIAL or task.table.split not in COHORTS,
+)
 SAMPLED_OR_THINKING = View("sampled and thinking runs on real pages", _samples_or_thinks)
-FICTIONAL_WITH_EFFORT = View(f"runs with a reasoning effort on {FICTIONAL}", _is_fictional_with_effort)
-EACH_SEED = View("runs with several seeds on real pages", _has_several_seeds, _each_seed)
+FICTIONAL_WITH_EFFORT = View(
+    f"runs with a reasoning effort on {FICTIONAL}",
+    lambda task: bool(task.source.setup.decoding.effort) and task.table.split == FICTIONAL,
+)
+EACH_SEED = View(
+    "runs with several seeds on real pages",
+    lambda task: len(task.source.setup.seeds) > 1 and _is_on_real_pages(task),
+    parts=lambda task: task.table.by_seed(task.source.setup.seeds),
+)
 SHOWN_ANSWERS = on_splits(PAIRED)._replace(parts=_pages_that_show_their_answers)
 # `thinking_against_sampled` finds these pairs.
 BOTH_MODES = ANY_RUN._replace(takes="pairs of a sampled and a thinking run of one model on the same pages")
