@@ -35,8 +35,17 @@ def difference(first: Contrast, second: Contrast) -> Contrast:
 
 
 _SWAP = {OLDER: at(0, 1), NEWER: at(1, 0)}
+# The earlier question is asked under the same two pairs of dates, so that no rule that ignores it can score.
+_SWAP_EARLIER = {
+    OLDER_EARLIER: replace(_SWAP[OLDER], question="t0"),
+    NEWER_EARLIER: replace(_SWAP[NEWER], question="t0"),
+}
 _SHARED, _UNKNOWN = Condition("t1", "t1"), Condition("unknown", "unknown")
 _QUESTION_MATCHED, _OMIT = Condition("t0", "t1"), Condition(wording=Wording(definition=""))
+
+
+def _each(conditions: dict[str, Condition], **changes: object) -> dict[str, Condition]:
+    return {name: replace(condition, **changes) for name, condition in conditions.items()}
 
 
 def _on_conditions_ending(contrast: Contrast, label: str) -> Contrast:
@@ -57,29 +66,23 @@ def _on_both_questions(
     return doubled_conditions, doubled_contrasts
 
 
-def _swap_of_protocol_1() -> Study:
-    controls = {
+_SWAP_OF_PROTOCOL_1 = Study(
+    "swap",
+    {
+        **_SWAP,
         DEFINITION_ONLY: Condition(),
         NEWER_ONLY: Condition(sources="newer"),
         EARLIER_QUESTION: Condition(question="t0"),
-    }
-    contrasts = {
+    },
+    {
         "swap": minus(OLDER, NEWER),
         "swap, prose": minus(OLDER, NEWER, "prose"),
         "swap, key-value": minus(OLDER, NEWER, "key_value"),
-    }
-    about = "Swap the question day and the next day between the revisions"
-    return Study("swap", _SWAP | controls, contrasts, about, SPLITS, tables="2, 5, 16, 33-36")
-
-
-def _swap() -> Study:
-    """The earlier question is asked under the same two pairs of dates, so that no rule that ignores it can score."""
-    study = _swap_of_protocol_1()
-    earlier_question = {
-        OLDER_EARLIER: replace(_SWAP[OLDER], question="t0"),
-        NEWER_EARLIER: replace(_SWAP[NEWER], question="t0"),
-    }
-    return replace(study, conditions=study.conditions | earlier_question)
+    },
+    "Swap the question day and the next day between the revisions",
+    SPLITS,
+    tables="2, 5, 16, 33-36",
+)
 
 
 def _grid() -> Study:
@@ -142,14 +145,21 @@ _FORMS = {
 }
 
 
+def _compared(
+    variants: dict[str, dict[str, Condition]], baseline: str
+) -> tuple[dict[str, Condition], dict[str, Contrast]]:
+    """Each variant's two arms and its swap, then each swap minus the first, which is called `baseline` there."""
+    conditions = {f"{variant}: {arm}": arms[arm] for variant, arms in variants.items() for arm in arms}
+    swaps = {variant: minus(f"{variant}: {OLDER}", f"{variant}: {NEWER}") for variant in variants}
+    first, *others = variants
+    changes = {f"{variant} minus {baseline}": difference(swaps[variant], swaps[first]) for variant in others}
+    return conditions, swaps | changes
+
+
 def prompt_study(name: str, variants: dict[str, Wording], about: str, tables: str = "") -> Study:
     wordings = {"original": Wording()} | variants
-    conditions = {}
-    for (variant, wording), (arm, condition) in product(wordings.items(), _SWAP.items()):
-        conditions[f"{variant}: {arm}"] = replace(condition, wording=wording)
-    swaps = {variant: minus(f"{variant}: {OLDER}", f"{variant}: {NEWER}") for variant in wordings}
-    changes = {f"{variant} minus original": difference(swaps[variant], swaps["original"]) for variant in variants}
-    return Study(name, conditions, swaps | changes, about, tables=tables)
+    reworded = {variant: _each(_SWAP, wording=wording) for variant, wording in wordings.items()}
+    return Study(name, *_compared(reworded, "original"), about, tables=tables)
 
 
 def _observed() -> Study:
@@ -204,9 +214,7 @@ def _baselines() -> Study:
 
 def _choice() -> Study:
     wording = Wording("Use the sources to answer the question as of the question date. Reply with A or B alone.")
-    conditions = {
-        name: replace(c, task="choice", wording=wording) for name, c in (("shared", _SHARED), ("unknown", _UNKNOWN))
-    }
+    conditions = _each({"shared": _SHARED, "unknown": _UNKNOWN}, task="choice", wording=wording)
     both = _on_both_questions(conditions, {"shared minus unknown": minus("shared", "unknown")})
     return Study(
         "choice", *both, "The model picks A or B, which takes formatting out of the score", (PAIRED,), tables="26"
@@ -222,19 +230,17 @@ def _distant() -> Study:
 
 def _boundary() -> Study:
     """On the usual question dates, the nearest revision is always the right one. On the eve it is the wrong one."""
-    on_eve = {name: replace(condition, question="eve") for name, condition in _SWAP.items()}
-    controls = {name: _swap().conditions[name] for name in (OLDER_EARLIER, NEWER_EARLIER)}
-    eve_minus_earlier = Contrast(dict.fromkeys(on_eve, 0.5) | dict.fromkeys(controls, -0.5))
+    on_eve = _each(_SWAP, question="eve")
+    eve_minus_earlier = Contrast(dict.fromkeys(on_eve, 0.5) | dict.fromkeys(_SWAP_EARLIER, -0.5))
     # The older revision is the right one here, so the harmful arm is the one in which the newer matches.
     contrasts = {"eve minus earlier question": eve_minus_earlier, "swap": minus(NEWER, OLDER)}
-    groups = {"eve": tuple(on_eve), "earlier question": tuple(controls)}
+    groups = {"eve": tuple(on_eve), "earlier question": tuple(_SWAP_EARLIER)}
     about = "The swap, asked on the day before the newer revision, when the nearest revision is the wrong one"
-    return Study("boundary", on_eve | controls, contrasts, about, (FICTIONAL,), "held_until_eve", groups)
+    return Study("boundary", on_eve | _SWAP_EARLIER, contrasts, about, (FICTIONAL,), "held_until_eve", groups)
 
 
 def _unseen_wording() -> Study:
-    dated = {name: _swap().conditions[name] for name in (OLDER, NEWER, OLDER_EARLIER, NEWER_EARLIER)}
-    conditions = {name: replace(condition, wording=Wording(layout="unseen")) for name, condition in dated.items()}
+    conditions = _each(_SWAP | _SWAP_EARLIER, wording=Wording(layout="unseen"))
     about = "The swap's eight dated prompts, in a wording that our training data never uses"
     return Study("unseen-wording", conditions, {"swap": minus(OLDER, NEWER)}, about, (PAIRED,))
 
@@ -254,28 +260,20 @@ def _closed_book() -> Study:
 
 
 def _likelihood() -> Study:
-    conditions = {name: replace(condition, task="likelihood") for name, condition in _SWAP.items()}
+    conditions = _each(_SWAP, task="likelihood")
     about = "The swap's shift in log P(later answer) - log P(earlier answer), in nats; local engines"
     return Study("likelihood", conditions, {"swap": minus(OLDER, NEWER, metric="margin")}, about, SPLITS)
 
 
 def _distractors() -> Study:
-    conditions = {}
-    swaps = {}
-    for count in DISTRACTOR_COUNTS:
-        label = f"{count} distractors"
-        for arm, condition in _SWAP.items():
-            conditions[f"{label}: {arm}"] = replace(condition, distractors=count)
-        swaps[label] = minus(f"{label}: {OLDER}", f"{label}: {NEWER}")
-    alone, *crowded = swaps
-    changes = {f"{label} minus none": difference(swaps[label], swaps[alone]) for label in crowded}
-    return Study("distractors", conditions, swaps | changes, "The swap among 0, 3 and 8 unrelated sources")
+    crowded = {f"{count} distractors": _each(_SWAP, distractors=count) for count in DISTRACTOR_COUNTS}
+    return Study("distractors", *_compared(crowded, "none"), "The swap among 0, 3 and 8 unrelated sources")
 
 
 STUDIES = {
     study.name: study
     for study in (
-        _swap(),
+        replace(_SWAP_OF_PROTOCOL_1, conditions=_SWAP_OF_PROTOCOL_1.conditions | _SWAP_EARLIER),
         _grid(),
         _previous_day(),
         prompt_study("prompts", _VARIANTS, "The swap under seven prompts, and each minus the original", "4, 20-22"),
@@ -296,7 +294,7 @@ STUDIES = {
 
 def swap_study(protocol: int) -> Study:
     """The one study that differs between protocols."""
-    return _swap_of_protocol_1() if protocol == 1 else STUDIES["swap"]
+    return _SWAP_OF_PROTOCOL_1 if protocol == 1 else STUDIES["swap"]
 
 
 def for_split(study: Study, split: str) -> Study:
