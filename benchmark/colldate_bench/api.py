@@ -16,7 +16,7 @@ from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.setup import Sampling
 from colldate_bench.engines.thinking import final_answer
-from colldate_bench.experiment import Selection, dataset_to_resume, new_spec, results_of, run_experiment
+from colldate_bench.experiment import Experiment, Selection, dataset_to_resume, new_spec, results_of
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.page_order import pages_of
 from colldate_bench.runs.plan import split_names
@@ -153,13 +153,11 @@ def run(
         raise InputError("Give name= with out= or reuse=, so that stored replies are taken only for the same model.")
     if opened.settings and opened.settings.batch and not folder:
         raise InputError("Give out= with batch=True, so that a batch which is paid for cannot be lost.")
-    spec = new_spec(data, selection, opened.setup)
+    experiment = Experiment(new_spec(data, selection, opened.setup), data, opened, reused)
     if folder:
-        return run_experiment(spec, data, folder, opened.open, reuse=reused, same_model=opened.has_moved)
+        return experiment.run(folder)
     with tempfile.TemporaryDirectory() as scratch:
-        return run_experiment(
-            spec, data, Path(scratch), opened.open, report=False, reuse=reused, same_model=opened.has_moved
-        )
+        return experiment.run(Path(scratch), report=False)
 
 
 def score(reply: str, item: Item | Mapping[str, Any]) -> Score:

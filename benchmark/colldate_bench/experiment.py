@@ -1,7 +1,7 @@
 """The only place that joins the stages: it plans a run, opens or resumes its folder, asks, scores and writes."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,16 +10,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from colldate_bench.engines.backends import LOCAL_ENGINES
-from colldate_bench.engines.protocol import Engine, PromptTooLong
+from colldate_bench.engines.protocol import PromptTooLong, Reply
+from colldate_bench.engines.registry import Model
 from colldate_bench.engines.setup import Setup
 from colldate_bench.report.run_page import write_report
 from colldate_bench.runs.asking import ask
-from colldate_bench.runs.folder import RUN, RUN_FOLDER, Run, read_run, read_spec, write_plan, write_spec
+from colldate_bench.runs.folder import RUN_FOLDER, Run, read_run, write_plan, write_spec
 from colldate_bench.runs.merge import join_shards, write_merged
 from colldate_bench.runs.page_order import pages_of
 from colldate_bench.runs.plan import Plan, Shard, Task, split_names
-from colldate_bench.runs.reply_log import ReplyLog, has_paid_work
-from colldate_bench.runs.resume import joined_with_stored, plan_of
+from colldate_bench.runs.reply_log import ReplyLog
+from colldate_bench.runs.resume import joined_with_stored, plan_of, spec_to_resume
 from colldate_bench.runs.reuse import reusable
 from colldate_bench.runs.spec import DatasetId, RunSpec
 from colldate_bench.scoring.results import Results, summarise
@@ -110,7 +111,7 @@ def _tasks(studies: Sequence[Study], selection: Selection, dataset: Dataset) -> 
         for split in _splits_of(study, selection, dataset):
             pages = [item for item in pages_of(dataset.splits, split) if selects(study.pages, item)]
             task = Task(study.name, split, selection.limit, since, selection.cue, len(pages))
-            if any(map(task.admits, pages)):
+            if task.takes(study, pages):
                 tasks.append(task)
             else:
                 gaps.append(f"{split} has no page for {study.name} {task.filters}".strip())
@@ -153,9 +154,9 @@ def new_spec(dataset: Dataset, selection: Selection, setup: Setup) -> RunSpec:
 
 def dataset_to_resume(folder: Path, default: Dataset) -> Dataset:
     """Where no dataset is named, a folder goes on with the edition that it began with."""
-    if not (folder / RUN).is_file() or not has_paid_work(folder):
+    if (spec := spec_to_resume(folder)) is None:
         return default
-    stored = edition_of(read_spec(folder).dataset.hash)
+    stored = edition_of(spec.dataset.hash)
     latest = edition_of(default.manifest.hash)
     if stored in (latest, UNOFFICIAL):
         return default
@@ -170,50 +171,47 @@ def dataset_to_resume(folder: Path, default: Dataset) -> Dataset:
     return load_edition(stored)
 
 
-def _page_of(key: str, plan: Plan) -> str:
-    entry = next(entry for entry in plan.entries if entry.key == key)
-    title = plan.items[entry.split, entry.item].title
-    return f"{title} ({entry.split}, {entry.condition})"
-
-
 def name_the_page(error: PromptTooLong, plan: Plan) -> InputError:
-    return InputError(f"{_page_of(error.key, plan)}: {error}")
+    return InputError(f"{plan.page_of(error.key)}: {error}")
 
 
 def results_of(run: Run) -> Results:
     return summarise(run, list(score_run(run)))
 
 
-def run_experiment(
-    asked: RunSpec,
-    dataset: Dataset,
-    folder: Path,
-    open_engine: Callable[[], Engine],
-    *,
-    report: bool = True,
-    reuse: Sequence[Path] = (),
-    same_model: bool = False,
-) -> Results:
-    """Without `report`, the folder gets neither results.json nor report.html."""
-    with claimed(folder, RUN_FOLDER):
-        log = ReplyLog(folder)
-        spec = joined_with_stored(asked, folder, dataset, log.replies, same_model) if has_paid_work(folder) else asked
-        plan = plan_of(spec, dataset)
-        reused = reusable(reuse, spec, plan.requests, log.replies, same_model)
-        spec = replace(spec, observed=reused.observed)
-        run = Run(spec, plan.items, plan.entries, log.replies)
-        write_plan(folder, run)
-        if reuse:
-            _logger.info("reusing %s of %s replies.", f"{len(reused.replies):,}", f"{len(plan.requests):,}")
-            with log:
-                for reply in reused.replies.values():
-                    log.append(reply)
-        save_spec = partial(write_spec, folder, spec)
-        try:
-            ask(plan.requests.values(), log, open_engine, spec.observed, save_spec, partial(_page_of, plan=plan))
-        except PromptTooLong as error:
-            raise name_the_page(error, plan) from None
-        return write_report(folder, run) if report else results_of(run)
+class Experiment(NamedTuple):
+    """What a command asks of a model. `reuse` names the runs and entries whose replies it may take over."""
+
+    asked: RunSpec
+    dataset: Dataset
+    model: Model
+    reuse: Sequence[Path]
+
+    def plan(self, folder: Path, saved: Mapping[str, Reply]) -> tuple[RunSpec, Plan, dict[str, Reply]]:
+        """The run that the folder would then hold, its plan, and the reused replies. It writes nothing."""
+        spec = joined_with_stored(self.asked, folder, self.dataset, saved, self.model.has_moved)
+        plan = plan_of(spec, self.dataset)
+        reused = reusable(self.reuse, spec, plan.requests, saved, self.model.has_moved)
+        return replace(spec, observed=reused.observed), plan, reused.replies
+
+    def run(self, folder: Path, report: bool = True) -> Results:
+        """Without `report`, the folder gets neither results.json nor report.html."""
+        with claimed(folder, RUN_FOLDER):
+            log = ReplyLog(folder)
+            spec, plan, reused = self.plan(folder, log.replies)
+            run = Run(spec, plan.items, plan.entries, log.replies)
+            write_plan(folder, run)
+            if self.reuse:
+                _logger.info("reusing %s of %s replies.", f"{len(reused):,}", f"{len(plan.requests):,}")
+                with log:
+                    for reply in reused.values():
+                        log.append(reply)
+            save_spec = partial(write_spec, folder, spec)
+            try:
+                ask(plan.requests.values(), log, self.model.open, spec.observed, save_spec, plan.page_of)
+            except PromptTooLong as error:
+                raise name_the_page(error, plan) from None
+            return write_report(folder, run) if report else results_of(run)
 
 
 def merge_shards(folders: Sequence[Path], out: Path, same_model: bool) -> Results:

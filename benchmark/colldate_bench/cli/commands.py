@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from colldate_bench.cli.dry_run import Estimate, show_dry_run
-from colldate_bench.engines.registry import Model, open_model
+from colldate_bench.engines.registry import open_model
 from colldate_bench.engines.setup import Setup
-from colldate_bench.experiment import Selection, dataset_to_resume, merge_shards, new_spec, run_experiment
+from colldate_bench.experiment import Experiment, Selection, dataset_to_resume, merge_shards, new_spec
 from colldate_bench.model_flags.settings import model_settings, run_name
 from colldate_bench.report import run_tables
 from colldate_bench.report.run_page import write_report
@@ -20,7 +20,6 @@ from colldate_bench.report.terminal import show, show_fix, show_results
 from colldate_bench.runs.entry import is_entry, read_run_or_entry
 from colldate_bench.runs.folder import REPORT, RESULTS, RUN, Run, read_run
 from colldate_bench.runs.plan import Shard
-from colldate_bench.runs.spec import RunSpec
 from colldate_bench.scoring.compare import COMPARISON_FORMAT, Comparison, compare_runs
 from colldate_bench.scoring.fix import judge_fix
 from colldate_bench.scoring.flips import flips
@@ -84,7 +83,8 @@ def _default_folder(setup: Setup, shard: Shard | None) -> Path:
     return Path("runs", name)
 
 
-def _planned(arguments: Namespace, is_dry: bool) -> tuple[RunSpec, dataset.Dataset, Path, Model]:
+def _experiment(arguments: Namespace, is_dry: bool) -> tuple[Experiment, Path]:
+    """With its folder."""
     settings, sampling = model_settings(arguments)
     selection = _selection(arguments)
     template = read_template(arguments.prompt) if arguments.prompt else None
@@ -96,21 +96,19 @@ def _planned(arguments: Namespace, is_dry: bool) -> tuple[RunSpec, dataset.Datas
     if arguments.dataset is None:
         data = dataset_to_resume(folder, data)
     spec = new_spec(data, selection, replace(model.setup, clock=data.manifest.acquired))
-    return spec, data, folder, model
+    return Experiment(spec, data, model, arguments.reuse), folder
 
 
 def dry_run(arguments: Namespace) -> Estimate | None:
-    spec, data, folder, model = _planned(arguments, is_dry=True)
-    assert model.settings
-    return show_dry_run(arguments, spec, data, folder, model.settings)
+    return show_dry_run(arguments, *_experiment(arguments, is_dry=True))
 
 
 def run(arguments: Namespace) -> int:
     if arguments.dry_run or arguments.show:
         dry_run(arguments)
         return 0
-    spec, data, folder, model = _planned(arguments, is_dry=False)
-    results = run_experiment(spec, data, folder, model.open, reuse=arguments.reuse, same_model=model.has_moved)
+    experiment, folder = _experiment(arguments, is_dry=False)
+    results = experiment.run(folder)
     return _finish(arguments, folder, read_run(folder), results)
 
 
@@ -131,7 +129,7 @@ def _write_report_apart(out: Path, stored: Run) -> Results:
 
 
 def report(arguments: Namespace) -> int:
-    (folder,) = arguments.folders
+    folder = arguments.folder
     stored = read_run_or_entry(folder)
     if is_entry(folder) or arguments.out:
         folder = arguments.out or Path("reports", folder.resolve().name)

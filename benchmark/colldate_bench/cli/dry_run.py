@@ -1,5 +1,6 @@
 """What a run would ask and cost, without loading weights or sending anything."""
 
+import math
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,27 +9,28 @@ from typing import NamedTuple
 
 from rapidfuzz import process
 
+from colldate_bench.engines.local.checkpoint import Checkpoint
 from colldate_bench.engines.protocol import PromptTooLong, Request
-from colldate_bench.engines.settings import EngineSettings
-from colldate_bench.experiment import name_the_page
+from colldate_bench.engines.registry import Model, installed
+from colldate_bench.experiment import Experiment, name_the_page
 from colldate_bench.report.table import Table
 from colldate_bench.report.terminal import show
-from colldate_bench.runs import estimate
 from colldate_bench.runs.plan import Plan, PlanLine
-from colldate_bench.runs.reply_log import finished, has_paid_work, read_replies
-from colldate_bench.runs.resume import joined_with_stored, plan_of
-from colldate_bench.runs.reuse import reusable
-from colldate_bench.runs.spec import RunSpec
-from colldate_builder.dataset import Dataset
+from colldate_bench.runs.reply_log import read_replies, unanswered
 from colldate_builder.errors import InputError
 from colldate_builder.support.text import printable
+
+_CHARACTERS_A_TOKEN = 3  # Dates and markup take more tokens than prose.
 
 
 class Estimate(NamedTuple):
     """`most_cost` is None without prices."""
 
-    size: estimate.Size
-    most_cost: float | None
+    prompts: int
+    input_tokens: int
+    most_output_tokens: int
+    is_exact: bool
+    most_cost: float | None = None
 
 
 def plan_table(plan: Plan) -> Table:
@@ -67,35 +69,48 @@ def prompts_of_page(plan: Plan, page: str) -> Iterator[str]:
             yield f"{_heading(entry, request)}\n{request.prompt}\n"
 
 
-def show_dry_run(
-    arguments: Namespace, spec: RunSpec, data: Dataset, folder: Path, settings: EngineSettings
-) -> Estimate | None:
+def _size_of(requests: Sequence[Request], model: Model) -> Estimate:
+    if requests and model.settings and model.setup.weights and installed("transformers"):
+        checkpoint = Checkpoint(model.settings, model.setup.weights)
+        jobs = checkpoint.template.jobs(requests, checkpoint.context)
+        return Estimate(len(jobs), sum(len(job.ids) for job in jobs), sum(job.cap for job in jobs), is_exact=True)
+    characters = (len(request.prompt) + len(request.system or "") for request in requests)
+    input_tokens = sum(math.ceil(count / _CHARACTERS_A_TOKEN) for count in characters)
+    output_tokens = sum(request.decoding.max_tokens for request in requests)
+    return Estimate(len(requests), input_tokens, output_tokens, is_exact=not requests)
+
+
+def show_dry_run(arguments: Namespace, experiment: Experiment, folder: Path) -> Estimate | None:
     """It estimates nothing where it shows a page's prompts."""
     saved = read_replies(folder)
-    if has_paid_work(folder):
-        spec = joined_with_stored(spec, folder, data, saved, settings.same_model)
-    plan = plan_of(spec, data)
+    _, plan, reused = experiment.plan(folder, saved)
     if arguments.show:
         print(printable("\n".join(prompts_of_page(plan, arguments.show))))
         return None
     show(plan_table(plan))
-    saved |= reusable(arguments.reuse, spec, plan.requests, saved, settings.same_model).replies
-    waiting = [request for key, request in plan.requests.items() if not finished(saved.get(key))]
     try:
-        size = estimate.size_of(waiting, settings, spec.setup)
+        size = _size_of(unanswered(plan.requests.values(), saved | reused), experiment.model)
     except PromptTooLong as error:
         raise name_the_page(error, plan) from None
-    costs = estimate.costs_of(size, arguments.input_price, arguments.output_price)
-    print(*estimate.describe(size, costs), sep="\n")
-    return Estimate(size, sum(costs) if costs else None)
+
+    basis = "by the model's tokenizer" if size.is_exact else f"estimated at {_CHARACTERS_A_TOKEN} characters a token"
+    print(f"Prompts to ask: {size.prompts:,}")
+    print(f"Input tokens: {size.input_tokens:,} ({basis})")
+    print(f"Output tokens: at most {size.most_output_tokens:,}; more if the model thinks although thinking is off")
+    if arguments.input_price is None and arguments.output_price is None:
+        return size
+    reading = size.input_tokens * (arguments.input_price or 0) / 1e6
+    writing = size.most_output_tokens * (arguments.output_price or 0) / 1e6
+    print(f"Cost: {reading:,.2f} for input, and at most {writing:,.2f} for output; {reading + writing:,.2f} in all")
+    return size._replace(most_cost=reading + writing)
 
 
 def show_total(estimates: Sequence[Estimate]) -> None:
     if not estimates:
         return
-    prompts = sum(each.size.prompts for each in estimates)
-    read = sum(each.size.input_tokens for each in estimates)
-    written = sum(each.size.most_output_tokens for each in estimates)
+    prompts = sum(each.prompts for each in estimates)
+    read = sum(each.input_tokens for each in estimates)
+    written = sum(each.most_output_tokens for each in estimates)
     print(f"\nThe whole sweep: {prompts:,} prompts to ask, {read:,} input tokens, at most {written:,} output tokens")
     if costs := [each.most_cost for each in estimates if each.most_cost is not None]:
         print(f"Cost: at most {sum(costs):,.2f}, for the {len(costs)} of {len(estimates)} models that have prices")

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from colldate_bench.cli import paper_flags
 from colldate_bench.model_flags.options import add_model_options
 from colldate_builder.support.command import iso_day, lazy_action, new_parser, non_negative, run_command, whole_number
 
@@ -16,8 +15,11 @@ _COMMANDS = {
     "report": "score a run or an entry again, without a model, and export its tables",
     "compare": "say what a fix changed, or how any two runs or entries differ",
     "merge": "join the shards of a run",
-    **paper_flags.COMMANDS,
+    "paper": "write the paper's tables and figures across runs",
+    "rows": "write one row a reply, as CSV or Parquet",
+    "export": "write a run's results in the Every Eval Ever schema",
 }
+_SOURCE_HELP = "a run folder, or the folder of a leaderboard entry"
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -86,45 +88,71 @@ def run_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _sweep_parser() -> argparse.ArgumentParser:
+def sweep_parser() -> argparse.ArgumentParser:
     """It takes the flags of a run too, which then hold for every model."""
     parser = run_parser()
     parser.prog, parser.usage, parser.epilog = "colldate-bench sweep", "%(prog)s FILE [options]", None
     parser.description = "Run the models that a TOML file lists. A flag given here holds for all of them."
+    # A flag that is not typed stays None, so that one which is typed holds even where it gives the usual value.
+    parser.set_defaults(**dict.fromkeys(vars(parser.parse_args([]))))
     parser.set_defaults(action=lazy_action("colldate_bench.cli.sweep.command", "sweep"))
     parser.add_argument("file", type=Path, metavar="FILE", help="its keys are these flags, under [[models]] or on top")
     parser.add_argument("--only", type=whole_number(1), metavar="N", help="only the Nth model, for a cluster's array")
     return parser
 
 
+def _add_flags(name: str, parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    match name:
+        case "studies":
+            _add_study_file(parser)
+        case "report":
+            add("folder", type=Path, metavar="DIR")
+            formats = ("markdown", "csv", "latex")
+            add("--export", choices=formats, action="append", default=[], help="write DIR/tables; repeatable")
+            add("--out", type=Path, metavar="DIR", help="where to write (the run's folder; for an entry, reports/NAME)")
+        case "compare":
+            add("folders", type=Path, nargs=2, metavar="DIR")
+        case "merge":
+            add("folders", type=Path, nargs="+", metavar="DIR")
+            add("--out", type=Path, required=True, metavar="DIR")
+            add("--same-model", action="store_true", help="the shards asked one model at several addresses")
+        case "paper":
+            add("folders", type=Path, nargs="+", metavar="RUN_OR_ENTRY", help=_SOURCE_HELP)
+            add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or one that this command wrote")
+            add("--with-paper", action="store_true", help="add the paper's own figures, credited and set apart")
+            add(
+                "--common-pages",
+                action="store_true",
+                help="use only the pages that all runs of a study and split share",
+            )
+            add(
+                "--label", action="append", default=[], metavar="TEXT", help="a run's name; give one for each, in order"
+            )
+        case "rows":
+            add("folder", type=Path, metavar="RUN_OR_ENTRY", help=_SOURCE_HELP)
+            add("--out", type=Path, required=True, metavar="FILE", help="ends in .csv or .parquet")
+        case "export":
+            add("folder", type=Path, metavar="RUN_OR_ENTRY", help=_SOURCE_HELP)
+            add("--out", type=Path, required=True, metavar="DIR", help="the record is added under DIR/data")
+            add("--model-name", metavar="OWNER/NAME", help="the public name of a local or served model")
+            add("--organization", default="unknown", metavar="NAME", help="who ran it (unknown)")
+            relationships = ("first_party", "third_party", "collaborative", "other")
+            add("--relationship", choices=relationships, default="other", help="theirs to the model's maker (other)")
+    if name in ("report", "compare", "merge"):
+        add("--json", action="store_true", help="print JSON instead of tables")
+    if name in ("report", "merge"):
+        add("--full", action="store_true", help="print every table, after the summary")
+
+
 def _command_parser(name: str) -> argparse.ArgumentParser:
     if name == "sweep":
-        return _sweep_parser()
+        return sweep_parser()
     summary = _COMMANDS[name]
     parser = new_parser(f"colldate-bench {name}", f"{summary[0].upper()}{summary[1:]}.")
-    if name in paper_flags.COMMANDS:
-        paper_flags.add_flags(name, parser)
-        return parser
-    parser.set_defaults(action=lazy_action("colldate_bench.cli.commands", name))
-    if name == "studies":
-        _add_study_file(parser)
-        return parser
-    count = {"report": 1, "compare": 2, "merge": "+"}[name]
-    parser.add_argument("folders", type=Path, nargs=count, metavar="DIR")  # type: ignore[arg-type]
-    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
-    if name != "compare":
-        parser.add_argument("--full", action="store_true", help="print every table, after the summary")
-    if name == "report":
-        formats = ("markdown", "csv", "latex")
-        parser.add_argument(
-            "--export", choices=formats, action="append", default=[], help="write DIR/tables; repeatable"
-        )
-        parser.add_argument(
-            "--out", type=Path, metavar="DIR", help="where to write (the run's folder; for an entry, reports/NAME)"
-        )
-    if name == "merge":
-        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-        parser.add_argument("--same-model", action="store_true", help="the shards asked one model at several addresses")
+    module = "paper_commands" if name in ("paper", "rows", "export") else "commands"
+    parser.set_defaults(action=lazy_action(f"colldate_bench.cli.{module}", name))
+    _add_flags(name, parser)
     return parser
 
 

@@ -1,13 +1,12 @@
 """Where a hosted model's requests go. The address is part of a run's identity: two servers may use one model name."""
 
-import hashlib
 import logging
 import os
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from colldate_bench.engines.backends import BACKENDS
 from colldate_bench.engines.secrets import is_secret
-from colldate_bench.engines.setup import Observed, Setup
+from colldate_bench.engines.setup import Observed, Setup, mark_of
 from colldate_builder.errors import InputError, option
 
 logger = logging.getLogger(__name__)
@@ -58,7 +57,7 @@ def _recorded_query(query: str) -> str:
         if name == "api-version":
             recorded.append((name, value))
         elif not is_secret(name):
-            recorded.append((name, hashlib.sha256(value.encode()).hexdigest()[:6]))
+            recorded.append((name, mark_of(value)))
     return urlencode(recorded)
 
 

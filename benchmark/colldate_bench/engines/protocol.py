@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, get_args, runtime_checkable
 
 import msgspec
+from msgspec.structs import replace
 
 from colldate_bench.engines.conversation import Conversation, Message, Turn
 from colldate_builder.errors import InputError
@@ -19,7 +20,7 @@ _RETRACTED = "cut off before the model was found to think, so it is asked again 
 _TOO_LONG = "the prompt is too long: "
 
 Outcome = Literal["answered", "cut_off", "refused", "failed"]
-OUTCOMES: tuple[Outcome, ...] = ("answered", "cut_off", "refused", "failed")
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 Notes = dict[str, object]
 
 
@@ -44,6 +45,9 @@ class Decoding(msgspec.Struct, frozen=True):
         else:
             base = "greedy"
         return f"{base}, effort {self.effort}" if self.effort else base
+
+    def cap(self, thinks_anyway: bool) -> int:
+        return self.thinking_cap if thinks_anyway else self.max_tokens
 
 
 class Request(msgspec.Struct, frozen=True, gc=False):
@@ -73,12 +77,18 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     def messages(self) -> list[Message]:
         return self.conversation.chat_messages()
 
+    def under_cap(self, cap: int) -> "Request":
+        """It keeps its key, so that its reply still counts where the plan expects it."""
+        return replace(self, decoding=replace(self.decoding, max_tokens=cap))
 
-def _key(turns: object, continuation: str | None, clock: str, decoding: Decoding, seed: int, repeat: int) -> str:
+
+def _keyed(request: Request, repeat: int = 0) -> Request:
     """Stored replies are found by their keys, so what a key hashes must never change."""
+    turns = request.logged or [(turn.role, turn.text) for turn in request.conversation.turns]
+    decoding = request.decoding
     settings = (decoding.max_tokens, decoding.temperature, decoding.top_p, decoding.top_k, decoding.thinking)
-    asked = (turns, continuation, clock, *settings, decoding.effort, seed, repeat)
-    return hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:32]
+    asked = (turns, request.continuation, request.clock, *settings, decoding.effort, request.seed, repeat)
+    return replace(request, key=hashlib.sha256(msgspec.json.encode(asked)).hexdigest()[:32])
 
 
 def new_request(
@@ -86,15 +96,10 @@ def new_request(
     clock: str,
     decoding: Decoding,
     seed: int = 0,
-    repeat: int = 0,
     continuation: str | None = None,
     system: str | None = None,
 ) -> Request:
-    turns = [("user", prompt)]
-    if system is not None:
-        turns.insert(0, ("system", system))
-    key = _key(turns, continuation, clock, decoding, seed, repeat)
-    return Request(key, prompt, clock, decoding, seed, continuation, system)
+    return _keyed(Request("", prompt, clock, decoding, seed, continuation, system))
 
 
 def conversation_request(conversation: Conversation, clock: str, decoding: Decoding, seed: int = 0) -> Request:
@@ -103,16 +108,12 @@ def conversation_request(conversation: Conversation, clock: str, decoding: Decod
     if roles in (["user"], ["system", "user"]) and not conversation.tools:
         system = conversation.turns[0].text if roles[0] == "system" else None
         return new_request(conversation.turns[-1].text, clock, decoding, seed, system=system)
-    key = _key(conversation, None, clock, decoding, seed, 0)
-    return Request(key, conversation.text, clock, decoding, seed, logged=conversation)
+    return _keyed(Request("", conversation.text, clock, decoding, seed, logged=conversation))
 
 
 def variant_of(request: Request, decoding: Decoding, repeat: int = 0) -> Request:
     """The same messages under other decoding, or asked once more, with the key that they then have."""
-    if request.logged is None:
-        return new_request(request.prompt, request.clock, decoding, request.seed, repeat, system=request.system)
-    key = _key(request.logged, None, request.clock, decoding, request.seed, repeat)
-    return msgspec.structs.replace(request, key=key, decoding=decoding)
+    return _keyed(replace(request, decoding=decoding), repeat)
 
 
 class Reply(msgspec.Struct, frozen=True, gc=False):
@@ -141,20 +142,24 @@ class Reply(msgspec.Struct, frozen=True, gc=False):
 
 
 def retraction_of(reply: Reply) -> Reply:
-    return msgspec.structs.replace(reply, outcome="failed", error=_RETRACTED)
+    return replace(reply, outcome="failed", error=_RETRACTED)
+
+
+def failure(key: str, reason: object) -> Reply:
+    return Reply(key, "", "failed", error=str(reason))
 
 
 def too_long(key: str, reason: str) -> Reply:
     """The failure of a prompt that does not fit the model's context."""
-    return Reply(key, "", "failed", error=_TOO_LONG + reason)
+    return failure(key, _TOO_LONG + reason)
 
 
 class PromptTooLong(InputError):
     """Carries the request's key, so that the caller can name the page."""
 
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply.error)
+        self.key = reply.key
 
 
 Replies = Generator[Reply, None, None]

@@ -22,6 +22,7 @@ from colldate_bench.engines.protocol import Engine
 from colldate_bench.engines.settings import EngineSettings, checked_settings
 from colldate_bench.engines.setup import Sampling, Setup, checked_sampling, decoding_for
 from colldate_builder.errors import InputError, option, unknown
+from colldate_builder.support.checks import checked
 from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.text import mend
 
@@ -71,7 +72,7 @@ def choose_engine(settings: EngineSettings) -> str:
     return "vllm" if installed("vllm") and not settings.quantize else "transformers"
 
 
-def open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
+def _open_engine(name: str, settings: EngineSettings, weights: str | None) -> Engine:
     backend = BACKENDS[name]
     if not all(map(installed, backend.packages)):
         install = f'pip install ".[{backend.extra}]"'
@@ -103,7 +104,7 @@ def _check_quantization(settings: EngineSettings, engine: str) -> None:
         raise InputError(f"{settings.model} is a GGUF model. It needs {option('engine', 'llama.cpp')}.")
 
 
-def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool = False) -> Setup:
+def _named_model(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool) -> Model:
     """Loads no weights. With `weights_optional`, a checkpoint that cannot be found is a warning."""
     engine = choose_engine(settings)
     _check_vllm_only(settings, engine)
@@ -131,7 +132,8 @@ def resolve_setup(settings: EngineSettings, sampling: Sampling, clock: str, weig
     if weights and engine != "llama.cpp" and (decoding.thinking or sampling.sampled):
         decoding, seeds = decoding_for(sampling, recommended_sampling(settings, weights))
     plain = Setup(settings.model, engine, weights, options, decoding, seeds, clock)
-    return replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights, server=server)
+    setup = replace(plain, adapter=settings.adapter, adapter_weights=adapter_weights, server=server)
+    return Model(setup, partial(_open_engine, engine, settings, weights), settings)
 
 
 def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> Model:
@@ -147,12 +149,6 @@ def _own_model(model: Any, sampling: Sampling, clock: str, name: str | None) -> 
         )
     decoding, seeds = decoding_for(sampling, {})
     return Model(Setup(name or kind, kind, None, {}, decoding, seeds, clock), lambda: engine)
-
-
-def _named_model(settings: EngineSettings, sampling: Sampling, clock: str, weights_optional: bool) -> Model:
-    settings = checked_settings(settings)
-    setup = resolve_setup(settings, sampling, clock, weights_optional)
-    return Model(setup, partial(open_engine, setup.engine, settings, setup.weights), settings)
 
 
 def _checked_text(text: object, name: str) -> str | None:
@@ -185,15 +181,14 @@ def open_model(
         weights_optional: For a dry run: a checkpoint that cannot be found is only a warning.
     """
     sampling = checked_sampling(Sampling() if sampling is None else sampling)
-    if name is not None and not isinstance(name, str):
-        raise InputError(f"name must be text, not {name!r}.")
+    name = checked(name, str | None, "name")
     system = _checked_text(system, option("system"))
     prompt = _checked_text(prompt, option("prompt"))
     if isinstance(model, str | os.PathLike):
         model = EngineSettings(model=os.fspath(model))
 
     if isinstance(model, EngineSettings):
-        opened = _named_model(model, sampling, clock, weights_optional)
+        opened = _named_model(checked_settings(model), sampling, clock, weights_optional)
     else:
         opened = _own_model(model, sampling, clock, name)
     if system and opened.setup.engine == "function":

@@ -37,10 +37,8 @@ class EngineSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 def checked_settings(settings: EngineSettings) -> EngineSettings:
     """Field by field, since `engine_args` may hold objects, such as the devices of a `device_map`."""
-    values = {"engine_args": settings.engine_args}
     if not isinstance(settings.engine_args, dict) or not all(isinstance(name, str) for name in settings.engine_args):
         raise InputError("engine_args must be a dict from names to values.")
-    for field in msgspec.structs.fields(EngineSettings):
-        if field.name not in values:
-            values[field.name] = checked(getattr(settings, field.name), field.type, field.name)
+    others = [field for field in msgspec.structs.fields(settings) if field.name != "engine_args"]
+    values = {field.name: checked(getattr(settings, field.name), field.type, field.name) for field in others}
     return msgspec.structs.replace(settings, **values)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from colldate_bench.engines.protocol import ANSWER_CAP, NO_EFFORT, THINKING_CAP, Decoding
+from colldate_bench.engines.protocol import ANSWER_CAP, NO_EFFORT, THINKING_CAP, Decoding, Notes
 from colldate_bench.engines.secrets import without_secrets
 from colldate_bench.engines.settings import Name
 from colldate_builder.errors import InputError, option
@@ -15,6 +15,16 @@ from colldate_builder.support.checks import NonNegative, Positive, checked
 
 _USUAL_SAMPLING = {"temperature": 0.6, "top_p": 0.95}
 _LONGEST_QUOTE = 120
+# Only an open engine knows these, so they are checked at its replies and not with the rest of the setup.
+_MUST_NOT_CHANGE = (
+    "dtype",
+    "activations",
+    "position_scale",
+    "served_model",
+    "refused_fields",
+    "own_server",
+    "highest_cap",
+)
 
 
 class Sampling(NamedTuple):
@@ -36,7 +46,8 @@ def checked_sampling(sampling: Sampling) -> Sampling:
     return checked(sampling, Sampling, "sampling")
 
 
-def _mark(text: str) -> str:
+def mark_of(text: str) -> str:
+    """Tells a text from others without showing it."""
     return hashlib.sha256(text.encode()).hexdigest()[:6]
 
 
@@ -64,6 +75,11 @@ class Setup(msgspec.Struct, frozen=True):
         msgspec.structs.force_setattr(self, "options", without_secrets(self.options))
 
     @property
+    def commit(self) -> str | None:
+        """The weights' commit on the Hub. None for an API, and for a local folder, which has only a fingerprint."""
+        return None if (self.weights or "").startswith("files-") else self.weights
+
+    @property
     def mitigation(self) -> str | None:
         """A short label for the fixes that are tried, each marked by its content. None for a plain run."""
         fixes = {
@@ -71,7 +87,7 @@ class Setup(msgspec.Struct, frozen=True):
             "own prompt": self.prompt,
             "adapter": self.adapter_weights or self.adapter,
         }
-        labels = [f"{kind} {_mark(content)}" for kind, content in fixes.items() if content is not None]
+        labels = [f"{kind} {mark_of(content)}" for kind, content in fixes.items() if content is not None]
         return ", ".join(labels) or None
 
 
@@ -80,6 +96,15 @@ class Observed(msgspec.Struct):
 
     thinks_anyway: bool = False
     notes: dict[str, Any] = {}
+
+    def changes(self, notes: Notes) -> Iterator[str]:
+        """What those notes and these both know about the model, and disagree on."""
+        for name in _MUST_NOT_CHANGE:
+            if name in self.notes and name in notes:
+                yield from differences(self.notes[name], notes[name], name.replace("_", " "))
+
+    def joined(self, later: "Observed") -> "Observed":
+        return Observed(self.thinks_anyway or later.thinks_anyway, self.notes | later.notes)
 
 
 def _seeds_for(sampling: Sampling, decoding: Decoding) -> tuple[int, ...]:
@@ -123,7 +148,7 @@ def decoding_for(sampling: Sampling, recommended: dict[str, Any]) -> tuple[Decod
 def _quoted(value: object) -> str:
     """A long text by its start and its mark, which tells it from another with the same start."""
     if isinstance(value, str) and len(value) > _LONGEST_QUOTE:
-        return f"{value[:40]!r}... ({_mark(value)})"
+        return f"{value[:40]!r}... ({mark_of(value)})"
     return repr(value)
 
 

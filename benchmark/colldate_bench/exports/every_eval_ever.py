@@ -34,14 +34,13 @@ def _is_at_its_provider(spec: RunSpec) -> bool:
 
 def _model_id(spec: RunSpec, given: str | None) -> str:
     setup = spec.setup
-    is_on_the_hub = setup.weights is not None and not setup.weights.startswith("files-")
     if given:
         found = given
     elif _is_at_its_provider(spec):
         found = f"{setup.engine}/{setup.model}"
     else:
         # A server's name for a model may be a path, and an adapter makes another model of the one that is named.
-        found = setup.model if is_on_the_hub and not setup.adapter else ""
+        found = setup.model if setup.commit and not setup.adapter else ""
     if not _MODEL_ID.fullmatch(found):
         raise InputError(f"Give the model's public name, as in {option('model_name', 'Qwen/Qwen2.5-7B-Instruct')}.")
     return found
@@ -67,7 +66,7 @@ def _model_info(spec: RunSpec, results: Results, model_id: str) -> Record:
 def _generation(spec: RunSpec) -> Record:
     """What was sent, which is not always what was asked for."""
     decoding = spec.setup.decoding
-    cap = decoding.thinking_cap if spec.observed.thinks_anyway else decoding.max_tokens
+    cap = decoding.cap(spec.observed.thinks_anyway)
     asked = {"temperature": decoding.temperature, "top_p": decoding.top_p, "top_k": decoding.top_k, "max_tokens": cap}
     sent = spec.observed.notes.get("sent", asked)
     sent = {"max_tokens": sent.get("max_completion_tokens"), **sent}

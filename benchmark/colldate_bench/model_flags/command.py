@@ -12,9 +12,8 @@ Flag = tuple[str, object]
 
 
 def _model_flags(setup: Setup, observed: Observed) -> Iterator[Flag]:
-    # The fingerprint of a local folder is no revision that the Hub knows.
-    if setup.weights and not setup.weights.startswith("files-"):
-        yield "--revision", setup.weights
+    if setup.commit:
+        yield "--revision", setup.commit
     if observed.notes.get("own_server"):
         yield "--base-url", "YOUR_SERVER"
     if "dtype" in observed.notes:

@@ -64,10 +64,9 @@ def _add_choice_of_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_fixes(parser: argparse.ArgumentParser, system: bool) -> None:
+def _add_fixes(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("fixes to try").add_argument
-    if system:
-        add("--system", metavar="TEXT", help="a system message to send before every prompt")
+    add("--system", metavar="TEXT", help="a system message to send before every prompt")
     add("--adapter", metavar="DIR|HUB_ID", help="a LoRA to load onto the model; local engines")
 
 
@@ -108,10 +107,9 @@ def _add_apis(parser: argparse.ArgumentParser) -> None:
     add("--retries", type=whole_number(0), default=6, metavar="N", help="after a passing fault (6)")
 
 
-def add_model_options(parser: argparse.ArgumentParser, system: bool = True) -> None:
-    """`system` says whether the command offers --system."""
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     _add_choice_of_model(parser)
-    _add_fixes(parser, system)
+    _add_fixes(parser)
     _add_decoding(parser)
     _add_local_engines(parser)
     _add_apis(parser)

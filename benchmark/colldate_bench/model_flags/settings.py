@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from itertools import chain
 from typing import Any
 
 from colldate_bench.engines.protocol import NO_EFFORT
@@ -28,14 +29,6 @@ def _thinking(arguments: Namespace, preset_thinks: bool) -> bool | None:
     return None
 
 
-def _seeds(arguments: Namespace) -> tuple[int, ...] | None:
-    """`--seeds 0,1` and `--seeds 0 1` both arrive as lists of lists."""
-    seeds: list[int] = []
-    for listed in arguments.seeds or ():
-        seeds += listed
-    return tuple(seeds) or None
-
-
 def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
     """What the flags say, for `open_model` to check."""
     if len(set(arguments.model)) > 1 or len(set(arguments.preset)) > 1:
@@ -50,9 +43,9 @@ def model_settings(arguments: Namespace) -> tuple[EngineSettings, Sampling]:
         "model": model,
         "engine_args": _engine_args(arguments),
         "thinking": _thinking(arguments, preset_thinks),
-        "seeds": _seeds(arguments),
+        "seeds": tuple(chain.from_iterable(arguments.seeds or ())) or None,  # Each word is a list, as in 0,1.
     }
-    settings = EngineSettings(**{name: given[name] for name in EngineSettings.__struct_fields__ if name in given})
+    settings = EngineSettings(**{name: given[name] for name in EngineSettings.__struct_fields__})
     return settings, Sampling._make(given[name] for name in Sampling._fields)
 
 

@@ -10,27 +10,13 @@ from colldate_bench.engines.batch_journal import Batching
 from colldate_bench.engines.protocol import Engine, Preparing, PromptTooLong, Replies, Reply, Request, retraction_of
 from colldate_bench.engines.setup import Observed
 from colldate_bench.engines.thinking import NOT_SHOWN, has_thought, only_reasoned, ran_out_of_room
-from colldate_bench.runs.reply_log import ReplyLog, finished
+from colldate_bench.runs.reply_log import ReplyLog, finished, unanswered
 from colldate_builder.errors import InputError, option
 from colldate_builder.support.terminal import progress
 
 logger = logging.getLogger(__name__)
 
-# Only an open engine knows these, so they are checked at its replies and not with the rest of the setup.
-MUST_NOT_CHANGE = (
-    "dtype",
-    "activations",
-    "position_scale",
-    "served_model",
-    "refused_fields",
-    "own_server",
-    "highest_cap",
-)
 _MOST_NAMED = 5
-
-
-def _with_room_to_think(request: Request) -> Request:
-    return replace(request, decoding=replace(request.decoding, max_tokens=request.decoding.thinking_cap))
 
 
 def _replies(engine: Engine, requests: Sequence[Request]) -> Replies:
@@ -49,20 +35,17 @@ class _Asker:
 
     def waiting(self) -> list[Request]:
         """The requests without a finished reply, each under the cap that now holds."""
-        saved = self._log.replies
-        waiting = [request for key, request in self._requests.items() if not finished(saved.get(key))]
+        waiting = unanswered(self._requests.values(), self._log.replies)
         if self._observed.thinks_anyway:
-            return [_with_room_to_think(request) for request in waiting]
+            return [request.under_cap(request.decoding.thinking_cap) for request in waiting]
         return waiting
 
     def _record_notes(self, engine: Engine) -> None:
         notes, stored = dict(engine.notes), self._observed.notes
         if notes.items() <= stored.items():
             return
-        for name in MUST_NOT_CHANGE:
-            if name in notes and name in stored and notes[name] != stored[name]:
-                difference = f"{name.replace('_', ' ')} {stored[name]!r}, not {notes[name]!r}"
-                raise InputError(f"The saved replies came from {difference}. Give another {option('out')}.")
+        if changes := "; ".join(self._observed.changes(notes)):
+            raise InputError(f"The saved replies came from {changes}. Give another {option('out')}.")
         stored.update(notes)
         self._save()
 

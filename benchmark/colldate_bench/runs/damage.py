@@ -6,26 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from colldate_bench.runs.plan import PlanLine, Task
 from colldate_bench.runs.spec import RunSpec
 from colldate_bench.studies.builtin import for_split
-from colldate_bench.studies.records import Study, selects
 from colldate_builder.item import Item
 
 _Items = Mapping[tuple[str, str], Item]
 
 
-def _lines_a_page(study: Study, seeds: int) -> int:
-    return seeds * sum(len(condition.orders) * len(condition.labelings) for condition in study.conditions.values())
-
-
 def _task_problems(task: Task, spec: RunSpec, items: _Items, lines_by_page: Counter[str]) -> Iterator[str]:
     study = for_split(spec.studies[task.study], task.split)
-    expected_lines = _lines_a_page(study, len(spec.setup.seeds))
+    expected_lines = len(spec.setup.seeds) * sum(len(condition.arrangements) for condition in study.conditions.values())
     if any(lines != expected_lines for lines in lines_by_page.values()):
         yield f"a page of {task.study} on {task.split} does not have its {expected_lines} prompts"
     if spec.shard and task.limit:
         return  # How many of the limited pages fell to this shard is known only once the shards are merged.
     of_split = [item for (split, _), item in items.items() if split == task.split]
-    eligible = [item for item in of_split if selects(study.pages, item) and task.admits(item)]
-    expected_pages = len(eligible[: task.limit])
+    expected_pages = len(task.takes(study, of_split))
     if len(lines_by_page) != expected_pages:
         yield f"{task.study} on {task.split} has {len(lines_by_page)} of its {expected_pages} pages"
 

@@ -151,14 +151,12 @@ def is_entry(folder: Path) -> bool:
     return (folder / SETTINGS).is_file()
 
 
-def read_entry(folder: Path) -> Run:
-    """The entry as a run of the swap study. Long thoughts come abridged."""
-    try:
-        _, run = open_entry(folder)
-    except ColldateError as error:
-        raise InputError(f"{folder}: {str(error).rstrip('.')}.") from None
-    return run
-
-
 def read_run_or_entry(path: Path) -> Run:
-    return read_entry(path) if is_entry(path) else read_run(path)
+    """An entry comes as a run of the swap study, with its long thoughts abridged."""
+    if not is_entry(path):
+        return read_run(path)
+    try:
+        _, run = open_entry(path)
+    except ColldateError as error:
+        raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+    return run

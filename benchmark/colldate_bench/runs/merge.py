@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from colldate_bench.engines.address import check_same_server
 from colldate_bench.engines.setup import Observed, differences
-from colldate_bench.runs.asking import MUST_NOT_CHANGE
 from colldate_bench.runs.damage import plan_problems
 from colldate_bench.runs.folder import PLAN, RUN, Run, read_run, read_spec, write_plan
 from colldate_bench.runs.plan import Shard
@@ -19,17 +18,6 @@ from colldate_builder.support.files import write_atomically
 
 def _common_part(spec: RunSpec) -> RunSpec:
     return replace(spec, shard=None, observed=Observed(), colldate="", setup=replace(spec.setup, server=None))
-
-
-def changed_notes(ours: Observed, theirs: Observed) -> list[str]:
-    """What two sets of replies both know about their model, and disagree on."""
-    shared = [name for name in MUST_NOT_CHANGE if name in ours.notes and name in theirs.notes]
-    return list(differences({name: ours.notes[name] for name in shared}, {name: theirs.notes[name] for name in shared}))
-
-
-def joined_observations(ours: Observed, theirs: Observed) -> Observed:
-    thinks_anyway = ours.thinks_anyway or theirs.thinks_anyway
-    return replace(ours, thinks_anyway=thinks_anyway, notes=ours.notes | theirs.notes)
 
 
 def _check_shard(folder: Path, run: Run, earlier: Sequence[Shard]) -> Shard:
@@ -61,11 +49,11 @@ def join_shards(folders: Sequence[Path], same_model: bool) -> Run:
     for folder, run in zip(folders, runs, strict=True):
         shards.append(_check_shard(folder, run, shards))
         conflicts = list(differences(_common_part(run.spec), _common_part(first)))
-        conflicts += changed_notes(run.spec.observed, observed)
+        conflicts += run.spec.observed.changes(observed.notes)
         if conflicts:
             raise InputError(f"{folder} is not the same run as {folders[0]}: it has {'; '.join(conflicts[:3])}.")
         check_same_server(folder, run.spec.setup, run.spec.observed, first.setup, same_model=same_model)
-        observed = joined_observations(observed, run.spec.observed)
+        observed = observed.joined(run.spec.observed)
         merged.items.update(run.items)
         merged.entries.extend(run.entries)
         merged.replies.update(run.replies)

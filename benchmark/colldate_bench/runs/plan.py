@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, product
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -46,9 +46,13 @@ class Task(msgspec.Struct, frozen=True, omit_defaults=True):
     cue: Cue | None = None
     split_pages: int | None = None
 
-    def admits(self, item: Item) -> bool:
+    def _admits(self, item: Item) -> bool:
         is_recent = self.since is None or item.newer.timestamp[:10] >= self.since
         return is_recent and self.cue in (None, item.cue)
+
+    def takes(self, study: Study, pages: Iterable[Item]) -> list[Item]:
+        """Those of a split's pages that it asks about."""
+        return [item for item in pages if selects(study.pages, item) and self._admits(item)][: self.limit]
 
     @property
     def filters(self) -> str:
@@ -94,6 +98,11 @@ class Plan(NamedTuple):
     entries: list[PlanLine]
     requests: dict[str, Request]
 
+    def page_of(self, key: str) -> str:
+        """How a message names a request."""
+        entry = next(entry for entry in self.entries if entry.key == key)
+        return f"{self.items[entry.split, entry.item].title} ({entry.split}, {entry.condition})"
+
 
 _Prompt = tuple[PlanLine, Request]
 
@@ -129,7 +138,7 @@ def _prompts_of_page(
 ) -> Iterator[_Prompt]:
     for name, condition in study.conditions.items():
         distractors = pool.draw(item, condition.distractors) if condition.distractors else ()
-        for newer_first, labeling in product(condition.orders, condition.labelings):
+        for newer_first, labeling in condition.arrangements:
             prompt = render(item, condition, newer_first, labeling, distractors)
             for seed in setup.seeds:
                 request = _request(prompt, item, condition, labeling, seed, setup)
@@ -161,8 +170,7 @@ def make_plan(
         study = for_split(studies[task.study], task.split)
         pages = pages_of(splits, task.split, protocol)
         pool = DistractorPool(pages)
-        eligible = [item for item in pages if selects(study.pages, item) and task.admits(item)]
-        for item in eligible[: task.limit]:
+        for item in task.takes(study, pages):
             items[task.split, item.id] = item
             by_page[item.title] += _prompts_of_page(item, study, task.split, setup, render, pool)
     prompts = list(chain.from_iterable(by_page.values()))

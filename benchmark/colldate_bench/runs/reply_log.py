@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from colldate_bench.engines.batch_journal import BATCHES, BatchJournal
-from colldate_bench.engines.protocol import Reply
+from colldate_bench.engines.protocol import Reply, Request
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.support.files import check_version
 from colldate_builder.support.text import mend
@@ -75,6 +75,10 @@ def has_paid_work(folder: Path) -> bool:
 
 def finished(reply: Reply | None) -> bool:
     return reply is not None and reply.outcome != "failed"
+
+
+def unanswered(requests: Iterable[Request], replies: Mapping[str, Reply]) -> list[Request]:
+    return [request for request in requests if not finished(replies.get(request.key))]
 
 
 def _mended(reply: Reply) -> Reply:

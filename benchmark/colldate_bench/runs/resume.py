@@ -11,7 +11,7 @@ from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.setup import differences
 from colldate_bench.runs.folder import RUN, read_spec
 from colldate_bench.runs.plan import Plan, PlanLine, make_plan
-from colldate_bench.runs.reply_log import finished
+from colldate_bench.runs.reply_log import finished, has_paid_work
 from colldate_bench.runs.spec import RunSpec
 from colldate_builder.dataset import Dataset
 from colldate_builder.errors import InputError, option
@@ -21,6 +21,11 @@ _logger = logging.getLogger(__name__)
 
 def plan_of(spec: RunSpec, dataset: Dataset) -> Plan:
     return make_plan(dataset.splits, spec.studies, spec.tasks, spec.setup, spec.repeat, spec.shard, spec.protocol)
+
+
+def spec_to_resume(folder: Path) -> RunSpec | None:
+    """None where the folder holds nothing that a new command would have to keep."""
+    return read_spec(folder) if (folder / RUN).is_file() and has_paid_work(folder) else None
 
 
 def _check_same_run(stored: RunSpec, asked: RunSpec, folder: Path, same_model: bool) -> None:
@@ -56,9 +61,9 @@ def joined_with_stored(
     asked: RunSpec, folder: Path, dataset: Dataset, replies: Mapping[str, Reply], same_model: bool
 ) -> RunSpec:
     """A folder keeps the studies and splits that it finished, and gains the new ones. A new limit replaces the old."""
-    if not (folder / RUN).exists():
+    stored = spec_to_resume(folder)
+    if stored is None:
         return asked
-    stored = read_spec(folder)
     # The protocol is not the user's choice: a folder goes on under the one that it began with.
     asked = asked.under_protocol(stored.protocol)
     _check_same_run(stored, asked, folder, same_model)

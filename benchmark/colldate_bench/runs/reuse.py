@@ -12,8 +12,7 @@ from colldate_bench.engines.setup import Observed, Setup, differences
 from colldate_bench.engines.thinking import ran_out_of_room
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
-from colldate_bench.runs.merge import changed_notes, joined_observations
-from colldate_bench.runs.reply_log import finished
+from colldate_bench.runs.reply_log import finished, unanswered
 from colldate_bench.runs.spec import RunSpec
 from colldate_builder.errors import InputError, option
 
@@ -25,21 +24,17 @@ class Reused(NamedTuple):
     observed: Observed
 
 
-def _room(setup: Setup, thinks_anyway: bool) -> int:
-    return setup.decoding.thinking_cap if thinks_anyway else setup.decoding.max_tokens
-
-
 def _check_same_model(path: Path, source: RunSpec, setup: Setup, observed: Observed, same_model: bool) -> None:
     # A request's key holds its seed and its clock, so those may differ. The server is judged last.
     comparable = replace(source.setup, seeds=setup.seeds, clock=setup.clock, server=setup.server)
     thinks_anyway = source.observed.thinks_anyway
-    if _room(source.setup, thinks_anyway) <= _room(setup, thinks_anyway):
+    if source.setup.decoding.cap(thinks_anyway) <= setup.decoding.cap(thinks_anyway):
         caps = {"max_tokens": setup.decoding.max_tokens, "thinking_cap": setup.decoding.thinking_cap}
         comparable = replace(comparable, decoding=replace(comparable.decoding, **caps))
     if setup.options.get("dtype") == source.observed.notes.get("dtype", "unknown"):
         # The source ran in the precision that is now named, whether or not it named it.
         comparable = replace(comparable, options={**comparable.options, "dtype": setup.options["dtype"]})
-    conflicts = [*differences(comparable, setup), *changed_notes(source.observed, observed)]
+    conflicts = [*differences(comparable, setup), *source.observed.changes(observed.notes)]
     if conflicts:
         listed = "; ".join(conflicts)
         raise InputError(f"{option('reuse')} needs the same model and settings, but {path} has {listed}.")
@@ -56,10 +51,10 @@ def _key_under(cap: int, request: Request) -> str:
 
 def _usable(source: Run, wanted: Iterable[Request], setup: Setup, observed: Observed) -> Iterator[Reply]:
     """A reply that ended by itself is the same reply under a larger cap. One that was cut off is asked again."""
-    thinks_anyway = observed.thinks_anyway or source.spec.observed.thinks_anyway
-    had_less_room = _room(source.spec.setup, source.spec.observed.thinks_anyway) < _room(setup, thinks_anyway)
+    decoding, thought = source.spec.setup.decoding, source.spec.observed.thinks_anyway
+    had_less_room = decoding.cap(thought) < setup.decoding.cap(thought or observed.thinks_anyway)
     for request in wanted:
-        reply = source.replies.get(_key_under(source.spec.setup.decoding.max_tokens, request))
+        reply = source.replies.get(_key_under(decoding.max_tokens, request))
         if reply and finished(reply) and not (had_less_room and ran_out_of_room(reply)):
             yield replace(reply, key=request.key)
 
@@ -68,15 +63,15 @@ def reusable(
     paths: Sequence[Path], spec: RunSpec, requests: Mapping[str, Request], saved: Mapping[str, Reply], same_model: bool
 ) -> Reused:
     """The replies to those of `requests` that `saved` does not answer."""
-    waiting = [request for key, request in requests.items() if not finished(saved.get(key))]
+    waiting = unanswered(requests.values(), saved)
     replies: dict[str, Reply] = {}
     observed = spec.observed
     for path in paths:
         source = read_run_or_entry(path)
         _check_same_model(path, source.spec, spec.setup, observed, same_model)
-        wanted = [request for request in waiting if request.key not in replies]
+        wanted = unanswered(waiting, replies)
         found = {reply.key: reply for reply in _usable(source, wanted, spec.setup, observed)}
         if found:
             replies |= found
-            observed = joined_observations(source.spec.observed, observed)
+            observed = source.spec.observed.joined(observed)
     return Reused(replies, observed)

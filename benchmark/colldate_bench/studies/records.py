@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from datetime import date, timedelta
+from itertools import product
 from numbers import Real
 from typing import Annotated, Literal
 
@@ -82,6 +83,11 @@ class Condition(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
         """A choice's two labelings, or the two answers that a likelihood scores; 0 is the later answer first."""
         return (0,) if self.task == "answer" else (0, 1)
 
+    @property
+    def arrangements(self) -> list[tuple[bool, int]]:
+        """Each order with each labeling: one for every prompt of a page."""
+        return list(product(self.orders, self.labelings))
+
 
 class Contrast(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     weights: dict[str, float]
@@ -127,7 +133,7 @@ class Study(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
     @property
     def prompts_a_page(self) -> int:
-        return sum(len(condition.orders) * len(condition.labelings) for condition in set(self.conditions.values()))
+        return sum(len(condition.arrangements) for condition in set(self.conditions.values()))
 
     @property
     def needs_likelihood(self) -> bool:

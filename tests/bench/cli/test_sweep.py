@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from colldate_bench.cli import commands
-from colldate_bench.cli.parser import run_parser
+from colldate_bench.cli.parser import run_parser, sweep_parser
 from colldate_bench.cli.sweep.members import members_of
 from colldate_bench.cli.sweep.process import Exit
 from colldate_bench.cli.sweep.sweep_file import Listed, read_sweep
@@ -157,7 +157,7 @@ def test_a_trainers_folder_is_its_checkpoints_unless_it_is_a_model_itself(traine
     with pytest.raises(InputError, match="no folder named checkpoint-N"):
         names("--model", trained / "logs" / "checkpoint-*")
     path = sweep_file(f"[[models]]\nname = 'DPO'\nmodel = '{trained}/checkpoint-*'")
-    assert members_of(read_sweep(path, run_parser().parse_args([])))[0].label == "DPO/checkpoint-20"
+    assert members_of(read_sweep(path, sweep_parser().parse_args([str(path)])))[0].label == "DPO/checkpoint-20"
 
 
 @pytest.mark.usefixtures("in_process")
@@ -173,6 +173,21 @@ def test_checkpoints_are_drawn_against_their_step(bench, server, trained, tmp_pa
     assert (paper / "figure-series-1.pdf").exists()
     described = "step 20, penalty 100.0, robust score 0.0; step 300, penalty 0.0, robust score 0.0; step 1000"
     assert described in (paper / "index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flag", "in_file", "usual"),
+    [("engine", "openai", "auto"), ("concurrency", 2, 16), ("timeout", 5, 600), ("retries", 0, 6), ("repeat", 64, 0)],
+)
+def test_a_typed_flag_comes_before_the_file_even_with_its_usual_value(tmp_path, flag, in_file, usual):
+    path = tmp_path / "sweep.toml"
+    path.write_text(f"models = ['m']\n{flag} = {in_file!r}")
+
+    def setting(*typed):
+        (listed,) = read_sweep(path, sweep_parser().parse_args([str(path), *typed]))
+        return getattr(listed.arguments, flag)
+
+    assert (setting(), setting(f"--{flag}={usual}")) == (in_file, usual)
 
 
 def test_an_audit_refuses_a_second_model(audit, tmp_path):

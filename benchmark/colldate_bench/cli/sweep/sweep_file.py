@@ -86,8 +86,7 @@ def read_sweep(path: Path, command: Namespace) -> list[Listed]:
     entries = shared.pop("models", None)
     if not entries or not isinstance(entries, list):
         raise InputError(f"{path} lists no models. Give it {_EXAMPLE}.")
-    defaults = vars(run_parser().parse_args([]))
-    typed = {name: value for name, value in vars(command).items() if value != defaults.get(name)}
+    typed = {name: value for name, value in vars(command).items() if value is not None}
     models = []
     for number, entry in enumerate(entries, 1):
         try:

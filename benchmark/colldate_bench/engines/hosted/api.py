@@ -1,13 +1,15 @@
 """What differs between chat APIs, and what they share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Set
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
 
 from colldate_bench.engines.hosted.route import Route
 from colldate_bench.engines.protocol import Outcome, Reply, Request
+from colldate_bench.engines.settings import EngineSettings
 
 Body = dict[str, Any]
 
@@ -29,41 +31,48 @@ _ENDINGS: dict[Outcome, tuple[str, ...]] = {
 }
 
 
-class Api(Protocol):
-    route: Route
-    url: str
-    own_server: bool
-    """Whether to send the fields that open servers know and the provider does not."""
+class Api(ABC):
+    """`own_server` says whether to send the fields that open servers know and the provider does not."""
 
+    engine: str
+    required: tuple[str, ...]
+    """The fields of a body that a run cannot do without."""
+
+    def __init__(self, settings: EngineSettings) -> None:
+        self.settings = settings
+        self.route = Route(self.engine, settings)
+        self.own_server = not self.route.is_providers
+
+    @property
+    @abstractmethod
+    def url(self) -> str: ...
+
+    @abstractmethod
     def sdk_client(self, **options: Any) -> Any:
         """The provider's own client, set to this address."""
 
-    def headers(self) -> dict[str, str]:
-        """What goes with every request."""
-
+    @abstractmethod
     def body(self, request: Request, refused: Set[str]) -> Body:
         """The request, without the fields that the server has refused or with their stand-ins."""
 
-    def refusable(self, body: Body) -> list[str]:
-        """The fields of a body that a run can do without."""
-
+    @abstractmethod
     def reply(self, key: str, answer: Body) -> Reply:
         """Its outcome is "failed" where the provider failed, and the request is then asked again."""
+
+    def headers(self) -> dict[str, str]:
+        """The provider also gets what its SDK would send, such as the organisation. No other server does."""
+        ours = {"Authorization": self.route.authorization}
+        if not self.route.is_providers:
+            return ours
+        # This client sends nothing. One that read the environment would fail on a proxy that it does not support.
+        with self.sdk_client(http_client=httpx2.Client(trust_env=False)) as client:
+            return {name: value for name, value in client.default_headers.items() if isinstance(value, str)} | ours
 
 
 def url_under(address: str, path: str, without: str = "") -> str:
     """A path added to an address, before its query, and in place of the ending `without`."""
     parts = urlsplit(address)
     return parts._replace(path=parts.path.rstrip("/").removesuffix(without) + path).geturl()
-
-
-def account_headers(api: Api) -> dict[str, str]:
-    """What the provider's SDK would send, such as the organisation and the project. No other server gets them."""
-    if not api.route.is_providers:
-        return {}
-    # This client sends nothing. One that read the environment would fail on a proxy that it does not support.
-    with api.sdk_client(http_client=httpx2.Client(trust_env=False)) as client:
-        return {name: value for name, value in client.default_headers.items() if isinstance(value, str)}
 
 
 def server_sampling(request: Request) -> Body:

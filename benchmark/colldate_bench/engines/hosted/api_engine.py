@@ -4,19 +4,17 @@ import asyncio
 import json
 import random
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from colldate_bench.engines.hosted.api import Api
 from colldate_bench.engines.hosted.background import Deliver, replies_of
 from colldate_bench.engines.hosted.connection import Connection
 from colldate_bench.engines.hosted.cut_prompts import CutPrompts
-from colldate_bench.engines.hosted.exchange import Exchange
 from colldate_bench.engines.hosted.faults import RateLimited, Rejected, TryAgain
+from colldate_bench.engines.hosted.hosted_engine import HostedEngine
 from colldate_bench.engines.hosted.rate_limit import RateLimit
-from colldate_bench.engines.protocol import Notes, PromptTooLong, Replies, Reply, Request
-from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.protocol import PromptTooLong, Replies, Reply, Request, failure
 from colldate_builder.errors import ColldateError, InputError
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 30.0
@@ -31,25 +29,18 @@ def _pause_after(attempt: int, fault: TryAgain) -> float:
     return max(fault.wait or 0, min(jittered, _LONGEST_WAIT))
 
 
-class ApiEngine:
-    """It learns what a model accepts from the server's refusals, never from its name."""
-
-    def __init__(self, api: Api, settings: EngineSettings) -> None:
-        self._api = api
-        self._settings = settings
-        self._connection = Connection(api, settings)
-        self._exchange = Exchange(api, settings)
+class ApiEngine(HostedEngine):
+    def __init__(self, api: Api) -> None:
+        super().__init__(api)
+        self._concurrency = api.settings.concurrency
+        self._connection = Connection(api)
         self._cut_prompts = CutPrompts()
         self._rate_limit = RateLimit(first_pause=4 * _FIRST_WAIT)
         self._failures_in_a_row = 0
-        self.notes: Notes = self._exchange.notes
-
-    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self._exchange.resume(stored_notes)
 
     async def _prompt_tokens(self, request: Request) -> int | None:
         """The server's count for a prompt, whatever it replies."""
-        response = await self._connection.post(self._exchange.fields.body(request))
+        response = await self._connection.post(self._fields.body(request))
         if response.status == 429 or response.status >= 500:
             raise TryAgain(f"HTTP {response.status} while checking that the prompt was not cut", response.retry_after)
         try:
@@ -59,19 +50,18 @@ class ApiEngine:
 
     async def _ask_once(self, request: Request) -> Reply:
         """Sends the request again only in another form."""
-        fields = self._exchange.fields
         reply = None
         while reply is None:
-            form = fields.form
-            response = await self._connection.post(fields.body(request))
-            reply = self._exchange.judge(request, form, response)
-        if self._api.route.is_providers or not self._cut_prompts.is_suspect(request, reply.prompt_tokens):
+            form = self._fields.form
+            response = await self._connection.post(self._fields.body(request))
+            reply = self._judge(request, form, response)
+        if self._route.is_providers or not self._cut_prompts.is_suspect(request, reply.prompt_tokens):
             return reply
         trial_count = await self._prompt_tokens(self._cut_prompts.trial_of(request))
         return self._cut_prompts.verdict(reply, trial_count)
 
     async def _ask_within_the_limit(self, request: Request) -> Reply:
-        limit, retries = self._rate_limit, self._settings.retries
+        limit, retries = self._rate_limit, self._retries
         turns_left = _RATE_LIMITS_A_RETRY * retries
         while True:
             await limit.wait()
@@ -96,8 +86,8 @@ class ApiEngine:
                 return await self._ask_within_the_limit(request)
             except TryAgain as fault:
                 # A rate limit that gets this far has already been waited for.
-                if attempt == self._settings.retries or isinstance(fault, RateLimited):
-                    return Reply(request.key, "", "failed", error=str(fault))
+                if attempt == self._retries or isinstance(fault, RateLimited):
+                    return failure(request.key, fault)
                 await asyncio.sleep(_pause_after(attempt, fault))
                 attempt += 1
 
@@ -107,15 +97,14 @@ class ApiEngine:
         elif not reply.is_too_long:
             self._failures_in_a_row += 1
         if self._failures_in_a_row == _FAILURES_IN_A_ROW:
-            server = self._api.route.host
-            raise ColldateError(f"{server} keeps failing ({reply.error}). The same command resumes the run.")
+            raise ColldateError(f"{self._route.host} keeps failing ({reply.error}). The same command resumes the run.")
 
     async def _work(self, requests: Iterator[Request], deliver: Deliver) -> None:
         for request in requests:
             try:
                 reply = await self._ask(request)
             except Rejected as fault:
-                reply = Reply(request.key, "", "failed", error=str(fault))
+                reply = failure(request.key, fault)
             deliver(reply)
             self._count(reply)
 
@@ -128,14 +117,14 @@ class ApiEngine:
             try:
                 reply = await self._ask(request)
             except Rejected as fault:
-                reply = Reply(request.key, "", "failed", error=str(fault))
+                reply = failure(request.key, fault)
                 continue
             if reply.is_too_long and request is shortest:
-                raise PromptTooLong(reply.key, reply.error or "")
+                raise PromptTooLong(reply)
             return reply
-        if self._exchange.fields.settled:
+        if self._fields.settled:
             return reply
-        raise InputError(f"{self._api.route.host} rejected the request. ({reply.error})")
+        raise InputError(f"{self._route.host} rejected the request. ({reply.error})")
 
     async def _ask_one(self, requests: Sequence[Request], deliver: Deliver) -> None:
         async with self._connection:
@@ -145,7 +134,7 @@ class ApiEngine:
     async def _ask_all(self, requests: Sequence[Request], deliver: Deliver) -> None:
         waiting = iter(requests)
         async with self._connection, asyncio.TaskGroup() as workers:
-            for _ in range(min(self._settings.concurrency, len(requests))):
+            for _ in range(min(self._concurrency, len(requests))):
                 workers.create_task(self._work(waiting, deliver))
                 await asyncio.sleep(0)  # The first requests go out while the later workers start.
 
@@ -157,4 +146,4 @@ class ApiEngine:
         yield first
         self._count(first)
         if rest := [request for request in requests if request.key != first.key]:
-            yield from replies_of(partial(self._ask_all, rest), at_a_time=self._settings.concurrency // 32 + 1)
+            yield from replies_of(partial(self._ask_all, rest), at_a_time=self._concurrency // 32 + 1)

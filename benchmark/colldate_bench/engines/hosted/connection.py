@@ -14,7 +14,6 @@ import msgspec
 
 from colldate_bench.engines.hosted.api import Api, Body
 from colldate_bench.engines.hosted.faults import TryAgain
-from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import InputError, option
 
 _LONGEST_RETRY_AFTER = 600.0
@@ -51,15 +50,15 @@ def _could_not_connect(error: BaseException) -> bool:
 class Connection:
     """For `async with`, any number of times."""
 
-    def __init__(self, api: Api, settings: EngineSettings) -> None:
+    def __init__(self, api: Api) -> None:
         self._route = api.route
-        self._settings = settings
+        self._timeout = api.settings.timeout
         self._url = api.url
         self._headers = api.headers() | {"Content-Type": "application/json"}
         self._reached = False
 
     async def __aenter__(self) -> None:
-        proxy, timeout = self._route.proxy, self._settings.timeout
+        proxy, timeout = self._route.proxy, self._timeout
         # The same certificates are trusted as by the SDKs and by the Hub's client.
         trusted = httpx2.create_ssl_context() if self._url.startswith("https") else True
         self._session = aiohttp.ClientSession(
@@ -96,7 +95,7 @@ class Connection:
             if not self._reached and _could_not_connect(error):
                 raise self._unreachable(error) from None
             if isinstance(error, TimeoutError):
-                raise TryAgain(f"no whole reply within {self._settings.timeout:g} s ({option('timeout')})") from None
+                raise TryAgain(f"no whole reply within {self._timeout:g} s ({option('timeout')})") from None
             raise TryAgain(f"the connection failed ({type(error).__name__})") from None
         self._reached = True
         if response.status in _REDIRECTS:

@@ -46,7 +46,7 @@ class CutPrompts:
         """The same prompt made longer, with room for hardly any reply."""
         *earlier, last = request.conversation.turns
         longer = request.conversation._replace(turns=(*earlier, last._replace(text=last.text + _PADDING)))
-        return replace(request, logged=longer, decoding=replace(request.decoding, max_tokens=1))
+        return replace(request.under_cap(1), logged=longer)
 
     def verdict(self, reply: Reply, trial_count: int | None) -> Reply:
         """The reply itself, or the failure that takes its place."""

@@ -29,9 +29,9 @@ class Form(msgspec.Struct, frozen=True):
 
 
 class Fields:
-    def __init__(self, api: Api, engine_args: dict[str, Any]) -> None:
+    def __init__(self, api: Api) -> None:
         self._api = api
-        self._engine_args = engine_args
+        self._engine_args = api.settings.engine_args
         self.form = Form()
         self.settled = False
 
@@ -43,9 +43,7 @@ class Fields:
             self.settled = True
 
     def _own_body(self, request: Request) -> Body:
-        if self.form.highest_cap:
-            request = replace(request, decoding=replace(request.decoding, max_tokens=self.form.cap_of(request)))
-        return self._api.body(request, self.form.refused)
+        return self._api.body(request.under_cap(self.form.cap_of(request)), self.form.refused)
 
     def body(self, request: Request) -> Body:
         own = self._own_body(request)
@@ -66,7 +64,7 @@ class Fields:
         if self.settled:
             return False
         before = self.body(request)
-        optional = self._api.refusable(before)
+        optional = before.keys() - self._api.required
         culprits = fields_named(message, optional) or server_sampling(request).keys() & optional
         if {"temperature", "top_p"} <= culprits:
             culprits.remove("temperature")  # Some models take either but not both, and this one matters more.

@@ -3,22 +3,12 @@
 from collections.abc import Set
 from typing import Any
 
-from colldate_bench.engines.hosted.api import (
-    Body,
-    account_headers,
-    hidden_tokens,
-    outcome_of,
-    server_sampling,
-    url_under,
-)
+from colldate_bench.engines.hosted.api import Api, Body, hidden_tokens, outcome_of, server_sampling, url_under
 from colldate_bench.engines.hosted.api_engine import ApiEngine
 from colldate_bench.engines.hosted.batches.engine import BatchEngine
-from colldate_bench.engines.hosted.route import Route
 from colldate_bench.engines.protocol import Engine, Outcome, Reply, Request
 from colldate_bench.engines.settings import EngineSettings
 from colldate_bench.engines.thinking import NOT_SHOWN
-
-_REQUIRED = ("model", "messages", "tools", "tool_choice", "reasoning_effort")
 
 
 def _text_of(content: Any) -> str:
@@ -64,20 +54,18 @@ def _reasoning_tokens(usage: Body) -> int | None:
     return unexplained if unexplained > 0 else reported
 
 
-class OpenAiApi:
-    def __init__(self, settings: EngineSettings) -> None:
-        self._settings = settings
-        self.route = Route("openai", settings)
-        self.url = url_under(self.route.address, "/chat/completions")
-        self.own_server = not self.route.is_providers
+class OpenAiApi(Api):
+    engine = "openai"
+    required = ("model", "messages", "tools", "tool_choice", "reasoning_effort")
+
+    @property
+    def url(self) -> str:
+        return url_under(self.route.address, "/chat/completions")
 
     def sdk_client(self, **options: Any) -> Any:
         import openai  # It takes a second to load, and a server of one's own does not need it.
 
         return openai.OpenAI(api_key=self.route.key, base_url=self.route.address, **options)
-
-    def headers(self) -> dict[str, str]:
-        return account_headers(self) | {"Authorization": self.route.authorization}
 
     def _cap(self, request: Request, refused: Set[str]) -> Body:
         # Some servers silently ignore the newer name of the cap, and OpenAI's reasoning models refuse the older.
@@ -92,7 +80,7 @@ class OpenAiApi:
     def body(self, request: Request, refused: Set[str]) -> Body:
         decoding = request.decoding
         body: Body = {
-            "model": self._settings.model,
+            "model": self.settings.model,
             **request.conversation.chat_fields(),
             **self._cap(request, refused),
             "temperature": decoding.temperature,
@@ -108,9 +96,6 @@ class OpenAiApi:
         if decoding.effort:
             body["reasoning_effort"] = decoding.effort
         return {name: value for name, value in body.items() if name not in refused}
-
-    def refusable(self, body: Body) -> list[str]:
-        return [name for name in body if name not in _REQUIRED]
 
     def reply(self, key: str, answer: Body) -> Reply:
         choice = answer["choices"][0]
@@ -138,7 +123,7 @@ class OpenAiApi:
 
 def open_engine(settings: EngineSettings, weights: str | None) -> Engine:
     if not settings.batch:
-        return ApiEngine(OpenAiApi(settings), settings)
+        return ApiEngine(OpenAiApi(settings))
     from colldate_bench.engines.hosted.batches.openai_batches import OpenAiBatches  # It loads the SDK.
 
-    return BatchEngine(OpenAiApi(settings), OpenAiBatches, settings)
+    return BatchEngine(OpenAiApi(settings), OpenAiBatches)

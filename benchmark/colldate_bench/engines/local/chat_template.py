@@ -8,15 +8,10 @@ from datetime import date
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
+from jinja2 import TemplateError
+
 from colldate_bench.engines.conversation import Conversation, Message, Turn
-from colldate_bench.engines.protocol import (
-    Decoding,
-    Notes,
-    PromptTooLong,
-    Reply,
-    Request,
-    too_long,
-)
+from colldate_bench.engines.protocol import Decoding, Notes, PromptTooLong, Reply, Request, too_long
 from colldate_bench.engines.thinking import CLOSERS, OPENERS
 from colldate_builder.errors import InputError, first_line, option
 
@@ -83,7 +78,7 @@ class ChatTemplate:
         self._hidden_ids = (special | set(tokenizer.all_special_ids)) - tags
         # Some templates for vision models read typed parts alone, and silently drop plain text.
         self._wants_parts = False
-        self._wants_parts = _PROBE not in self.render(_PROBE, _SOME_DAY, Decoding())
+        self._wants_parts = _PROBE not in self._trial()
 
     def _shaped(self, messages: list[Message]) -> list[Message]:
         if not self._wants_parts:
@@ -119,8 +114,6 @@ class ChatTemplate:
         return self._render(Conversation((Turn("user", prompt),)), clock, decoding)
 
     def _render(self, conversation: Conversation, clock: str, decoding: Decoding) -> str:
-        from jinja2 import TemplateError
-
         if self.is_completion:
             return self._start_of_text + COMPLETION_FORM.format(prompt=conversation.text.rstrip())
         try:
@@ -134,8 +127,6 @@ class ChatTemplate:
     @cached_property
     def _end_of_turn(self) -> str:
         """The first line that the template writes after a reply, which is how a tuned model learned to end one."""
-        from jinja2 import TemplateError
-
         if self.is_completion:
             return "\n"
         question = Turn("user", _PROBE)
@@ -166,22 +157,22 @@ class ChatTemplate:
             ids |= {index for index, piece in enumerate(pieces) if "\n" in piece}
         return ids
 
-    def _responds_to(self, clock: str, decoding: Decoding) -> bool:
-        return self.render("?", _SOME_DAY, Decoding()) != self.render("?", clock, decoding)
+    def _trial(self, clock: str = _SOME_DAY, **decoding: Any) -> str:
+        """What the template makes of one question. Two trials differ only if it heeds what differs between them."""
+        return self.render(_PROBE, clock, Decoding(**decoding))
 
     @property
     def has_thinking_switch(self) -> bool:
-        return self._responds_to(_SOME_DAY, Decoding(thinking=True))
+        return self._trial(thinking=True) != self._trial()
 
     def _takes_effort(self, thinking: bool) -> bool:
         """Two levels are compared, since the one that is asked for may be the template's default."""
-        low, high = (Decoding(thinking=thinking, effort=effort) for effort in ("low", "high"))
-        return self.render("?", _SOME_DAY, low) != self.render("?", _SOME_DAY, high)
+        return self._trial(thinking=thinking, effort="low") != self._trial(thinking=thinking, effort="high")
 
     def describe(self, decoding: Decoding) -> Notes:
         """What the template does with our settings; a setting that it ignores gets a notice."""
         notes: Notes = {
-            "template_shows_clock": self._responds_to(_ANOTHER_DAY, Decoding()),
+            "template_shows_clock": self._trial(_ANOTHER_DAY) != self._trial(),
             "template_has_thinking_switch": self.has_thinking_switch,
         }
         if self.is_completion:
@@ -232,14 +223,14 @@ class ChatTemplate:
             opened = next((tag for tag in OPENERS if text.rstrip().endswith(tag)), "")
             jobs.append(Job(request, ids, continuation, min(cap, room), opened))
         if not jobs:
-            raise PromptTooLong(failures[0].key, failures[0].error or "")
+            raise PromptTooLong(failures[0])
         return jobs, failures
 
     def jobs(self, requests: Sequence[Request], context: int | None) -> list[Job]:
         """As `fitting_jobs`, but any prompt that is too long raises `PromptTooLong`."""
         jobs, failures = self.fitting_jobs(requests, context)
         if failures:
-            raise PromptTooLong(failures[0].key, failures[0].error or "")
+            raise PromptTooLong(failures[0])
         note_short_context(jobs, context)
         return jobs
 

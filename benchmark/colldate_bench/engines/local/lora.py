@@ -24,8 +24,8 @@ def _changes_a_tied_layer(model: Any, tied_layers: tuple[Any, Any]) -> bool:
     return is_wrapped and first.weight is second.weight
 
 
-def apply_adapter(model: Any, adapter: Adapter, merge: bool | None = None) -> Any:
-    """Merged into the weights, an adapter costs no time. By default that is done in float32 alone.
+def apply_adapter(model: Any, adapter: Adapter) -> Any:
+    """Merged into the weights, an adapter costs no time. That is done in float32 alone.
 
     Half precision would round much of a small update away.
     """
@@ -35,8 +35,7 @@ def apply_adapter(model: Any, adapter: Adapter, merge: bool | None = None) -> An
         raise InputError(
             f'{option("adapter")} needs peft. In a clone of colldate, run: pip install ".[local]"'
         ) from None
-    if merge is None:
-        merge = model.dtype == torch.float32
+    merge = model.dtype == torch.float32
     try:
         if adapter.embedding_rows:
             _resize_embeddings(model, adapter.embedding_rows)

@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,11 +14,10 @@ from colldate_bench.engines.batch_journal import Batch, BatchJournal
 from colldate_bench.engines.hosted.api import Api
 from colldate_bench.engines.hosted.batches.service import BatchService, Ending, sdk_client, within_limits
 from colldate_bench.engines.hosted.connection import Response
-from colldate_bench.engines.hosted.exchange import Exchange
 from colldate_bench.engines.hosted.faults import Rejected, TryAgain
 from colldate_bench.engines.hosted.fields import Form
-from colldate_bench.engines.protocol import Notes, Replies, Reply, Request
-from colldate_bench.engines.settings import EngineSettings
+from colldate_bench.engines.hosted.hosted_engine import HostedEngine
+from colldate_bench.engines.protocol import Replies, Reply, Request, failure
 from colldate_bench.engines.thinking import ran_out_of_room
 from colldate_builder.errors import ColldateError, InputError, option
 
@@ -41,30 +40,26 @@ def _name(mark: str, key: str) -> str:
     return f"{mark}-{key}"
 
 
-class BatchEngine:
+class BatchEngine(HostedEngine):
     """No request is sent directly. What a model refuses is learned from a batch's errors, which cost nothing."""
 
-    def __init__(self, api: Api, service: Callable[[Any], BatchService], settings: EngineSettings) -> None:
-        self._route = api.route
-        self._service = service(sdk_client(api, settings))
-        self._retries = settings.retries
-        self._exchange = Exchange(api, settings)
-        self._fields = self._exchange.fields
+    def __init__(self, api: Api, service: Callable[[Any], BatchService]) -> None:
+        super().__init__(api)
+        self._service = service(sdk_client(api))
         self._waiting: dict[str, Request] = {}
         self._failures: Counter[str] = Counter()
         self._failed_starts = 0
         self._room_in_queue: int | None = None
         self._reached = False
-        self.notes: Notes = self._exchange.notes
 
     def keep_batches_in(self, journal: BatchJournal) -> None:
         self._journal = journal
 
-    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
-        self._exchange.resume(stored_notes)
+    def _call(self, call: Callable[[], T], if_missing: str = "") -> T:
+        """One call to the provider. Raises `TryAgain`, or a `ColldateError` if the provider has refused it.
 
-    def _call(self, call: Callable[[], T], if_missing: str) -> T:
-        """One call to the provider. Raises `TryAgain`, or a `ColldateError` if the provider has refused it."""
+        `if_missing` is the message for a call that names a batch which the provider does not have.
+        """
         sdk, host = self._service.sdk, self._route.host
         try:
             result = call()
@@ -73,20 +68,20 @@ class BatchEngine:
         except sdk.APIStatusError as error:
             self._reached = True
             if error.status_code in (404, 405):
-                raise InputError(if_missing) from None
-            response = Response(error.status_code, error.response.content)
+                no_batch_api = f"{host} has no batch API. Leave out {option('batch', True)}."
+                raise InputError(if_missing or no_batch_api) from None
             if error.status_code == 403:
                 raise InputError(self._route.key_advice()) from None
-            self._exchange.outcome_of_error("", 0, response.status, response)
-            raise InputError(f"{host} refused the batch. ({self._route.scrubber.message(response.text)})") from None
+            response = Response(error.status_code, error.response.content)
+            self._outcome_of_error("", 0, response.status, response)
+            raise self._refused(response.text) from None
         self._reached = True
         return result
 
-    @property
-    def _no_batch_api(self) -> str:
-        return f"{self._route.host} has no batch API. Leave out {option('batch', True)}."
+    def _refused(self, reason: str) -> InputError:
+        return InputError(f"{self._route.host} refused the batch. ({self._scrubber.message(reason)})")
 
-    def _persistently(self, call: Callable[[], T], if_missing: str) -> T:
+    def _persistently(self, call: Callable[[], T], if_missing: str = "") -> T:
         """For a call that is harmless to repeat."""
         attempt, pauses = 0, _pauses()
         while True:
@@ -108,14 +103,14 @@ class BatchEngine:
         lines = [service.line(_name(mark, request.key), self._fields.body(request)) for request in requests[:most]]
         lines = within_limits(lines, service.most_bytes)
         requests = requests[: len(lines)]
-        receipt = self._persistently(partial(service.receipt, lines), self._no_batch_api)
+        receipt = self._persistently(partial(service.receipt, lines))
         cap = max(request.decoding.max_tokens for request in requests)
         keys = [request.key for request in requests]
         batch = Batch(mark, receipt, len(keys), cap, form.refused, form.highest_cap, keys)
         self._journal.batches.append(batch)
         self._journal.save()
         try:
-            batch.id = self._call(partial(service.start, receipt, lines), self._no_batch_api)
+            batch.id = self._call(partial(service.start, receipt, lines))
         except TryAgain as fault:
             # It may have started all the same. It stays in the journal, and is looked for before it is sent again.
             self._failed_starts += 1
@@ -144,7 +139,7 @@ class BatchEngine:
         """Waits for it. None if it never started."""
         if batch.id:
             return self._wait_for(batch.id)
-        for candidate in self._persistently(partial(self._service.candidates, batch), self._no_batch_api):
+        for candidate in self._persistently(partial(self._service.candidates, batch)):
             ending = self._wait_for(candidate)
             if ending.refusal or any(name.startswith(batch.mark) for name in ending.responses):
                 return ending
@@ -155,16 +150,16 @@ class BatchEngine:
         try:
             if response is None:
                 raise TryAgain("its batch ended before it ran")
-            reply = self._exchange.judge(request, Form(batch.refused, batch.highest_cap), response)
+            reply = self._judge(request, Form(batch.refused, batch.highest_cap), response)
         except TryAgain as fault:
             self._failures[request.key] += 1
             if self._failures[request.key] <= self._retries:
                 return None
-            return Reply(request.key, "", "failed", error=str(fault))
+            return failure(request.key, fault)
         except Rejected as fault:
             if not self._fields.settled:
                 raise InputError(f"{self._route.host} rejected the requests. ({fault})") from None
-            return Reply(request.key, "", "failed", error=str(fault))
+            return failure(request.key, fault)
         # The run may have found since that the model thinks, and raised the cap.
         had_less_room = batch.cap < request.decoding.max_tokens
         return None if reply and had_less_room and ran_out_of_room(reply) else reply
@@ -174,7 +169,7 @@ class BatchEngine:
             self._room_in_queue = batch.size // 2
             logger.info("the account's queue is full; going on with %s requests at a time.", f"{batch.size // 2:,}")
         elif ending.refusal:
-            raise InputError(f"{self._route.host} refused the batch. ({self._route.scrubber.message(ending.refusal)})")
+            raise self._refused(ending.refusal)
         elif ending.was_cancelled and self._waiting:
             raise ColldateError("The batch was cancelled. Its replies are kept, and the same command asks the rest.")
 

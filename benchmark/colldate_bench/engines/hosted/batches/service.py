@@ -10,7 +10,6 @@ import msgspec
 from colldate_bench.engines.batch_journal import Batch
 from colldate_bench.engines.hosted.api import Api, Body
 from colldate_bench.engines.hosted.connection import Response
-from colldate_bench.engines.settings import EngineSettings
 
 # What describes a request, and says nothing of who sends it.
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "transfer-encoding")
@@ -49,7 +48,7 @@ class BatchService(Protocol):
         """None while the batch runs."""
 
 
-def sdk_client(api: Api, settings: EngineSettings) -> Any:
+def sdk_client(api: Api) -> Any:
     """A client with the route of direct requests: the same proxy, and the same headers to the same host alone."""
     ours = api.headers()
     home = httpx2.URL(api.url)
@@ -65,7 +64,7 @@ def sdk_client(api: Api, settings: EngineSettings) -> Any:
     transport = httpx2.HTTPTransport(proxy=proxy.address if proxy else None)
     http = httpx2.Client(transport=transport, follow_redirects=True, event_hooks={"request": [keep_to_the_route]})
     # The SDK must repeat nothing by itself: a start whose answer was lost would be paid twice.
-    return api.sdk_client(http_client=http, timeout=settings.timeout, max_retries=0)
+    return api.sdk_client(http_client=http, timeout=api.settings.timeout, max_retries=0)
 
 
 def within_limits(lines: list[Body], most_bytes: int) -> list[Body]:

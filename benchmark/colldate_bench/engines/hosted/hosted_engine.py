@@ -1,7 +1,7 @@
-"""Turns whatever a server answers, directly or in a batch, into a reply or the reason for none."""
+"""What asking directly and in batches share: it turns a server's answer into a reply, or the reason for none."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,6 @@ from colldate_bench.engines.hosted.connection import Response
 from colldate_bench.engines.hosted.faults import RateLimited, Rejected, TryAgain, allowed_cap, fault_of
 from colldate_bench.engines.hosted.fields import Fields, Form
 from colldate_bench.engines.protocol import ANSWER_CAP, Decoding, Notes, Reply, Request, too_long
-from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import ColldateError, InputError, option
 from colldate_builder.support.text import one_line
 
@@ -30,39 +29,42 @@ def _error_status(response: Response, answer: Any) -> int | None:
     return code if isinstance(code, int) and 400 <= code < 600 else _BAD_GATEWAY
 
 
-class Exchange:
-    def __init__(self, api: Api, settings: EngineSettings) -> None:
+class HostedEngine:
+    """It learns what a model accepts from the server's refusals, never from its name."""
+
+    def __init__(self, api: Api) -> None:
         self._api = api
+        self._route = api.route
+        self._retries = api.settings.retries
         self._scrubber = api.route.scrubber
+        self._fields = Fields(api)
         self._noted: tuple[Decoding, Form, Any] | None = None
-        self.fields = Fields(api, settings.engine_args)
         self.notes: Notes = {"template": "the server's, which cannot be seen", "own_server": api.own_server}
 
-    def resume(self, stored_notes: Mapping[str, Any]) -> None:
-        self.fields.resume(stored_notes)
+    def prepare(self, requests: Sequence[Request], stored_notes: Mapping[str, Any]) -> None:
+        self._fields.resume(stored_notes)
         self.notes["own_server"] = self._api.own_server
 
     def _message(self, status: int, response: Response) -> str:
         return f"HTTP {status}: {self._scrubber.message(response.text)}"
 
-    def outcome_of_error(self, key: str, cap: int, status: int, response: Response) -> Reply | None:
+    def _outcome_of_error(self, key: str, cap: int, status: int, response: Response) -> Reply | None:
         """Raises, or returns the request's outcome. None means that the server objects to the request's form."""
         message = self._message(status, response)
-        route = self._api.route
         match fault_of(status, response.text):
             case "passing" if status == 429:
                 raise RateLimited(message, response.retry_after)
             case "passing":
                 raise TryAgain(message, response.retry_after)
-            case "key" if status == 403 and self.fields.settled:
+            case "key" if status == 403 and self._fields.settled:
                 raise Rejected(message)  # The key has worked, so a firewall may object to this one prompt.
             case "key":
-                raise InputError(f"{route.key_advice()} ({message})")
+                raise InputError(f"{self._route.key_advice()} ({message})")
             case "quota":
                 raise ColldateError(f"The quota is used up. Add credit, then run the same command. ({message})")
             case "not_found":
                 advice = f"Check {option('model')} and {option('base_url')}."
-                raise InputError(f"{route.host} has no such model or route. {advice} ({message})")
+                raise InputError(f"{self._route.host} has no such model or route. {advice} ({message})")
             case "filtered":
                 return Reply(key, "", "refused", error=message)
             case "spent_cap":
@@ -85,15 +87,15 @@ class Exchange:
 
     def _note(self, request: Request, answer: Body) -> None:
         served = answer.get("model")
-        facts = (request.decoding, self.fields.form, served)
+        facts = (request.decoding, self._fields.form, served)
         if facts == self._noted:
             return
         self._noted = facts
-        self.notes.update(self.fields.notes(request))
+        self.notes.update(self._fields.notes(request))
         if served:
             self.notes["served_model"] = one_line(self._scrubber.reply(str(served)))
 
-    def judge(self, request: Request, sent: Form, response: Response) -> Reply | None:
+    def _judge(self, request: Request, sent: Form, response: Response) -> Reply | None:
         """The reply to a request that was sent in that form, or None if it must be sent again in another.
 
         Raises `TryAgain`, `Rejected` or a `ColldateError`.
@@ -104,7 +106,7 @@ class Exchange:
         status = _error_status(response, answer)
         if status is None:
             reply = self._read_reply(request, answer, response)
-            if not self.fields.accept(sent):
+            if not self._fields.accept(sent):
                 return None
             self._note(request, answer or {})
             return reply
@@ -112,10 +114,10 @@ class Exchange:
         cap = sent.cap_of(request)
         allowed = allowed_cap(status, response.text)
         if allowed and allowed < cap:
-            self.fields.lower_cap(allowed)
+            self._fields.lower_cap(allowed)
             return None
-        if outcome := self.outcome_of_error(request.key, cap, status, response):
+        if outcome := self._outcome_of_error(request.key, cap, status, response):
             return outcome
-        if sent.refused != self.fields.form.refused or self.fields.give_up_some(request, response.text):
+        if sent.refused != self._fields.form.refused or self._fields.give_up_some(request, response.text):
             return None
         raise Rejected(self._message(status, response))
