@@ -7,6 +7,7 @@ from typing import NamedTuple
 from colldate_bench.engines.local.model_files import find_file, fingerprint
 from colldate_bench.engines.settings import EngineSettings
 from colldate_builder.errors import InputError, first_line, option
+from colldate_builder.support.hub import check_hub_proxy
 
 _HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(?::(?P<tag>[\w.-]+)|/(?P<file>.+\.gguf))?", re.IGNORECASE)
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)", re.IGNORECASE)
@@ -54,6 +55,7 @@ def _on_hub(repository: str, revision: str | None) -> tuple[str | None, dict[str
     import httpx2
     from huggingface_hub import model_info, snapshot_download
 
+    check_hub_proxy()
     try:
         info = model_info(repository, revision=revision, files_metadata=True)
     except (OSError, httpx2.HTTPError) as error:

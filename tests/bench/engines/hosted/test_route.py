@@ -139,7 +139,9 @@ def test_a_dead_proxy_is_named(small, monkeypatch):
     assert "HTTP_PROXY" in result.err
 
 
-@pytest.mark.parametrize("flags", [("--model", "acme/model"), ("--model", "m", "--dataset", "acme/data")])
+@pytest.mark.parametrize(
+    "flags", [("--model", "acme/model"), ("--model", "acme/model-GGUF"), ("--model", "m", "--dataset", "acme/data")]
+)
 def test_a_socks_proxy_is_named_also_on_the_way_to_the_hub(tmp_path, monkeypatch, flags):
     monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
