@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime
 from typing import NamedTuple, cast, get_args
 
 import regex
@@ -19,6 +19,7 @@ from colldate_builder.sources.pair_file import REQUIRED, PairRow, is_blank
 from colldate_builder.support.dates import DateOrder, order_shown, read_date
 from colldate_builder.support.draws import shuffle_key
 from colldate_builder.support.languages import ENGLISH, language_tag
+from colldate_builder.support.tables import cell_text
 from colldate_builder.support.text import mend
 
 _NO_PREDICATE = "unnamed"
@@ -42,11 +43,7 @@ class Refusal(NamedTuple):
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    if isinstance(cell, datetime) and cell.time() == time():
-        cell = cell.date()
-    lines = mend(str(cell)).strip().splitlines()
+    lines = mend(cell_text(cell)).splitlines()
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -189,9 +186,9 @@ class _Importer(NamedTuple):
 
 
 def import_rows(
-    rows: Sequence[PairRow], acquired: date, date_order: DateOrder = None, language: str | None = None
+    rows: Sequence[PairRow], acquired: date, date_order: DateOrder, language: str | None
 ) -> tuple[list[Item], list[Refusal]]:
-    """`date_order` reads dates such as 03/04/2024; by default the table's other dates must show it.
+    """`date_order` reads dates such as 03/04/2024; without one the table's other dates must show it.
 
     `language` is that of the rows that name none.
     """

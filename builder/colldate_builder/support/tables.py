@@ -96,7 +96,8 @@ def csv_rows(file: TextIO, name: str, is_header: IsHeader) -> Iterator[TableRow]
         ) from None
 
 
-def _cell_text(cell: object) -> str:
+def cell_text(cell: object) -> str:
+    """A typed cell as a person would have written it."""
     if cell is None:
         return ""
     if isinstance(cell, datetime):
@@ -113,7 +114,7 @@ def _sheets(file: BinaryIO) -> Iterator[tuple[str, Iterator[tuple[int, list[str]
     for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
         # The size that a sheet states may be wrong, and one far cell would make every row as wide as that.
         sheet.reset_dimensions()
-        rows = (list(map(_cell_text, row)) for row in sheet.iter_rows(values_only=True))
+        rows = (list(map(cell_text, row)) for row in sheet.iter_rows(values_only=True))
         yield sheet.title, enumerate(rows, 1)
 
 

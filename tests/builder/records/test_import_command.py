@@ -1,7 +1,7 @@
 import csv
 import io
 import json
-from datetime import date, datetime
+from datetime import date, datetime, timedelta, timezone
 
 import openpyxl
 import pyarrow as pa
@@ -122,6 +122,12 @@ def test_every_form_gives_the_clean_files_item(items, form):
 )
 def test_a_time_is_read_as_it_was_meant(items, typed, timestamp):
     assert items(as_csv(ROW | {"older_timestamp": typed}))[0].older.timestamp == timestamp
+
+
+def test_a_typed_midnight_keeps_its_zone(items):
+    midnight = datetime(2024, 3, 16, tzinfo=timezone(timedelta(hours=2)))
+    [item] = items(as_parquet(ROW | {"older_timestamp": midnight}))
+    assert (item.older.timestamp, item.earlier_date) == ("2024-03-15T22:00:00Z", "2024-03-16")
 
 
 def test_another_date_of_the_file_settles_the_order_of_day_and_month(items):
