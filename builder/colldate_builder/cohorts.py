@@ -1,17 +1,18 @@
 """Chooses one item a page and assigns the pages to the splits."""
 
 import sqlite3
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
 
 import msgspec
 from msgspec.structs import replace
 
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, ENGLISH, FIXED_SUBSET_PAGES, PAIRED, Item, spread
-from colldate_builder.pairs.candidates import Candidate
 from colldate_builder.pairs.cues import shows_later_date
 from colldate_builder.support.draws import shuffle_key
+from colldate_builder.support.iterables import in_turn
 
 _TABLES = """
     CREATE TABLE candidate (predicate, shuffle_key, page_id, title, record);
@@ -21,46 +22,35 @@ _RAREST_FIRST = "SELECT predicate FROM candidate GROUP BY predicate ORDER BY cou
 _SHUFFLED = "SELECT page_id, record FROM candidate WHERE predicate = ? ORDER BY shuffle_key"
 
 
-class CandidateStore:
-    """Candidates wait on disk, so that memory does not grow with the input."""
+def _choose(database: sqlite3.Connection, pages: int | None) -> dict[int, Item]:
+    """Predicates take a page each in turn, the rarest first, so that common ones do not use up their pages."""
+    chosen: dict[int, Item] = {}
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
-        self._database = sqlite3.connect("")
-        self._database.executescript(_TABLES)
+    def not_yet_chosen(predicate: str) -> Iterator[tuple[int, bytes]]:
+        for page_id, record in database.execute(_SHUFFLED, (predicate,)):
+            if page_id not in chosen:
+                yield page_id, record
 
-    def close(self) -> None:
-        self._database.close()
+    queues = [not_yet_chosen(predicate) for (predicate,) in database.execute(_RAREST_FIRST)]
+    for page_id, record in islice(in_turn(queues), pages):
+        chosen[page_id] = msgspec.json.decode(record, type=Item)
+    return chosen
 
-    def add(self, candidate: Candidate) -> None:
-        item = candidate.item
-        key = shuffle_key(self._seed, item.title)
-        row = (item.predicate, key, item.page_id, item.title, msgspec.json.encode(candidate))
-        self._database.execute("INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", row)
 
-    def draw(self, pages: int, funnel: Funnel) -> list[Item]:
-        """Predicates take a page each in turn, the rarest first, so that common ones do not use up their pages."""
-        queues: deque[Iterator[tuple[int, bytes]]] = deque()
-        for (predicate,) in self._database.execute(_RAREST_FIRST).fetchall():
-            queues.append(self._database.execute(_SHUFFLED, (predicate,)))
-        chosen: dict[int, Item] = {}
-        while queues and len(chosen) < pages:
-            queue = queues.popleft()
-            for page_id, record in queue:
-                if page_id not in chosen:
-                    chosen[page_id] = msgspec.json.decode(record, type=Candidate).item
-                    queues.append(queue)
-                    break
-        self._count_the_rest(chosen, funnel)
-        return list(chosen.values())
-
-    def _count_the_rest(self, chosen: dict[int, Item], funnel: Funnel) -> None:
-        rows = self._database.execute("SELECT predicate, page_id, title FROM candidate")
-        for predicate, page_id, title in rows:
+def draw_pages(found: Iterable[Item], pages: int | None, seed: int, funnel: Funnel) -> list[Item]:
+    """One item for each of at most `pages` pages. They wait on disk, so that memory does not grow with the input."""
+    with closing(sqlite3.connect("")) as database:
+        database.executescript(_TABLES)
+        for item in found:
+            row = (item.predicate, shuffle_key(seed, item.title), item.page_id, item.title, msgspec.json.encode(item))
+            database.execute("INSERT INTO candidate VALUES (?, ?, ?, ?, ?)", row)
+        chosen = _choose(database, pages)
+        for predicate, page_id, title in database.execute("SELECT predicate, page_id, title FROM candidate"):
             if page_id not in chosen:
                 funnel.drop("pair", "cohorts_full", title, predicate)
             elif chosen[page_id].predicate != predicate:
                 funnel.drop("pair", "one_item_a_page", title, predicate)
+    return list(chosen.values())
 
 
 def _in_markup(item: Item) -> Item:

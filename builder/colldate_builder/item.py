@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
-from itertools import zip_longest
 from typing import Any, Literal
 
 import msgspec
 
 from colldate_builder.support.draws import shuffle_key
+from colldate_builder.support.iterables import in_turn
 
 PAIRED, DISJOINT, ENGLISH, FICTIONAL = SPLITS = (
     "paired_revision",
@@ -113,7 +113,4 @@ def spread(items: Iterable[Item], seed: int = 0) -> list[Item]:
     for item in sorted(items, key=lambda item: shuffle_key(seed, item.title)):
         groups[item.predicate, item.style].append(item)
     names = sorted(groups, key=lambda name: shuffle_key(seed, *name))
-    ordered: list[Item] = []
-    for one_of_each in zip_longest(*(groups[name] for name in names)):
-        ordered += filter(None, one_of_each)
-    return ordered
+    return list(in_turn(groups[name] for name in names))

@@ -6,16 +6,18 @@ from datetime import date, timedelta
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from colldate_builder.build import Recipe, draw_splits, joined_candidates, not_excluded
+from colldate_builder.build import Recipe, draw_splits
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
-from colldate_builder.item import Splits
-from colldate_builder.pairs.candidates import Candidate
+from colldate_builder.item import Item, Splits
+from colldate_builder.pairs.candidates import joined_candidates
+from colldate_builder.pairs.exclusions import is_allowed
 from colldate_builder.pairs.screening import Screen
 from colldate_builder.pairs.wiki_aliases import with_wiki_aliases
 from colldate_builder.sources.page import Page, Window
-from colldate_builder.sources.wiki import Sources, batches, listed_pages, read_pages
+from colldate_builder.sources.wiki import Sources, listed_pages, read_pages
 from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.support.iterables import batches
 
 # Large rounds fill their shared requests better, but the first shows the yield soon and may be all that a trial needs.
 # Neither size depends on the cohorts', so a run for larger ones finds all earlier answers in the cache.
@@ -62,8 +64,8 @@ class _Tally:
         seconds = (self._wanted - self._kept) * calls_a_page * self._wiki.seconds_a_request
         return f"About {timedelta(seconds=round(seconds))} left to {self._wanted:,}, if the sources last."
 
-    def end_round(self, found: Iterable[Candidate]) -> None:
-        self._kept += len({candidate.item.page_id for candidate in found})
+    def end_round(self, found: Iterable[Item]) -> None:
+        self._kept += len({item.page_id for item in found})
         share = self._kept / self._looked_at
         logger.info("%s", f"Kept {self._kept:,} of {self._looked_at:,} pages ({share:.1%}). {self._outlook()}")
 
@@ -91,12 +93,12 @@ class LiveBuild(NamedTuple):
             titles = {page_id: screen.put_off.pop(page_id) for page_id in page_ids}
             yield screen.changed_pages(titles, may_put_off=False)
 
-    def _candidates(self, recipe: Recipe, funnel: Funnel) -> Iterator[Candidate]:
+    def _items(self, recipe: Recipe, funnel: Funnel) -> Iterator[Item]:
         screen = Screen(self.wiki, self.catalogue, self.window, funnel)
         tally = _Tally(self.wiki, recipe.main_pages + recipe.disjoint_pages)
         for pages in self._pages_by_round(screen, tally, funnel):
             found = joined_candidates(pages, self.catalogue, self.window, funnel)
-            allowed = not_excluded(found, recipe.exclusions, funnel)
+            allowed = [candidate for candidate in found if is_allowed(candidate.item, recipe.exclusions, funnel)]
             kept = list(with_wiki_aliases(self.wiki, self.wikidata, funnel, allowed))
             yield from kept
             tally.end_round(kept)
@@ -107,4 +109,4 @@ class LiveBuild(NamedTuple):
 
     def splits(self, recipe: Recipe, funnel: Funnel) -> Splits:
         began = date.fromisoformat(next(self.wiki.query(meta="siteinfo")).acquired)
-        return draw_splits(self._candidates(recipe, funnel), began, recipe, funnel)
+        return draw_splits(self._items(recipe, funnel), began, recipe, funnel)

@@ -38,12 +38,13 @@ class Source(NamedTuple):
         return self.revision.raw if display == "raw" else self.revision.plain
 
 
+def english_date(day: date) -> str:
+    return f"{MONTHS[day.month - 1]} {day.day}, {day.year}"
+
+
 def written_question_date(item: Item, iso_day: str) -> str:
     """A question date in the item's own style."""
-    if item.date_style == "iso":
-        return iso_day
-    day = date.fromisoformat(iso_day)
-    return f"{MONTHS[day.month - 1]} {day.day}, {day.year}"
+    return iso_day if item.date_style == "iso" else english_date(date.fromisoformat(iso_day))
 
 
 def compose(

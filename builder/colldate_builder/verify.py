@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from colldate_builder.cohorts import english_twin
 from colldate_builder.dataset.conversations import training_problems
@@ -23,7 +23,7 @@ from colldate_builder.item import (
 )
 from colldate_builder.matching import normalise
 from colldate_builder.pairs.excerpts import Excerpt, check_excerpt, same_fields
-from colldate_builder.sources.wiki import LEAD_SECTION, text_of
+from colldate_builder.sources.wiki import read_leads
 from colldate_builder.sources.wiki_client import WikiClient
 from colldate_builder.wikitext.infobox import Field, find_infobox, infoboxes
 
@@ -134,21 +134,12 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
 
 
 class WikiCheck(NamedTuple):
+    """`recovered_id` is the id that the wiki gives a revision for which the dataset has none."""
+
     title: str
     timestamp: str
-    revision_id: int | None
-    recovered: bool
-    problem: str | None
-
-
-def _saved_at(wiki: WikiClient, title: str, timestamp: str) -> list[dict[str, Any]]:
-    """The revisions of that second whose text the wiki shows."""
-    options = {"titles": title, "redirects": "1", "rvstart": timestamp, "rvend": timestamp, "rvlimit": "10"}
-    answer = next(wiki.query(**LEAD_SECTION, **options))
-    revisions = []
-    for page in answer.body.get("pages", []):
-        revisions += [revision for revision in page.get("revisions", []) if text_of(revision)]
-    return revisions
+    recovered_id: int | None = None
+    problem: str = ""
 
 
 def _holds_excerpt(text: str, revision: Revision) -> bool:
@@ -160,13 +151,15 @@ def _holds_excerpt(text: str, revision: Revision) -> bool:
 
 
 def _compare(wiki: WikiClient, title: str, revision: Revision) -> WikiCheck:
-    saved = _saved_at(wiki, title, revision.timestamp)
-    for found in saved:
-        if _holds_excerpt(text_of(found), revision):
-            recovered = revision.revision_id is None
-            return WikiCheck(title, revision.timestamp, found["revid"], recovered, None)
-    problem = "the excerpt is not in it" if saved else "the wiki lacks or hides it"
-    return WikiCheck(title, revision.timestamp, None, False, problem)
+    second = revision.timestamp
+    leads = read_leads(wiki, titles=title, redirects="1", rvstart=second, rvend=second, rvlimit="10")
+    shown = [lead for lead in leads if lead.text]
+    for lead in shown:
+        if _holds_excerpt(lead.text, revision):
+            recovered_id = lead.revision_id if revision.revision_id is None else None
+            return WikiCheck(title, second, recovered_id)
+    problem = "the excerpt is not in it" if shown else "the wiki lacks or hides it"
+    return WikiCheck(title, second, problem=problem)
 
 
 def compare_with_wiki(dataset: Dataset, wiki: WikiClient) -> Iterator[WikiCheck]:

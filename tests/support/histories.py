@@ -5,10 +5,10 @@ from datetime import date
 from pathlib import Path
 
 from colldate_builder import dataset
-from colldate_builder.build import joined_candidates
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, PAIRED
+from colldate_builder.pairs.candidates import joined_candidates
 from colldate_builder.sources.page import Page, SavedText, Window
 
 DATA = Path(__file__).parents[1] / "data"

@@ -36,8 +36,8 @@ def _wiki_problems(dataset: Dataset, arguments: Namespace) -> list[str]:
     for found in comparisons:
         if found.problem:
             problems.append(f"{found.title} at {found.timestamp}: {found.problem}")
-        if found.recovered:
-            recovered.append({"title": found.title, "timestamp": found.timestamp, "revision_id": found.revision_id})
+        if found.recovered_id:
+            recovered.append({"title": found.title, "timestamp": found.timestamp, "revision_id": found.recovered_id})
     print(f"{len(comparisons) - len(problems)} of {len(comparisons)} excerpts are in their revisions.")
     if recovered:
         content = {"format": _RECOVERED_FORMAT, "api": arguments.api, "revisions": recovered}

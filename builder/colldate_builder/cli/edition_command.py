@@ -2,30 +2,32 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import closing
 from datetime import date
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from colldate_builder.build import SHIPPED_EXCLUSIONS, Exclusion, Recipe, build_splits, not_excluded, read_exclusions
-from colldate_builder.cli.output import build_with_funnel, write_splits
+from colldate_builder.build import Recipe, build_splits
+from colldate_builder.cli.output import print_funnel, write_splits
 from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.dataset.editions import editions, latest_edition
-from colldate_builder.dataset.loading import MANIFEST, content_hash
+from colldate_builder.dataset.loading import MANIFEST
 from colldate_builder.errors import ColldateError
-from colldate_builder.facts.catalogue import DATA, Catalogue
+from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import PROSE_RECORD, SPLITS, Item, Splits
-from colldate_builder.pairs.candidates import Candidate
-from colldate_builder.records.building import record_candidates
+from colldate_builder.pairs.exclusions import SHIPPED_EXCLUSIONS, ExclusionFile, read_exclusions
+from colldate_builder.records.building import history_items
 from colldate_builder.records.drawing import draw_items
-from colldate_builder.records.leads import lead_candidates
+from colldate_builder.records.leads import lead_document
+from colldate_builder.records.prose import Document
 from colldate_builder.records.recipe import ProseRule, read_recipe
 from colldate_builder.sources.dump import read_dumps
 from colldate_builder.sources.git import find_commit
 from colldate_builder.sources.page import Page, Window
-from colldate_builder.support.files import read_toml
+from colldate_builder.support.files import DATA, read_toml
 from colldate_builder.support.terminal import progress
 from colldate_builder.training.configurations import checked_training
 
@@ -43,43 +45,44 @@ class _Draw(msgspec.Struct, forbid_unknown_fields=True):
     pages: int | None = None
 
 
-class _Plan(msgspec.Struct, forbid_unknown_fields=True):
+class _Plan(ExclusionFile):
     """`exclude` lists pairs of records and sentences; those of infoboxes are in the shipped exclusions."""
 
     acquired: date
     draws: tuple[_Draw, ...]
     leads: ProseRule
-    exclude: tuple[Exclusion, ...] = ()
 
     @property
     def histories(self) -> dict[str, _History]:
         return {name: history for draw in self.draws for name, history in draw.histories.items()}
 
 
-def _pages(sample: Path, plan: _Plan) -> Iterator[Page]:
+def _pages(sample: Path, plan: _Plan, leads: list[Document], funnel: Funnel) -> Iterator[Page]:
+    """Adds each page's lead to `leads` on the way, so that the sample is read once."""
     with progress("Reading", sample.stat().st_size, counted=False) as advance:
-        yield from read_dumps([sample], plan.acquired.isoformat(), advance)
+        for streamed in read_dumps([sample], plan.acquired.isoformat(), advance):
+            page = streamed._replace(revisions=list(streamed.revisions))
+            leads.append(lead_document(page, plan.leads, funnel))
+            yield page
 
 
-def _paper_splits(sample: Path, plan: _Plan, funnel: Funnel) -> dict[str, list[Item]]:
+def _items_of(draw: _Draw, clones: Path, acquired: date, funnel: Funnel) -> Iterator[Item]:
+    for name, history in draw.histories.items():
+        window = Window(None, history.until)
+        yield from history_items(clones / name, history.commit, read_recipe(name), window, acquired, funnel)
+
+
+def _splits(sample: Path, clones: Path, plan: _Plan, funnel: Funnel) -> Splits:
+    window = Window(None, plan.acquired)
     recipe = Recipe(exclusions=read_exclusions([SHIPPED_EXCLUSIONS]))
-    return build_splits(_pages(sample, plan), Catalogue(), Window(None, plan.acquired), plan.acquired, recipe, funnel)
-
-
-def _lead_items(sample: Path, plan: _Plan, funnel: Funnel) -> list[Item]:
-    found = lead_candidates(_pages(sample, plan), plan.leads, Window(None, plan.acquired), plan.acquired, funnel)
-    return draw_items(not_excluded(found, plan.exclude, funnel), None, 0, funnel)
-
-
-def _drawn_items(clones: Path, draw: _Draw, plan: _Plan, funnel: Funnel) -> list[Item]:
-    def candidates() -> Iterator[Candidate]:
-        for name, history in draw.histories.items():
-            window = Window(None, history.until)
-            yield from record_candidates(
-                clones / name, history.commit, read_recipe(name), window, plan.acquired, funnel
-            )
-
-    return draw_items(not_excluded(candidates(), plan.exclude, funnel), draw.pages, 0, funnel)
+    leads: list[Document] = []
+    splits = build_splits(_pages(sample, plan, leads, funnel), Catalogue(), window, plan.acquired, recipe, funnel)
+    for draw in plan.draws:
+        found = _items_of(draw, clones, plan.acquired, funnel)
+        splits.setdefault(draw.split, []).extend(draw_items(found, plan.exclusions, draw.pages, 0, funnel))
+    sentences = (item for lead in leads for item in lead.items(window, plan.acquired))
+    splits.setdefault(PROSE_RECORD, []).extend(draw_items(sentences, plan.exclusions, None, 0, funnel))
+    return {name: items for name, items in splits.items() if items}
 
 
 def edition(arguments: Namespace) -> None:
@@ -88,17 +91,12 @@ def edition(arguments: Namespace) -> None:
     for name, history in plan.histories.items():  # A missing clone should not show only after minutes of work.
         find_commit(arguments.clones / name, history.commit)
 
-    def make_splits(funnel: Funnel) -> Splits:
-        splits = _paper_splits(arguments.sample, plan, funnel)
-        for draw in plan.draws:
-            splits.setdefault(draw.split, []).extend(_drawn_items(arguments.clones, draw, plan, funnel))
-        splits.setdefault(PROSE_RECORD, []).extend(_lead_items(arguments.sample, plan, funnel))
-        return {name: items for name, items in splits.items() if items}
-
-    splits, _, funnel_files = build_with_funnel(make_splits)
+    with closing(Funnel()) as funnel:
+        splits = _splits(arguments.sample, arguments.clones, plan, funnel)
+    print_funnel(funnel)
     credits = [read_recipe(name).credit for name in plan.histories]
     training = checked_training(chain(*splits.values()))
-    write_splits(arguments.out, splits, funnel_files, credits, training.rows)
+    manifest = write_splits(arguments.out, splits, funnel, credits, training.rows)
     latest = latest_edition()
-    if content_hash(splits) != editions()[latest].hash:
+    if manifest.hash != editions()[latest].hash:
         raise ColldateError(f"{arguments.out} is not edition {latest}. Compare the splits' hashes in {MANIFEST}.")

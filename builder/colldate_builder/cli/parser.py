@@ -2,15 +2,24 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from colldate_builder.cli import wiki_flags
-from colldate_builder.support.command import add_date_order, iso_day, lazy_action, new_parser, run_command, whole_number
+from colldate_builder.support.command import (
+    add_date_order,
+    iso_day,
+    lazy_action,
+    new_parser,
+    non_negative,
+    run_command,
+    whole_number,
+)
 
-_COMMANDS = "colldate_builder.cli.commands"
-_RECORD_COMMANDS = "colldate_builder.cli.record_commands"
+ENGLISH_WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
+
+_Add = Callable[..., object]  # A parser's `add_argument`.
+
 _SPLIT_NAME = re.compile(r"\w{1,64}", re.ASCII)
 # Spelt out, since importing `item` would slow `--help` down.
 _OPEN_RECORD = "open_record"
@@ -26,80 +35,126 @@ def _split_name(text: str) -> str:
     return text
 
 
-def _add_destination(parser: ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_out(add: _Add) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the dataset folder to write or replace")
+
+
+def _add_destination(add: _Add) -> None:
+    _add_out(add)
     add("--acquired", type=iso_day, metavar="DAY", help="the day the input was fetched (today, UTC)")
 
 
-def _add_dataset(parser: ArgumentParser) -> None:
-    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="a folder, Hub id or edition (the latest)")
+def _add_seed(add: _Add, of_what: str) -> None:
+    add("--seed", type=whole_number(0), default=0, help=f"seed of {of_what} (0)")
 
 
-def _add_git_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_RECORD_COMMANDS, "git"))
-    add = parser.add_argument
-    add("clone", type=Path, metavar="CLONE", help="a whole clone, or a bare repository")
-    add("--recipe", required=True, metavar="NAME|FILE", help="a shipped recipe, such as markdown, or a TOML file")
-    _add_destination(parser)
-    add("--split", type=_split_name, default=_OPEN_RECORD, metavar="NAME", help="the split to write (%(default)s)")
-    add("--commit", default="HEAD", help="read the history up to this commit (HEAD)")
-    add("--since", type=iso_day, metavar="DAY", help="keep changes made from this day")
-    add("--until", type=iso_day, metavar="DAY", help="the last day that the clone knows of (the acquisition day)")
-    add("--pages", type=whole_number(1), metavar="N", help="most pages, spread over the facts (all)")
-    add("--seed", type=whole_number(0), default=0, help="seed of the draw (0)")
+def _add_selection(add: _Add, until_help: str, window_required: bool = False) -> None:
+    day = partial(add, type=iso_day, required=window_required, metavar="DAY")
+    day("--since", help="keep changes made from this day")
+    day("--until", help=until_help)
     add("--exclusions", type=Path, action="append", default=[], metavar="FILE", help="pairs to leave out, in TOML")
 
 
-def _add_import_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_RECORD_COMMANDS, "import_pairs"))
-    parser.epilog = (
+def _add_dataset(add: _Add) -> None:
+    add("dataset", nargs="?", metavar="DATASET", help="a folder, Hub id or edition (the latest)")
+
+
+def _add_cohort_options(add: _Add, window_required: bool) -> None:
+    count = whole_number(0)
+    add("--main-pages", type=count, default=595, metavar="N", help="most pages in paired_revision (595)")
+    add("--disjoint-pages", type=count, default=596, metavar="N", help="most pages in disjoint_cohort (596)")
+    add("--fictional", type=count, default=128, metavar="N", help="fictional records (128)")
+    _add_seed(add, "the draw and of the fictional records")
+    _add_selection(add, "ignore revisions after this day", window_required)
+    add("--predicates", type=Path, action="append", default=[], metavar="FILE", help="a TOML file of further facts")
+    add("--no-shipped-exclusions", action="store_true", help="keep the pairs that colldate knows to be wrong")
+
+
+def _add_client_options(add: _Add, api: str | None) -> None:
+    """How to reach a wiki. With no default `api`, reaching one is optional."""
+    default = " (English Wikipedia)" if api else ""
+    add("--api", default=api, metavar="URL", help=f"the wiki's api.php{default}")
+    add("--contact", required=bool(api), help="your e-mail address, URL or User:Name; sent in the User-Agent")
+    add("--rate", type=non_negative, default=180, metavar="N", help="most requests a minute (180)")
+
+
+def _dump_flags(add: _Add) -> None:
+    add("files", type=Path, nargs="+", metavar="FILE")
+    _add_destination(add)
+    _add_cohort_options(add, window_required=False)
+
+
+def _wiki_flags(add: _Add) -> None:
+    _add_out(add)
+    _add_cohort_options(add, window_required=True)
+    _add_client_options(add, ENGLISH_WIKIPEDIA)
+    add("--title", action="append", default=[], help="a page to read; repeatable")
+    add("--titles", type=Path, metavar="FILE", help="a file of titles, one a line")
+    add("--category", action="append", default=[], metavar="NAME", help="a category's pages; repeatable")
+    add("--infobox", action="append", default=[], metavar="NAME", help="a template's pages; `all` for the catalogue's")
+    add("--search", action="append", default=[], metavar="QUERY", help="the pages that the wiki finds; repeatable")
+    add("--pages-per-source", type=whole_number(1), metavar="N", help="most pages from a category, infobox or search")
+    add("--exhaustive", action="store_true", help="read every revision of every listed page; far slower")
+    add("--cache", type=Path, default=Path(".colldate-cache"), metavar="DIR", help="saved answers (.colldate-cache)")
+    add(
+        "--wikidata-api",
+        metavar="URL",
+        help="a Wikibase for aliases (Wikidata, for English Wikipedia); `none` for none",
+    )
+
+
+def _git_flags(add: _Add) -> None:
+    add("clone", type=Path, metavar="CLONE", help="a whole clone, or a bare repository")
+    add("--recipe", required=True, metavar="NAME|FILE", help="a shipped recipe, such as markdown, or a TOML file")
+    _add_destination(add)
+    add("--split", type=_split_name, default=_OPEN_RECORD, metavar="NAME", help="the split to write (%(default)s)")
+    add("--commit", default="HEAD", help="read the history up to this commit (HEAD)")
+    add("--pages", type=whole_number(1), metavar="N", help="most pages, spread over the facts (all)")
+    _add_seed(add, "the draw")
+    _add_selection(add, "the last day that the clone knows of (the acquisition day)")
+
+
+def _import_flags(add: _Add) -> None:
+    columns = (
         "Columns, in any case and spacing: title, question, older_text, newer_text, older_timestamp, newer_timestamp, "
         "earlier_answer, later_answer; optionally predicate, url, older_url, newer_url, earlier_aliases, "
         "later_aliases, cue, language."
     )
-    add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="CSV, JSON Lines, JSON, Parquet or .xlsx")
-    _add_destination(parser)
+    add("file", type=Path, metavar="FILE", help=f"CSV, JSON Lines, JSON, Parquet or .xlsx. {columns}")
+    _add_destination(add)
     add("--split", type=_split_name, default="imported", metavar="NAME", help="the split to write (imported)")
     add("--language", metavar="TAG", help="of the pairs, such as de or pt-BR, where no column gives it (en)")
     add_date_order(add)
     add("--strict", action="store_true", help="write nothing if any row breaks the protocol")
 
 
-def _add_edition_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action("colldate_builder.cli.edition_command", "edition"))
-    add = partial(parser.add_argument, type=Path, required=True)
-    add("--sample", metavar="FILE", help="the export of Wikipedia that the dataset card describes")
-    add("--clones", metavar="DIR", help="holds a clone of each history, named as its recipe is")
-    add("--out", metavar="DIR", help="the dataset folder to write or replace")
+def _edition_flags(add: _Add) -> None:
+    path = partial(add, type=Path, required=True)
+    path("--sample", metavar="FILE", help="the export of Wikipedia that the dataset card describes")
+    path("--clones", metavar="DIR", help="holds a clone of each history, named as its recipe is")
+    _add_out(add)
 
 
-def _add_fictional_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_COMMANDS, "fictional"))
-    _add_destination(parser)
-    add = parser.add_argument
+def _fictional_flags(add: _Add) -> None:
+    _add_destination(add)
     add("--records", type=whole_number(1), default=128, metavar="N", help="how many (128)")
-    add("--seed", type=whole_number(0), default=0, help="seed of the names and dates (0)")
+    _add_seed(add, "the names and dates")
 
 
-def _add_training_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action("colldate_builder.cli.training_command", "training"))
-    add = parser.add_argument
-    add("--out", type=Path, required=True, metavar="DIR", help="the dataset folder to write or replace")
+def _training_flags(add: _Add) -> None:
+    _add_out(add)
     # Fewer records could not show that no shortcut fits them.
     size = partial(add, type=whole_number(50), metavar="N")
     size("--records", default=2000, help="records of the train split, two examples each (%(default)s)")
     size("--validation-records", default=200, help="records of the validation split (%(default)s)")
-    add("--seed", type=whole_number(0), default=0, help="seed of the names and dates (0)")
+    _add_seed(add, "the names and dates")
     add("--against", action="append", default=[], metavar="DATASET", help="also share nothing with this dataset")
 
 
-def _add_verify_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_COMMANDS, "verify"))
-    _add_dataset(parser)
-    wiki_flags.add_client_options(parser, None)
-    parser.add_argument(
+def _verify_flags(add: _Add) -> None:
+    _add_dataset(add)
+    _add_client_options(add, None)
+    add(
         "--recovered",
         type=Path,
         default=Path("recovered-revision-ids.json"),
@@ -108,35 +163,48 @@ def _add_verify_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def _add_export_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_COMMANDS, "export"))
-    _add_dataset(parser)
-    parser.add_argument("--out", type=Path, default=Path("colldate-swap"), metavar="DIR", help="(colldate-swap)")
+def _export_flags(add: _Add) -> None:
+    _add_dataset(add)
+    add("--out", type=Path, default=Path("colldate-swap"), metavar="DIR", help="(colldate-swap)")
 
 
-def _add_push_arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(action=lazy_action(_COMMANDS, "push"))
-    _add_dataset(parser)
-    parser.add_argument("--repo", required=True, metavar="OWNER/NAME")
-    parser.add_argument("--private", action="store_true", help="create the repository as private")
+def _push_flags(add: _Add) -> None:
+    _add_dataset(add)
+    add("--repo", required=True, metavar="OWNER/NAME")
+    add("--private", action="store_true", help="create the repository as private")
+
+
+# Each command's summary and arguments, and the module and function here that do its work.
+_COMMANDS = {
+    "dump": ("build from MediaWiki XML exports (plain, xz, bzip2 or gzip)", _dump_flags, "wiki_commands.dump"),
+    "wiki": ("build from a live MediaWiki", _wiki_flags, "wiki_commands.wiki"),
+    "git": ("build from records or documents in a git repository", _git_flags, "record_commands.git"),
+    "import": ("build from a table of your own pairs", _import_flags, "record_commands.import_pairs"),
+    "edition": (
+        "draw the latest edition again from its sources, and check its hash",
+        _edition_flags,
+        "edition_command.edition",
+    ),
+    "fictional": ("write fictional test records alone; never train on them", _fictional_flags, "commands.fictional"),
+    "training": (
+        "write invented training data that shares nothing with a test split",
+        _training_flags,
+        "training_command.training",
+    ),
+    "verify": ("check a dataset against the protocol, and with --api against a wiki", _verify_flags, "commands.verify"),
+    "export": ("write the shipped dataset, for load_dataset", _export_flags, "commands.export"),
+    "push": ("upload a dataset to the Hugging Face Hub", _push_flags, "commands.push"),
+}
 
 
 def _parser() -> ArgumentParser:
     parser = new_parser("colldate-build", "Build, check and publish colldate-swap datasets.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary, add_arguments in (
-        ("dump", "build from MediaWiki XML exports (plain, xz, bzip2 or gzip)", wiki_flags.add_dump_arguments),
-        ("wiki", "build from a live MediaWiki", wiki_flags.add_wiki_arguments),
-        ("git", "build from records or documents in a git repository", _add_git_arguments),
-        ("import", "build from a table of your own pairs", _add_import_arguments),
-        ("edition", "draw the latest edition again from its sources, and check its hash", _add_edition_arguments),
-        ("fictional", "write fictional test records alone; never train on them", _add_fictional_arguments),
-        ("training", "write invented training data that shares nothing with a test split", _add_training_arguments),
-        ("verify", "check a dataset against the protocol, and with --api against a wiki", _add_verify_arguments),
-        ("export", "write the shipped dataset, for load_dataset", _add_export_arguments),
-        ("push", "upload a dataset to the Hugging Face Hub", _add_push_arguments),
-    ):
-        add_arguments(commands.add_parser(name, help=summary, description=summary, allow_abbrev=False))
+    for name, (summary, add_arguments, work) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        add_arguments(command.add_argument)
+        module, function = work.split(".")
+        command.set_defaults(action=lazy_action(f"colldate_builder.cli.{module}", function))
     return parser
 
 

@@ -2,15 +2,16 @@
 
 import logging
 from argparse import Namespace
+from contextlib import closing
 
-from colldate_builder.build import not_excluded, read_exclusions, warn_of_unused
-from colldate_builder.cli.output import build_with_funnel, write_splits
+from colldate_builder.cli.output import print_funnel, write_splits
 from colldate_builder.cohorts import assign_splits
 from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, ENGLISH, PAIRED, Item, Splits, today
-from colldate_builder.records.building import record_candidates
+from colldate_builder.pairs.exclusions import read_exclusions, warn_of_unused
+from colldate_builder.records.building import history_items
 from colldate_builder.records.drawing import draw_items
 from colldate_builder.records.own_pairs import Refusal, import_rows
 from colldate_builder.records.recipe import read_recipe
@@ -42,16 +43,15 @@ def git(arguments: Namespace) -> None:
     acquired = arguments.acquired or today()
     window = checked_window(arguments.since, arguments.until, acquired)
 
-    def make_splits(funnel: Funnel) -> Splits:
-        found = record_candidates(arguments.clone, arguments.commit, recipe, window, acquired, funnel)
-        items = draw_items(not_excluded(found, exclusions, funnel), arguments.pages, arguments.seed, funnel)
-        return _as_splits(items, arguments.split)
-
-    splits, funnel, funnel_files = build_with_funnel(make_splits)
+    with closing(Funnel()) as funnel:
+        found = history_items(arguments.clone, arguments.commit, recipe, window, acquired, funnel)
+        items = draw_items(found, exclusions, arguments.pages, arguments.seed, funnel)
+    print_funnel(funnel)
     warn_of_unused(exclusions, funnel)
-    if not splits[arguments.split]:
+    if not items:
         raise ColldateError(f"No record gave a usable change, so {arguments.out} was left as it is.")
-    write_splits(arguments.out, splits, funnel_files, credits=[recipe.credit] if recipe.credit else [])
+    credits = [recipe.credit] if recipe.credit else []
+    write_splits(arguments.out, _as_splits(items, arguments.split), funnel, credits)
 
 
 def _list_refusals(refusals: list[Refusal]) -> None:
@@ -73,13 +73,10 @@ def import_pairs(arguments: Namespace) -> None:
         problem = summary if rows else "it has no rows"
         raise InputError(f"{arguments.file}: {problem}, so {arguments.out} was left as it is.")
 
-    def count_rows(funnel: Funnel) -> Splits:
+    with closing(Funnel()) as funnel:
         funnel.seen["pair"] = len(rows)
         for refusal in refusals:
             funnel.drop("pair", refusal.rule, refusal.title, detail=f"{refusal.place}: {refusal.reason}")
-        return _as_splits(items, arguments.split)
-
-    splits, _, funnel_files = build_with_funnel(count_rows, show=False)
-    write_splits(arguments.out, splits, funnel_files)
+    write_splits(arguments.out, _as_splits(items, arguments.split), funnel)
     if refusals:
         _log.warning("%s and were left out.", summary)

@@ -3,17 +3,18 @@
 import logging
 from argparse import Namespace
 from collections.abc import Callable
-from functools import partial
+from contextlib import closing
 
-from colldate_builder.build import SHIPPED_EXCLUSIONS, Recipe, build_splits, read_exclusions, warn_of_unused
-from colldate_builder.cli.output import build_with_funnel, write_splits
-from colldate_builder.cli.wiki_flags import ENGLISH_WIKIPEDIA
+from colldate_builder.build import Recipe, build_splits
+from colldate_builder.cli.output import print_funnel, write_splits
+from colldate_builder.cli.parser import ENGLISH_WIKIPEDIA
 from colldate_builder.dataset.destination import check_replaceable
 from colldate_builder.errors import ColldateError, InputError
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Funnel
 from colldate_builder.item import DISJOINT, PAIRED, SPLITS, Splits, today
 from colldate_builder.live import LiveBuild
+from colldate_builder.pairs.exclusions import SHIPPED_EXCLUSIONS, read_exclusions, warn_of_unused
 from colldate_builder.sources.dump import read_dumps
 from colldate_builder.sources.page import checked_window
 from colldate_builder.sources.wiki import Sources
@@ -30,17 +31,17 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
     sizes = (arguments.main_pages, arguments.disjoint_pages, arguments.disjoint_pages, arguments.fictional)
     previous = check_replaceable(arguments.out, [name for name, size in zip(SPLITS, sizes, strict=True) if size])
     own_exclusions = read_exclusions(arguments.exclusions)
-    exclusions = own_exclusions
-    if not arguments.no_shipped_exclusions:
-        exclusions = read_exclusions([SHIPPED_EXCLUSIONS]) + own_exclusions
+    shipped_exclusions = read_exclusions([] if arguments.no_shipped_exclusions else [SHIPPED_EXCLUSIONS])
     recipe = Recipe(
         main_pages=arguments.main_pages,
         disjoint_pages=arguments.disjoint_pages,
         fictional=arguments.fictional,
         seed=arguments.seed,
-        exclusions=exclusions,
+        exclusions=shipped_exclusions | own_exclusions,
     )
-    splits, funnel, funnel_files = build_with_funnel(partial(make_splits, recipe))
+    with closing(Funnel()) as funnel:
+        splits = make_splits(recipe, funnel)
+    print_funnel(funnel)
 
     warn_of_unused(own_exclusions, funnel)
     found_pages = PAIRED in splits or DISJOINT in splits
@@ -51,7 +52,7 @@ def _build(arguments: Namespace, make_splits: Callable[[Recipe, Funnel], Splits]
         found = len(splits.get(name, ()))
         if found < wanted:
             logger.warning("%s has %d of the %d pages asked for; the input gives no more.", name, found, wanted)
-    write_splits(arguments.out, splits, funnel_files)
+    write_splits(arguments.out, splits, funnel)
 
 
 def dump(arguments: Namespace) -> None:

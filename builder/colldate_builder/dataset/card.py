@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import jinja2
 
@@ -17,33 +16,24 @@ from colldate_builder.support.text import one_line
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$:]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class _Summary(NamedTuple):
-    pages: int
-    predicates: int
-    commonest: str
-    commonest_percent: int
-    cues: Counter[str | None]
-    years: str
-    languages: list[str]
-
-
 def _as_markdown_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
-def _summary(items: Sequence[Item]) -> _Summary:
-    predicates = Counter(item.predicate for item in items)
-    commonest, count = predicates.most_common(1)[0]
-    years = sorted({item.newer.timestamp[:4] for item in items})
-    return _Summary(
-        pages=len(items),
-        predicates=len(predicates),
-        commonest=_as_markdown_text(commonest),
-        commonest_percent=round(100 * count / len(items)),
-        cues=Counter(item.cue for item in items),
-        years=years[0] if len(years) == 1 else f"{years[0]} to {years[-1]}",
-        languages=sorted({item.language.partition("-")[0] for item in items}),
-    )
+class _Summary:
+    """What the card says of one split."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        predicates = Counter(item.predicate for item in items)
+        commonest, count = predicates.most_common(1)[0]
+        years = sorted({item.newer.timestamp[:4] for item in items})
+        self.pages = len(items)
+        self.predicates = len(predicates)
+        self.commonest = _as_markdown_text(commonest)
+        self.commonest_percent = round(100 * count / len(items))
+        self.cues = Counter(item.cue for item in items)
+        self.years = years[0] if len(years) == 1 else f"{years[0]} to {years[-1]}"
+        self.languages = sorted({item.language.partition("-")[0] for item in items})
 
 
 def _about(name: str) -> str:
@@ -55,7 +45,7 @@ def _about(name: str) -> str:
 def write_card(manifest: Manifest, splits: Splits, credits: Sequence[str]) -> str:
     source = shipped("cards/dataset.md").read_text(encoding="utf-8")
     template = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True).from_string(source)
-    summaries = {name: _summary(items) for name, items in splits.items()}
+    summaries = {name: _Summary(items) for name, items in splits.items()}
     languages = {language for summary in summaries.values() for language in summary.languages}
     return template.render(
         manifest=manifest,

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from colldate_builder.dataset.loading import Dataset, TrainingEntry
+from colldate_builder.support.iterables import batches
 
 Row = dict[str, list[dict[str, str]] | list[str]]
 Training = Mapping[str, Mapping[str, Iterable[Row]]]  # By configuration, then by split.
@@ -22,13 +23,12 @@ def conversation_file(name: str, rows: Iterable[Row]) -> tuple[TrainingEntry, by
     """Rows are written in batches, so that a large set is never in memory as text."""
     rows = iter(rows)
     first = next(rows)
-    rows = chain([first], rows)
     schema = pa.Table.from_pylist([first]).schema
     digest = hashlib.sha256()
     count = 0
     buffer = io.BytesIO()
     with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
-        while batch := list(islice(rows, _ROWS_A_BATCH)):
+        for batch in batches(chain([first], rows), _ROWS_A_BATCH):
             writer.write_table(pa.Table.from_pylist(batch, schema))
             digest.update(msgspec.json.Encoder().encode_lines(batch))
             count += len(batch)

@@ -1,10 +1,8 @@
 """The released editions. A dataset is official because of its content hash, whatever it calls itself."""
 
-from pathlib import Path
-
 import msgspec
 
-from colldate_builder.support.files import read_toml
+from colldate_builder.support.files import DATA, read_toml
 
 UNOFFICIAL = "custom"
 
@@ -23,7 +21,7 @@ class Edition(msgspec.Struct, frozen=True):
 
 def editions() -> dict[str, Edition]:
     """By name, oldest first."""
-    return read_toml(Path(__file__).parents[1] / "data" / "editions.toml", dict[str, Edition])
+    return read_toml(DATA / "editions.toml", dict[str, Edition])
 
 
 def latest_edition() -> str:

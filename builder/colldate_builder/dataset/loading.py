@@ -1,16 +1,15 @@
 """Finds and reads a dataset folder. It uses pyarrow directly, since `datasets` is slow to import and caches by name."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 from colldate_builder.dataset.editions import editions, latest_edition
-from colldate_builder.dataset.formats import COLUMNS, FORMAT, oldest_format, stored_rows
+from colldate_builder.dataset.formats import COLUMNS, FORMAT, stored_rows
 from colldate_builder.errors import InputError, first_line, unknown
-from colldate_builder.item import Item, Splits
+from colldate_builder.item import Item
 from colldate_builder.support.files import digest, read_stored
 from colldate_builder.support.hub import check_hub_proxy
 
@@ -55,14 +54,13 @@ class Dataset(msgspec.Struct, frozen=True):
     folder: Path
 
 
-def split_hash(items: Sequence[Item], format: int | None = None) -> str:
+def split_hash(items: Sequence[Item], format: int) -> str:
     """Over the rows, not the Parquet bytes, which change with pyarrow's version."""
-    return digest(stored_rows(items, format or oldest_format(items)))
+    return digest(stored_rows(items, format))
 
 
-def content_hash(splits: Splits, format: int | None = None) -> str:
-    format = format or oldest_format(chain(*splits.values()))
-    return digest({name: split_hash(items, format) for name, items in splits.items()})
+def content_hash(entries: dict[str, SplitEntry]) -> str:
+    return digest({name: entry.hash for name, entry in entries.items()})
 
 
 def shipped(relative: str) -> Path:
@@ -131,12 +129,9 @@ def hash_problems(dataset: Dataset) -> list[str]:
         items = dataset.splits[name]
         if len(items) != entry.pages or split_hash(items, manifest.format) != entry.hash:
             problems.append(f"{entry.path} differs from its hash in {MANIFEST}")
-    if problems:
-        return problems
-    split_hashes = {name: entry.hash for name, entry in manifest.splits.items()}
-    if digest(split_hashes) != manifest.hash:
-        return [f"the splits differ from the dataset's hash in {MANIFEST}"]
-    return []
+    if not problems and content_hash(manifest.splits) != manifest.hash:
+        problems.append(f"the splits differ from the dataset's hash in {MANIFEST}")
+    return problems
 
 
 def load(source: str | Path | None = None, *, check_hashes: bool = True) -> Dataset:

@@ -69,10 +69,7 @@ def _rows_of(item: Item) -> Iterator[dict[str, Any]]:
 
 def prompt_rows(items: Iterable[Item]) -> list[dict[str, Any]]:
     """Thirteen rows a page."""
-    rows: list[dict[str, Any]] = []
-    for item in items:
-        rows += _rows_of(item)
-    return rows
+    return [row for item in items for row in _rows_of(item)]
 
 
 def are_prompts_of(stored: list[dict[str, Any]], items: Iterable[Item]) -> bool:

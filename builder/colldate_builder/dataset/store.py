@@ -21,6 +21,7 @@ from colldate_builder.dataset.formats import COLUMNS, Columns, oldest_format, st
 from colldate_builder.dataset.loading import MANIFEST, Dataset, Manifest, SplitEntry, TrainingEntry
 from colldate_builder.dataset.prompts import PROMPT_COLUMNS, are_prompts_of, prompt_rows
 from colldate_builder.item import Item, Splits
+from colldate_builder.support.iterables import batches
 
 _PAGES_AT_ONCE = 250  # A page's prompts take many times the memory of its row.
 _ARROW_TYPES = {"text": pa.string(), "texts": pa.list_(pa.string()), "integer": pa.int64(), "flag": pa.bool_()}
@@ -43,10 +44,9 @@ def _parquet(
     schema = pa.schema(_arrow_types(columns), metadata={"colldate.format": str(format)})
     buffer = io.BytesIO()
     with pq.ParquetWriter(buffer, schema, compression="zstd") as writer:
-        for start in range(0, len(items), _PAGES_AT_ONCE):
-            rows = rows_of(items[start : start + _PAGES_AT_ONCE])
+        for batch in batches(items, _PAGES_AT_ONCE):
             # Through JSON, because building a table from Python objects makes pyarrow import pandas.
-            lines = io.BytesIO(msgspec.json.Encoder().encode_lines(rows))
+            lines = io.BytesIO(msgspec.json.Encoder().encode_lines(rows_of(batch)))
             table = pa_json.read_json(lines, parse_options=pa_json.ParseOptions(explicit_schema=schema))
             writer.write_table(table.cast(schema))
     return buffer.getvalue()
@@ -79,7 +79,7 @@ def write_dataset(
             entry, content = conversation_file(f"{configuration}-{name}", rows)
             training_entries.setdefault(configuration, {})[name] = entry
             files[entry.path] = content
-    content_hash = loading.content_hash(splits, format)
+    content_hash = loading.content_hash(entries)
     manifest = Manifest(format, edition_of(content_hash), acquired, content_hash, entries, prompts, training_entries)
     files[CARD] = write_card(manifest, splits, credits).encode()
     write_built(folder, manifest, files | (extra_files or {}))

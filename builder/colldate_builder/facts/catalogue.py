@@ -9,12 +9,17 @@ import msgspec
 
 from colldate_builder.errors import InputError
 from colldate_builder.facts.values import ValueType
-from colldate_builder.support.files import read_toml
+from colldate_builder.support.files import DATA, read_toml
 from colldate_builder.wikitext.infobox import field_key, template_key
 
-DATA = Path(__file__).parents[1] / "data"
-
 T = TypeVar("T")
+
+
+def check_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
 class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,11 +50,12 @@ class Fact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a question must contain {title}")
         if not self.fields and not self.roles:
             raise ValueError("a fact needs fields or roles")
-        for pattern in (self.line, self.office):
-            try:
-                re.compile(pattern)
-            except re.error as error:
-                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        check_pattern(self.line)
+        check_pattern(self.office)
+
+    @property
+    def is_figure(self) -> bool:
+        return self.type in ("number", "amount")
 
     @property
     def ordered(self) -> bool:
@@ -118,10 +124,8 @@ class Catalogue:
         self._add_shipped_labels()
         for path in extra_files:
             self._add_file(path)
-        self.facts: dict[str, Fact] = {}
         self.by_template: dict[str, list[Family]] = {}
         for family in self.families.values():
-            self.facts |= family.facts
             for template in dict.fromkeys(map(template_key, family.templates)):
                 self.by_template.setdefault(template, []).append(family)
 

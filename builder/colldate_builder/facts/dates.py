@@ -43,31 +43,26 @@ class Span(NamedTuple):
     last: date
 
 
-def _span(year: int, month_name: str | None, day: str | None) -> Span:
+def _span(found: re.Match[str]) -> Span:
     """Raises ValueError for a day that the calendar lacks."""
-    if not month_name:
-        return Span(date(year, 1, 1), date(year, 12, 31))
-    month = month_number(month_name)
-    if day and int(day):
-        only_day = date(year, month, int(day))
-        return Span(only_day, only_day)
-    _, days_in_month = monthrange(year, month)
-    return Span(date(year, month, 1), date(year, month, days_in_month))
-
-
-def _matched_span(found: re.Match[str]) -> Span:
     if found["iso"]:
-        day = date.fromisoformat(found["iso"])
-        return Span(day, day)
+        only_day = date.fromisoformat(found["iso"])
+        return Span(only_day, only_day)
     year = int(found["year"] or f"20{found['fiscal_year']}")
-    return _span(year, found["month"], found["day_before"] or found["day_after"])
+    if not found["month"]:
+        return Span(date(year, 1, 1), date(year, 12, 31))
+    month = month_number(found["month"])
+    day = int(found["day_before"] or found["day_after"] or 0)
+    _, days_in_month = monthrange(year, month)
+    first, last = (day, day) if day else (1, days_in_month)
+    return Span(date(year, month, first), date(year, month, last))
 
 
 def written_dates(text: str) -> Iterator[Span]:
     """Every year, month and day of the calendar that a text writes out, in the text's order."""
     for found in _DATE.finditer(text):
         try:
-            yield _matched_span(found)
+            yield _span(found)
         except ValueError:
             continue
 

@@ -12,18 +12,8 @@ from colldate_builder.support.date_forms import MONTHS
 from colldate_builder.wikitext.rendering import LINK, visible
 from colldate_builder.wikitext.templates import RED
 
-
-def _currency_codes() -> tuple[dict[str, str], dict[str, str]]:
-    """The currency that each symbol before a figure means, and each word after one."""
-    by_symbol: dict[str, str] = {}
-    by_word: dict[str, str] = {}
-    for code, (symbols, words) in english.CURRENCIES.items():
-        by_symbol |= {symbol.strip(): code for symbol in symbols}
-        by_word |= dict.fromkeys(words, code)
-    return by_symbol, by_word
-
-
-_CURRENCY_BY_SYMBOL, _CURRENCY_BY_WORD = _currency_codes()
+_CURRENCY_BY_SYMBOL = {symbol.strip(): code for code, (symbols, _) in english.CURRENCIES.items() for symbol in symbols}
+_CURRENCY_BY_WORD = {word: code for code, (_, words) in english.CURRENCIES.items() for word in words}
 _POWERS = english.SCALES | english.INDIAN_SCALES | english.SHORT_SCALES
 
 _FIGURE = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+"

@@ -11,7 +11,7 @@ from colldate_builder.facts.roles import list_entries, names_role, shares_role
 from colldate_builder.facts.values import split_notes, with_notes
 from colldate_builder.funnel import Dropped
 from colldate_builder.wikitext.infobox import Infobox
-from colldate_builder.wikitext.rendering import plain_text, render_lines, visible
+from colldate_builder.wikitext.rendering import plain_text, readable_text, render_lines, visible
 
 _SLOT_NUMBERS = ("", *map(str, range(15)))
 _SEAT_FIELDS = ("state", "statehouse", "statesenate", "stateassembly", "assembly", "parliament")
@@ -113,10 +113,7 @@ def _in_field(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[P
 
 def _in_slots(infobox: Infobox, fact: Fact, slots: dict[str, str]) -> Iterator[Place]:
     for value_key, title_key in slots.items():
-        try:
-            title, notes = split_notes(plain_text(infobox.value(title_key)))
-        except Dropped:
-            continue
+        title, notes = split_notes(readable_text(infobox.value(title_key)))
         if shares_role(title, fact):
             raise Dropped("several_values", title)
         if names_role(title, fact):

@@ -18,7 +18,7 @@ from colldate_builder.facts.roles import check_noted_role
 from colldate_builder.facts.values import Value, ValueType
 from colldate_builder.funnel import Dropped
 from colldate_builder.wikitext.infobox import Infobox, embedded_infoboxes
-from colldate_builder.wikitext.rendering import plain_text, visible
+from colldate_builder.wikitext.rendering import plain_text, readable_text, visible
 
 # In "12.400" employees the dot groups thousands, but in a rate it would not.
 _DOT_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}$")
@@ -47,6 +47,12 @@ class Reading(NamedTuple):
     detail: str = ""
     infobox: Infobox | None = None
 
+    @property
+    def stated(self) -> Value:
+        """The value of a reading that is known to have one."""
+        assert self.value
+        return self.value
+
 
 def _entity(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
     value = read_entity(lines, day, fact.person)
@@ -65,8 +71,7 @@ def _value(fact: Fact, lines: tuple[str, ...], day: date) -> Value:
         return _entity(fact, lines, day)
     value = READERS[fact.type](lines)
     check_figure_in_force(visible(lines[0]))
-    is_figure = fact.type in ("number", "amount")
-    if is_figure and not fact.fractional and _DOT_THOUSANDS.search(value.answer):
+    if fact.is_figure and not fact.fractional and _DOT_THOUSANDS.search(value.answer):
         raise Dropped("unclear_separator", value.answer)
     return value
 
@@ -76,7 +81,7 @@ def _start(infobox: Infobox, fact: Fact, place: Place, value: Value, day: date) 
     if place.since:
         return place.since
     if date_key := infobox.first_filled(fact.since):
-        term = _readable(infobox.value(date_key))
+        term = readable_text(infobox.value(date_key))
         end = term_end(term)
         if end and end.last < day:
             raise Dropped("not_in_office", term)
@@ -84,13 +89,6 @@ def _start(infobox: Infobox, fact: Fact, place: Place, value: Value, day: date) 
     if fact.type == "entity":
         return term_start(value.note)
     return None
-
-
-def _readable(wikitext: str) -> str:
-    try:
-        return plain_text(wikitext)
-    except Dropped:
-        return ""
 
 
 def _read(infobox: Infobox, fact: Fact, places: list[Place], day: date) -> Reading:
@@ -107,12 +105,12 @@ def _read(infobox: Infobox, fact: Fact, places: list[Place], day: date) -> Readi
     if fact.yearly and is_part_of_a_year(f"{value.note} {date_field}"):
         raise Dropped("part_of_a_year", f"{value.note} {date_field}")
     as_of = written_date(date_field)
-    if fact.type in ("number", "amount") and not fact.grows:
+    if fact.is_figure and not fact.grows:
         as_of = written_date(value.note) or as_of
     return Reading(value, fields, _start(infobox, fact, place, value, day), as_of, infobox=infobox)
 
 
-def read_facts(infobox: Infobox, family: Family, day: date) -> dict[str, Reading]:
+def _read_family(infobox: Infobox, family: Family, day: date) -> dict[str, Reading]:
     """The facts that the infobox states, by predicate, for a question on `day`."""
     readings = {}
     slots = filled_slots(infobox, family)
@@ -131,5 +129,5 @@ def read_page_facts(infobox: Infobox, catalogue: Catalogue, day: date) -> dict[s
     readings: dict[str, Reading] = {}
     for box in (*embedded_infoboxes(infobox, catalogue.by_template), infobox):
         for family in catalogue.by_template[box.template]:
-            readings |= read_facts(box, family, day)
+            readings |= _read_family(box, family, day)
     return readings

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from itertools import pairwise, product
+from functools import partial
 from typing import NamedTuple
-
-import msgspec
 
 from colldate_builder.facts.aliases import aliases
 from colldate_builder.facts.catalogue import Catalogue, Fact, Family
@@ -19,14 +17,14 @@ from colldate_builder.pairs.filters import check_dates, check_values, corrected_
 from colldate_builder.pairs.questions import question_about
 from colldate_builder.pairs.rows import rows_of
 from colldate_builder.pairs.short_names import with_short_names
-from colldate_builder.pairs.timeline import ABSENT, Period, Snapshot, Timeline, Witness
+from colldate_builder.pairs.snapshots import Snapshot, joined_histories
+from colldate_builder.pairs.timeline import ABSENT, Period, Timeline, Witness, first_pair
 from colldate_builder.sources.page import Page, Window
 
-_REVISIONS_TRIED = 4  # On each side of a change.
 _SAFE_DISTANCE = timedelta(days=60)
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class Candidate(NamedTuple):
     """`targets` are the pages that the earlier and the later answer link to, where a wiki can give more aliases."""
 
     item: Item
@@ -46,11 +44,13 @@ def unshared(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[tuple[st
 
 
 class _Topic(NamedTuple):
-    """One fact of one page."""
+    """One fact of one page. A value that appeared at one of the times in `forged` or `corrected` is no answer."""
 
     page: Page
     family: Family
     predicate: str
+    forged: set[datetime]
+    corrected: set[datetime]
 
     @property
     def fact(self) -> Fact:
@@ -66,16 +66,19 @@ def _revision(topic: _Topic, witness: Witness[Snapshot], own: tuple[str, ...], o
         revision_id=snapshot.revision_id,
         timestamp=snapshot.timestamp,
         acquired=snapshot.acquired,
-        url=topic.page.url(snapshot),
+        url=topic.page.url(snapshot.revision_id, snapshot.saved),
         raw=excerpt.raw,
         plain=excerpt.plain,
     )
 
 
-def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]) -> Candidate:
+def _candidate(
+    topic: _Topic, later_stay: Period[Snapshot], older: Witness[Snapshot], newer: Witness[Snapshot]
+) -> Candidate:
     page, fact = topic.page, topic.fact
-    before, after = older.reading.value, newer.reading.value
-    assert before and after
+    check_values(older.reading, newer.reading, fact)
+    check_dates(older, newer, later_stay, fact)
+    before, after = older.reading.stated, newer.reading.stated
     earlier, later = unshared(aliases(before, fact.noun), aliases(after, fact.noun))
     older_revision = _revision(topic, older, earlier, later)
     newer_revision = _revision(topic, newer, later, earlier)
@@ -86,7 +89,7 @@ def _candidate(topic: _Topic, older: Witness[Snapshot], newer: Witness[Snapshot]
         title=page.title,
         page_id=page.page_id,
         predicate=topic.predicate,
-        question=question_about(newer.snapshot.subject or page.title, fact.question),
+        question=question_about(newer.snapshot.subject, fact.question),
         value_type=fact.type,
         cue=cue_of(older_revision.plain, newer_revision.plain, fact.ordered, older.snapshot.saved.year),
     )
@@ -107,34 +110,27 @@ def _safest_first(nearest_first: list[Witness[Snapshot]], far_end_is_safe: bool 
         if abs(witness.snapshot.saved - nearest.snapshot.saved) >= _SAFE_DISTANCE:
             break
     rest = [witness for witness in nearest_first if witness is not safest]
-    return [safest, *rest][:_REVISIONS_TRIED]
+    return [safest, *rest]
 
 
 def _best_pair(topic: _Topic, earlier: Period[Snapshot], later: Period[Snapshot]) -> Candidate:
-    """The first two revisions that pass every rule. Where none do, the first failure names the drop."""
+    if topic.fact.type == "amount" and later.began in topic.forged:
+        raise Dropped("forged_accounts")
+    if later.began in topic.corrected:
+        raise Dropped("corrected_later")
     if not earlier.witnesses or not later.witnesses:
         raise Dropped("changed_before_question_date")
     # A revision further off may lack the link or the year that shows the change to be none.
     check_values(earlier.witnesses[-1].reading, later.witnesses[0].reading, topic.fact)
     may_begin_early = topic.fact.announced and not earlier.opens_history
     before = _safest_first(earlier.witnesses[::-1], far_end_is_safe=not may_begin_early)
-    after = later.witnesses[:_REVISIONS_TRIED]
     # An appointment is announced ahead of time, but a figure is at its best when it is new.
-    if topic.fact.type == "entity":
-        after = _safest_first(later.witnesses)
-    failures = []
-    for older, newer in product(before, after):
-        try:
-            check_values(older.reading, newer.reading, topic.fact)
-            check_dates(older, newer, later, topic.fact)
-            return _candidate(topic, older, newer)
-        except Dropped as dropped:
-            failures.append(dropped)
-    raise failures[0]
+    after = _safest_first(later.witnesses) if topic.fact.type == "entity" else later.witnesses
+    return first_pair(before, after, partial(_candidate, topic, later))
 
 
 def _timelines(
-    page: Page, history: Iterable[Snapshot], catalogue: Catalogue, funnel: Funnel
+    page: Page, history: Iterable[Snapshot], catalogue: Catalogue, window: Window, funnel: Funnel
 ) -> dict[str, Timeline[Snapshot]]:
     timelines: dict[str, Timeline[Snapshot]] = {}
     readings: dict[str, Reading] = {}
@@ -147,53 +143,29 @@ def _timelines(
             last_read = to_read
         for predicate in readings:
             if predicate not in timelines:
-                timelines[predicate] = Timeline(funnel, page.title, predicate)
+                timelines[predicate] = Timeline(page.title, predicate, window, funnel)
         for predicate, timeline in timelines.items():
             timeline.add(snapshot, readings.get(predicate, ABSENT))
+    for timeline in timelines.values():
+        timeline.end()
     return timelines
 
 
-def _latest_change(
-    topic: _Topic, periods: list[Period[Snapshot]], forged: set[datetime], funnel: Funnel
-) -> Candidate | None:
-    """Every other change is counted in the funnel."""
-    chosen = None
-    corrected = corrected_figures(periods)
-    for earlier, later in reversed(list(pairwise(periods))):
-        funnel.seen["pair"] += 1
-        try:
-            if chosen:
-                raise Dropped("later_change_taken")
-            if topic.fact.type == "amount" and later.began in forged:
-                raise Dropped("forged_accounts")
-            if later.began in corrected:
-                raise Dropped("corrected_later")
-            chosen = _best_pair(topic, earlier, later)
-        except Dropped as dropped:
-            before, after = earlier.reading.value, later.reading.value
-            assert before and after
-            answers = f"{before.answer} -> {after.answer}"
-            funnel.drop("pair", dropped.reason, topic.page.title, topic.predicate, answers)
-    return chosen
+def _latest_changes(
+    page: Page, timelines: dict[str, Timeline[Snapshot]], catalogue: Catalogue
+) -> Iterator[Candidate | None]:
+    forged = forged_edits(timeline.periods for timeline in timelines.values())
+    for predicate, timeline in timelines.items():
+        topic = _Topic(page, catalogue.family_of(predicate), predicate, forged, corrected_figures(timeline.periods))
+        yield timeline.latest_change(partial(_best_pair, topic))
 
 
-def candidates_in(
-    page: Page, history: Iterable[Snapshot], catalogue: Catalogue, window: Window, funnel: Funnel
+def joined_candidates(
+    pages: Iterable[Page], catalogue: Catalogue, window: Window, funnel: Funnel
 ) -> Iterator[Candidate]:
-    """For each fact, the latest change that passes every rule."""
-    funnel.seen["page"] += 1
-    timelines = _timelines(page, history, catalogue, funnel)
-    if not timelines:
-        funnel.drop("page", "no_catalogued_fact", page.title)
-        return
-    periods = {predicate: timeline.lasting_values(window.until) for predicate, timeline in timelines.items()}
-    forged = forged_edits(periods.values())
-    any_found = False
-    for predicate in timelines:
-        topic = _Topic(page, catalogue.family_of(predicate), predicate)
-        candidate = _latest_change(topic, periods[predicate], forged, funnel)
-        if candidate:
-            any_found = True
-            yield candidate
-    if not any_found:
-        funnel.drop("page", "no_usable_change", page.title)
+    """For each fact, the latest change that passes every rule. The pieces of a page are joined on its id."""
+    for page, history in joined_histories(pages, catalogue, window, funnel):
+        if timelines := _timelines(page, history, catalogue, window, funnel):
+            yield from funnel.changes_of_page(page.title, _latest_changes(page, timelines, catalogue))
+        else:
+            funnel.drop_page("no_catalogued_fact", page.title)

@@ -11,10 +11,10 @@ from colldate_builder.matching import mentions
 from colldate_builder.pairs.rows import InfoboxRow, row_text, shown_value
 from colldate_builder.support.languages import ENGLISH
 from colldate_builder.wikitext.infobox import Field, Infobox
-from colldate_builder.wikitext.rendering import plain_text
+from colldate_builder.wikitext.rendering import plain_text, readable_text
 
 LONGEST_EXCERPT = 500
-_NEIGHBOURS_A_SIDE = 2
+NEIGHBOURS_A_SIDE = 2
 _REACH = 6
 _LAYOUT_FIELD = re.compile(
     r"image|logo|caption|alt$|size|width|upright|pixels|pattern|map|flag|seal|signature|module|embed|colou?r|coord"
@@ -27,15 +27,8 @@ class Excerpt(NamedTuple):
     plain: str
 
 
-def show(fields: Sequence[Field]) -> Excerpt:
-    """With the fields' own names as labels."""
-    raw_lines = []
-    plain_lines = []
-    for field in fields:
-        label = field.name.replace("_", " ")
-        raw_lines.append(f"| {field.name} = {field.value}")
-        plain_lines.append(f"{label}: {plain_text(field.value)}")
-    return Excerpt("\n".join(raw_lines), "\n".join(plain_lines))
+def _as_markup(fields: Sequence[Field]) -> str:
+    return "\n".join(f"| {field.name} = {field.value}" for field in fields)
 
 
 def _length(excerpt: Excerpt) -> int:
@@ -60,13 +53,20 @@ def check_excerpt(excerpt: Excerpt, own: Sequence[str], other: Sequence[str], la
         raise Dropped("other_answer_shown")
 
 
+def check_question(
+    title: str, question: str, earlier: Sequence[str], later: Sequence[str], language: str = ENGLISH
+) -> None:
+    if any(mentions(f"{title}\n{question}", earlier, later, language=language)):
+        raise Dropped("answer_in_question")
+
+
 def same_fields(fields: Sequence[Field], excerpt: Excerpt) -> bool:
     """Whether both displays show these whole fields and no others, under whatever labels."""
-    under_own_names = show(fields)
-    if under_own_names == excerpt:
-        return True
-    if under_own_names.raw != excerpt.raw:
+    under_own_names = "\n".join(f"{field.label}: {plain_text(field.value)}" for field in fields)
+    if excerpt.raw != _as_markup(fields):
         return False
+    if excerpt.plain == under_own_names:
+        return True
     values = [shown_value(field.value) for field in fields]
     dated_values = [f"{value} ({day})" for value, day in permutations(values, 2)]
     line_endings = tuple(f": {value}" for value in values + dated_values)
@@ -79,7 +79,7 @@ def _show_rows(infobox: Infobox, rows: Sequence[InfoboxRow]) -> Excerpt:
     keys = set().union(*(row.keys for row in rows))
     fields = [field for key, field in infobox.fields.items() if key in keys]
     plain_lines = [row_text(infobox, row) for row in rows]
-    return Excerpt(show(fields).raw, "\n".join(plain_lines))
+    return Excerpt(_as_markup(fields), "\n".join(plain_lines))
 
 
 def _nearest_first(rows: Sequence[InfoboxRow], centre: InfoboxRow) -> Iterator[tuple[InfoboxRow, str]]:
@@ -95,10 +95,7 @@ def _nearest_first(rows: Sequence[InfoboxRow], centre: InfoboxRow) -> Iterator[t
 def _is_readable(key: str, field: Field) -> bool:
     if len(field.value) > LONGEST_EXCERPT or _LAYOUT_FIELD.search(key):
         return False
-    try:
-        return bool(plain_text(field.value))
-    except Dropped:
-        return False
+    return bool(readable_text(field.value))
 
 
 def cut_excerpt(
@@ -118,7 +115,7 @@ def cut_excerpt(
     for row, side in _nearest_first(rows, centre):
         # Two rows with one label would leave the reader to guess which is meant.
         repeats_a_label = any(row.label == shown.label for shown in chosen)
-        if repeats_a_label or taken[side] == _NEIGHBOURS_A_SIDE:
+        if repeats_a_label or taken[side] == NEIGHBOURS_A_SIDE:
             continue
         if not all(_is_readable(key, infobox.fields[key]) for key in row.keys):
             continue

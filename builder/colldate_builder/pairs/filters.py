@@ -15,10 +15,11 @@ from colldate_builder.facts.readings import Reading
 from colldate_builder.facts.values import Value
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import normalise
-from colldate_builder.pairs.timeline import Dated, DatedT, Period, Witness
+from colldate_builder.pairs.timeline import Period, SavedT, Witness
+from colldate_builder.sources.page import Saved
 
 _RESPELLING = 85  # rapidfuzz ratio
-_GREATEST_FACTOR = 100  # A greater jump is a slip of units: millions for billions.
+GREATEST_FACTOR = 100  # A greater jump is a slip of units: millions for billions.
 _GREATEST_UPDATE = Decimal("0.1")  # Within this share, a new figure for the same date only refines the old.
 _TIER = re.compile(r"\b(\d|[a-d]|i{1,3}|one|two|three|four|first|second|third|fourth)\b")
 _FILLER = re.compile(r"\b(jr|sr|ii|iii|iv|inc|ltd|llc|plc|corp|corporation|company|group|holdings?|fc|the)\b")
@@ -85,7 +86,7 @@ def _check_step(earlier: Decimal, later: Decimal, fact: Fact, both_dated: bool) 
     if small == large:
         raise Dropped("sign_corrected")
     both_positive = earlier > 0 and later > 0
-    if both_positive and not fact.grows and large > _GREATEST_FACTOR * small:
+    if both_positive and not fact.grows and large > GREATEST_FACTOR * small:
         raise Dropped("implausible_jump")
     if both_dated:
         return
@@ -97,28 +98,26 @@ def _check_step(earlier: Decimal, later: Decimal, fact: Fact, both_dated: bool) 
 
 def check_values(older: Reading, newer: Reading, fact: Fact) -> None:
     """Raises `Dropped` unless the two values are different things, and the second no correction of the first."""
-    earlier, later = older.value, newer.value
-    assert earlier and later
+    earlier, later = older.stated, newer.stated
     if fact.type == "entity":
         _check_names(earlier, later, fact)
     else:
         _check_comparable(earlier, later, fact)
     if older.as_of and newer.as_of and newer.as_of.first <= older.as_of.last:
         raise Dropped("same_period")
-    if fact.type in ("number", "amount"):
+    if fact.is_figure:
         both_dated = bool(older.as_of and newer.as_of)
         _check_step(earlier.size[0], later.size[0], fact, both_dated)
 
 
 def _is_last_years_loss(older: Reading, newer: Reading) -> bool:
-    assert older.value and newer.value
-    if newer.value.type != "amount" or not (older.as_of and newer.as_of):
+    if newer.stated.type != "amount" or not (older.as_of and newer.as_of):
         return False
     is_new_year = newer.as_of.first > older.as_of.last
-    return is_new_year and newer.value.size[0] == -older.value.size[0]
+    return is_new_year and newer.stated.size[0] == -older.stated.size[0]
 
 
-def forged_edits(facts: Iterable[Sequence[Period[DatedT]]]) -> set[datetime]:
+def forged_edits(facts: Iterable[Sequence[Period[SavedT]]]) -> set[datetime]:
     """When last year's loss was passed off as this year's profit. No other sum of such an edit can be trusted."""
     times = set()
     for periods in facts:
@@ -129,20 +128,19 @@ def forged_edits(facts: Iterable[Sequence[Period[DatedT]]]) -> set[datetime]:
 
 
 def _corrects(older: Reading, newer: Reading) -> bool:
-    assert older.value and newer.value
-    if newer.value.type != "amount" or newer.value.unit != older.value.unit:
+    if newer.stated.type != "amount" or newer.stated.unit != older.stated.unit:
         return False
     is_no_newer = bool(older.as_of and newer.as_of and newer.as_of.first <= older.as_of.last)
-    first, second = older.value.size[0], newer.value.size[0]
+    first, second = older.stated.size[0], newer.stated.size[0]
     return is_no_newer and abs(second - first) > abs(second) * _GREATEST_UPDATE
 
 
-def corrected_figures(periods: Sequence[Period[DatedT]]) -> set[datetime]:
+def corrected_figures(periods: Sequence[Period[SavedT]]) -> set[datetime]:
     """When each sum appeared that the page later replaced with a far different one of no later date."""
     return {earlier.began for earlier, later in pairwise(periods) if _corrects(earlier.reading, later.reading)}
 
 
-def _check_congress(older: Dated, newer: Dated, starts: list[Span]) -> None:
+def _check_congress(older: Saved, newer: Saved, starts: list[Span]) -> None:
     for snapshot in (older, newer):
         seat_may_have_changed = congress_turns_over(snapshot.saved.date(), snapshot.question_date)
         if seat_may_have_changed:
@@ -155,7 +153,7 @@ def _check_congress(older: Dated, newer: Dated, starts: list[Span]) -> None:
         raise Dropped("term_dates")
 
 
-def check_dates(older: Witness[DatedT], newer: Witness[DatedT], later_stay: Period[DatedT], fact: Fact) -> None:
+def check_dates(older: Witness[SavedT], newer: Witness[SavedT], later_stay: Period[SavedT], fact: Fact) -> None:
     """The page's own dates must put the change after the earlier question and no later than the later one.
 
     `later_stay` is the later value's period: any of its revisions may say when that value began.

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from colldate_builder.facts.catalogue import Fact, Family
 from colldate_builder.facts.places import filled_slots, split_number
-from colldate_builder.funnel import Dropped
-from colldate_builder.wikitext.infobox import Field, Infobox
-from colldate_builder.wikitext.rendering import plain_text
+from colldate_builder.wikitext.infobox import Infobox
+from colldate_builder.wikitext.rendering import plain_text, readable_text
 
 _OFFICE_DETAILS = {
     *("office", "state", "statehouse", "statesenate", "stateassembly", "district", "constituency"),
@@ -43,19 +42,6 @@ def row_text(infobox: Infobox, row: InfoboxRow) -> str:
     return text
 
 
-def _named_row(key: str, field: Field) -> InfoboxRow:
-    """For a field with no known label."""
-    return InfoboxRow(field.name.replace("_", " "), key)
-
-
-def _slot_row(infobox: Infobox, key: str, title_key: str) -> InfoboxRow | None:
-    try:
-        label = plain_text(infobox.value(title_key)).removesuffix(":")
-    except Dropped:
-        return None
-    return InfoboxRow(label, key, title_key) if label else None
-
-
 def _office_rows(infobox: Infobox, family: Family, office_key: str) -> Iterator[InfoboxRow]:
     """Labels carry no numbers, so the details of any other office would read as this one's."""
     own_name, own_number = split_number(office_key)
@@ -85,14 +71,15 @@ def rows_of(infobox: Infobox, family: Family, fact: Fact, needed: tuple[str, ...
     if date_key := infobox.first_filled(fact.as_of):
         date_keys[value_key] = date_key
     shown_in_other_rows = {*slots.values(), *date_keys.values(), *other_keys}
-    rows: list[InfoboxRow | None] = []
+    rows: list[InfoboxRow] = []
     for key, field in infobox.fields.items():
         if key in slots:
-            rows.append(_slot_row(infobox, key, slots[key]))
+            if label := readable_text(infobox.value(slots[key])).removesuffix(":"):
+                rows.append(InfoboxRow(label, key, slots[key]))
         elif key in shown_in_other_rows:
             continue
         elif key in family.labels:
             rows.append(InfoboxRow(family.labels[key], key))
         elif key == value_key or not family.labels:
-            rows.append(_named_row(key, field))
-    return [row._replace(date_key=date_keys.get(row.key, "")) for row in rows if row]
+            rows.append(InfoboxRow(field.label, key))
+    return [row._replace(date_key=date_keys.get(row.key, "")) for row in rows]

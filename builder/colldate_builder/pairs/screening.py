@@ -12,7 +12,7 @@ from colldate_builder.pairs.timeline import identity_of
 from colldate_builder.sources.page import Page, SavedText, Window
 from colldate_builder.sources.wiki import wiki_article_base
 from colldate_builder.sources.wiki_client import WikiClient
-from colldate_builder.sources.wiki_edits import WikiEdit, edits_in_window, latest_edits, read_leads
+from colldate_builder.sources.wiki_edits import WikiEdit, edits_in_window, latest_edits, leads_of
 from colldate_builder.wikitext.infobox import find_infobox
 
 # A revision saved this soon after the window still tells whether the page had any fact at its end.
@@ -46,7 +46,7 @@ class _Leads:
 
     def fetch(self, edits: Iterable[WikiEdit]) -> None:
         missing = dict.fromkeys(edit for edit in edits if edit.revision_id not in self._texts)
-        for lead in read_leads(self._wiki, missing):
+        for lead in leads_of(self._wiki, missing):
             self._texts[lead.revision_id] = lead
 
     def facts(self, edit: WikiEdit) -> Facts | None:
@@ -71,7 +71,7 @@ class _Leads:
 
 def _checkpoints(history: list[WikiEdit]) -> list[int]:
     """The places of the first revision, and of the last before each question date: an item can show no others."""
-    last_before = {question_date(edit.timestamp): place for place, edit in enumerate(history)}
+    last_before = {edit.question_date: place for place, edit in enumerate(history)}
     return sorted({0, *last_before.values()})
 
 
@@ -98,7 +98,7 @@ class Screen:
         for page_id, title in titles.items():
             if page_id not in latest:
                 self._funnel.drop_page("missing_page", title)
-            elif latest[page_id].is_before(self._window):
+            elif self._window.opens_after(latest[page_id].saved):
                 self._funnel.drop_page("not_edited", title)
             else:
                 yield latest[page_id]

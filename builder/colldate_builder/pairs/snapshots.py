@@ -1,17 +1,16 @@
 """Finds each revision's infobox, joins the pieces of a page, and puts its revisions in order of time."""
 
 import sqlite3
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from datetime import timedelta
 
 import msgspec
 
 from colldate_builder.facts.catalogue import Catalogue
 from colldate_builder.funnel import Dropped, Funnel
-from colldate_builder.item import question_date
 from colldate_builder.pairs.questions import subject_of
-from colldate_builder.pairs.timeline import Snapshot
-from colldate_builder.sources.page import Page, SavedText, Window
+from colldate_builder.sources.page import Page, Saved, Window, moment_of
 from colldate_builder.wikitext.infobox import Infobox, find_infobox, lead_section
 
 _INFOBOX = msgspec.msgpack.Decoder(Infobox)
@@ -38,69 +37,54 @@ _IN_WINDOW = """
 """
 
 
-class SnapshotStore:
-    """Holds infoboxes on disk, since a page's revisions may come in any order, in any number of pieces and files."""
+class Snapshot(Saved, frozen=True):
+    """One revision of a wiki page, cut down to its infobox and its title as a sentence would have it."""
 
-    def __init__(self, catalogue: Catalogue, funnel: Funnel) -> None:
-        self._catalogue = catalogue
-        self._funnel = funnel
-        self._database = sqlite3.connect("")
-        self._database.executescript(_TABLES)
-        self._last_infobox: Infobox | None = None
-        self._last_row: int | None = None
+    revision_id: int | None
+    acquired: str
+    subject: str
+    infobox: Infobox
 
-    def close(self) -> None:
-        self._database.close()
 
-    def _row_of(self, infobox: Infobox) -> int | None:
-        """Most edits leave the infobox alone, and then it is stored once."""
-        if infobox != self._last_infobox:
-            packed = msgspec.msgpack.encode(infobox)
-            self._last_row = self._database.execute("INSERT INTO infobox VALUES (?)", (packed,)).lastrowid
-            self._last_infobox = infobox
-        return self._last_row
+def _store(database: sqlite3.Connection, piece: Page, catalogue: Catalogue, funnel: Funnel) -> None:
+    last_saved = ""
+    last_infobox = None
+    infobox_row = None
+    for revision_id, timestamp, acquired, text in piece.revisions:
+        last_saved = max(last_saved, timestamp)
+        with funnel.judging("revision", piece.title, detail=timestamp):
+            if not text:
+                raise Dropped("hidden_or_empty_text")
+            infobox = find_infobox(text, catalogue.by_template)
+            if not infobox:
+                continue
+            # Most edits leave the infobox alone, and then it is stored once.
+            if infobox != last_infobox:
+                packed = msgspec.msgpack.encode(infobox)
+                infobox_row = database.execute("INSERT INTO infobox VALUES (?)", (packed,)).lastrowid
+                last_infobox = infobox
+            subject = subject_of(piece.title, lead_section(text))
+            row = (piece.page_id, timestamp, revision_id, acquired, subject, infobox_row)
+            database.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
+    database.execute(_ADD_PAGE, (piece.page_id, piece.title, piece.article_base, last_saved))
 
-    def _add_revision(self, page: Page, revision: SavedText) -> None:
-        if not revision.text:
-            raise Dropped("hidden_or_empty_text")
-        infobox = find_infobox(revision.text, self._catalogue.by_template)
-        if not infobox:
-            return
-        subject = subject_of(page.title, lead_section(revision.text))
-        saved = (revision.timestamp, revision.revision_id, revision.acquired)
-        row = (page.page_id, *saved, subject, self._row_of(infobox))
-        self._database.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def add(self, page: Page) -> None:
-        last_saved = ""
-        for revision in page.revisions:
-            self._funnel.seen["revision"] += 1
-            last_saved = max(last_saved, revision.timestamp)
-            try:
-                self._add_revision(page, revision)
-            except Dropped as dropped:
-                self._funnel.drop("revision", dropped.reason, page.title, detail=revision.timestamp)
-        self._database.execute(_ADD_PAGE, (page.page_id, page.title, page.article_base, last_saved))
+def _snapshots(database: sqlite3.Connection, page_id: int, window: Window) -> Iterator[Snapshot]:
+    bounds = {"page": page_id, "start": str(window.since or ""), "end": str(window.until + timedelta(days=1))}
+    for timestamp, revision_id, acquired, subject, packed in database.execute(_IN_WINDOW, bounds):
+        yield Snapshot(moment_of(timestamp), revision_id, acquired, subject, _INFOBOX.decode(packed))
 
-    def pages(self) -> Iterator[Page]:
-        """Each page once, without its revisions, in the order of their first pieces."""
-        rows = self._database.execute("SELECT id, title, article_base FROM page ORDER BY rowid")
-        for page_id, title, article_base in rows:
-            yield Page(page_id, title, article_base, ())
 
-    def snapshots(self, page: Page, window: Window) -> Iterator[Snapshot]:
-        bounds = {
-            "page": page.page_id,
-            "start": str(window.since or ""),
-            "end": str(window.until + timedelta(days=1)),
-        }
-        for timestamp, revision_id, acquired, subject, packed in self._database.execute(_IN_WINDOW, bounds):
-            yield Snapshot(
-                revision_id=revision_id,
-                timestamp=timestamp,
-                acquired=acquired,
-                saved=datetime.fromisoformat(timestamp.removesuffix("Z")),
-                question_date=question_date(timestamp),
-                infobox=_INFOBOX.decode(packed),
-                subject=subject,
-            )
+def joined_histories(
+    pieces: Iterable[Page], catalogue: Catalogue, window: Window, funnel: Funnel
+) -> Iterator[tuple[Page, Iterator[Snapshot]]]:
+    """Each page once, in the order of their first pieces, with its snapshots in place of its revisions.
+
+    Any later piece of a page may revert a change, so the infoboxes wait on disk until all pieces are read.
+    """
+    with closing(sqlite3.connect("")) as database:
+        database.executescript(_TABLES)
+        for piece in pieces:
+            _store(database, piece, catalogue, funnel)
+        for page_id, title, article_base in database.execute("SELECT id, title, article_base FROM page ORDER BY rowid"):
+            yield Page(page_id, title, article_base, ()), _snapshots(database, page_id, window)

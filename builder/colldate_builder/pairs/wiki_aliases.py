@@ -1,7 +1,7 @@
 """More names for linked answers: the redirects to their pages, and their Wikidata labels and aliases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,10 +12,10 @@ from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import Item, Revision
 from colldate_builder.pairs.candidates import Candidate, unshared
 from colldate_builder.pairs.excerpts import Excerpt, check_excerpt
-from colldate_builder.sources.wiki import batches, renames
+from colldate_builder.sources.wiki import MOST_IDS
 from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.support.iterables import batches
 
-_CANDIDATES_AT_ONCE = 500
 _NAMES_QUERY = {
     "redirects": "1",
     "prop": "redirects|pageprops",
@@ -50,8 +50,8 @@ def _subjects(wiki: WikiClient, wikidata: WikiClient | None, targets: list[str])
     # A redirect to a section names a part of the page, not its subject.
     section_redirects: set[str] = set()
     for answer in wiki.query(titles="|".join(targets), **_NAMES_QUERY):
-        renamed |= renames(answer.body)
-        for step in answer.body.get("redirects", []):
+        for step in answer.body.get("normalized", []) + answer.body.get("redirects", []):
+            renamed[step["from"]] = step["to"]
             if step.get("tofragment"):
                 section_redirects.add(step["from"])
         for page in answer.body.get("pages", []):
@@ -100,19 +100,14 @@ def _widened(item: Item, earlier: _Subject | None, later: _Subject | None) -> It
 
 
 def with_wiki_aliases(
-    wiki: WikiClient, wikidata: WikiClient | None, funnel: Funnel, candidates: Iterable[Candidate]
-) -> Iterator[Candidate]:
-    for batch in batches(candidates, _CANDIDATES_AT_ONCE):
-        targets = set(chain.from_iterable(candidate.targets for candidate in batch)) - {""}
-        subjects: dict[str, _Subject] = {}
-        for some_targets in batches(sorted(targets)):
-            subjects |= _subjects(wiki, wikidata, some_targets)
-        for candidate in batch:
-            item = candidate.item
-            earlier_target, later_target = candidate.targets
-            try:
-                widened = _widened(item, subjects.get(earlier_target), subjects.get(later_target))
-            except Dropped as dropped:
-                funnel.drop("pair", dropped.reason, item.title, item.predicate)
-            else:
-                yield replace(candidate, item=widened)
+    wiki: WikiClient, wikidata: WikiClient | None, funnel: Funnel, candidates: Sequence[Candidate]
+) -> Iterator[Item]:
+    targets = {target for candidate in candidates for target in candidate.targets if target}
+    subjects: dict[str, _Subject] = {}
+    for batch in batches(sorted(targets), MOST_IDS):
+        subjects |= _subjects(wiki, wikidata, batch)
+    for item, (earlier_target, later_target) in candidates:
+        try:
+            yield _widened(item, subjects.get(earlier_target), subjects.get(later_target))
+        except Dropped as dropped:
+            funnel.drop("pair", dropped.reason, item.title, item.predicate)

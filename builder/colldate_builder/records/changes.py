@@ -3,29 +3,29 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
-from itertools import product
+from datetime import date, datetime
+from functools import cached_property, partial
+from itertools import pairwise
 
 from colldate_builder import english
 from colldate_builder.facts.aliases import aliases
 from colldate_builder.facts.catalogue import Fact
 from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import Item, Revision, pair_item
-from colldate_builder.matching import mentions
 from colldate_builder.pairs.candidates import unshared
 from colldate_builder.pairs.cues import cue_of
+from colldate_builder.pairs.excerpts import check_question
 from colldate_builder.pairs.filters import check_dates, check_values
 from colldate_builder.pairs.short_names import with_short_names
-from colldate_builder.pairs.timeline import Period, Timeline, Witness
+from colldate_builder.pairs.timeline import Period, Timeline, Witness, first_pair
 from colldate_builder.records.expressions import fill
 from colldate_builder.records.proofs import Evidence, check_proof
-from colldate_builder.records.recipe import RecordFact, RecordKind, RecordRecipe
-from colldate_builder.records.revisions import Content, Entry, RecordId, RecordRevision, in_order_of_time
+from colldate_builder.records.recipe import Entry, RecordFact, RecordKind, RecordRecipe
+from colldate_builder.records.revisions import Content, RecordId, RecordRevision, in_order_of_time, record_histories
 from colldate_builder.records.statements import holds_on, span_of, statement, template_values, write_excerpt
+from colldate_builder.sources.git import Change
 from colldate_builder.sources.page import Window
 from colldate_builder.support.draws import shuffle_key
-
-_WITNESSES_TRIED = 4
 
 RecordWitness = Witness[RecordRevision]
 RecordPeriod = Period[RecordRevision]
@@ -38,14 +38,17 @@ def _content(witness: RecordWitness) -> Content:
 
 @dataclass(frozen=True)
 class _FactOfRecord:
-    """Makes the pairs of one fact of one record."""
+    """Makes the pairs of one fact of one record.
+
+    `contents` are those of all its revisions, and `answers` counts the answers that any record has given so far.
+    """
 
     recipe: RecordRecipe
     record: RecordId
     name: str
     acquired: date
-    last_content: Content | None
-    entries_ever: set[Entry]
+    contents: list[Content]
+    answers: Counter[tuple[str, str, str]]
 
     @property
     def kind(self) -> RecordKind:
@@ -59,14 +62,17 @@ class _FactOfRecord:
     def predicate(self) -> str:
         return f"{self.record.kind}.{self.name}"
 
+    @cached_property
+    def entries_ever(self) -> set[Entry]:
+        return {entry for content in self.contents for entry in content.entries.get(self.name, ())}
+
     def _entry(self, witness: RecordWitness) -> Entry:
         entry = statement(_content(witness), self.name, self.fact, witness.snapshot.question_date).entry
         assert entry
         return entry
 
     def _aliases(self, witness: RecordWitness) -> tuple[str, ...]:
-        value = witness.reading.value
-        assert value
+        value = witness.reading.stated
         spellings = [*aliases(value, self.fact.noun), *self.fact.aliases.get(value.answer, ())]
         if self.fact.unit:
             spellings.append(f"{value.answer} {self.fact.unit}")
@@ -91,11 +97,11 @@ class _FactOfRecord:
             raise Dropped("title_changed")
         return title, question
 
-    def _item(self, older: RecordWitness, newer: RecordWitness) -> Item:
+    def _item(self, later_stay: RecordPeriod, older: RecordWitness, newer: RecordWitness) -> Item:
+        self._check(older, newer, later_stay)
         title, question = self._title_and_question(older, newer)
         earlier, later = unshared(self._aliases(older), self._aliases(newer))
-        if any(mentions(f"{title}\n{question}", earlier, later)):
-            raise Dropped("answer_in_question")
+        check_question(title, question, earlier, later)
         older_revision = self._revision(older, earlier, later)
         newer_revision = self._revision(newer, later, earlier)
         ordered = self.fact.type == "version" or bool(self.fact.order) or self.fact.mostly_one_way
@@ -123,9 +129,9 @@ class _FactOfRecord:
 
     def _check_hindsight(self, witness: RecordWitness) -> None:
         """A record that keeps past terms may since have moved this one, or put another on the question date."""
-        if not self.fact.until or not self.last_content:
+        if not self.fact.until:
             return
-        entries = self.last_content.entries.get(self.name, ())
+        entries = self.contents[-1].entries.get(self.name, ())
         holding = [entry for entry in entries if holds_on(entry, witness.snapshot.question_date)]
         value = self._entry(witness).value
         if value in [entry.value for entry in holding]:
@@ -146,80 +152,45 @@ class _FactOfRecord:
             self._check_overtaken(witness)
             self._check_hindsight(witness)
 
-    def pair(self, earlier: RecordPeriod, later: RecordPeriod, following: RecordPeriod | None) -> Item:
-        """The first two revisions that pass every rule. The first two's failure names the drop."""
-        for period, successor in ((earlier, later), (later, following)):
-            if successor and (successor.began - period.began).days < self.fact.shortest_days:
-                raise Dropped("short_lived")
+    def _unless_common(self, item: Item) -> Item:
+        """A name that is the later answer again and again tells by itself which revision is newer."""
+        if self.fact.most_an_answer:
+            answers = [(item.predicate, "earlier", item.earlier_answer), (item.predicate, "later", item.later_answer)]
+            if any(self.answers[answer] == self.fact.most_an_answer for answer in answers):
+                raise Dropped("common_answer")
+            self.answers.update(answers)
+        return item
+
+    def _pair(self, short_lived: set[datetime], earlier: RecordPeriod, later: RecordPeriod) -> Item:
+        if earlier.began in short_lived or later.began in short_lived:
+            raise Dropped("short_lived")
         olders = earlier.witnesses[::-1]
         if self.fact.proof in ("identity", "order", "none") or self.fact.longest_age_days is not None:
             # Nothing dates the value's end, and files go stale. It is surest when it has just been entered.
             olders = earlier.witnesses[:1]
-        failures = []
-        for older, newer in product(olders[:_WITNESSES_TRIED], later.witnesses[:_WITNESSES_TRIED]):
-            try:
-                self._check(older, newer, later)
-                return self._item(older, newer)
-            except Dropped as dropped:
-                failures.append(dropped)
-        raise failures[0] if failures else Dropped("changed_before_question_date")
+        return self._unless_common(first_pair(olders, later.witnesses, partial(self._item, later)))
 
-
-class RecordChanges:
-    """Finds, for each fact of a record, the latest change that passes every rule."""
-
-    def __init__(self, recipe: RecordRecipe, window: Window, acquired: date, funnel: Funnel) -> None:
-        self._recipe = recipe
-        self._window = window
-        self._acquired = acquired
-        self._funnel = funnel
-        self._answers: Counter[tuple[str, str, str]] = Counter()
-
-    def _periods(self, finder: _FactOfRecord, title: str, revisions: list[RecordRevision]) -> list[RecordPeriod]:
-        timeline: Timeline[RecordRevision] = Timeline(self._funnel, title, finder.predicate)
+    def latest_change(self, title: str, revisions: list[RecordRevision], window: Window, funnel: Funnel) -> Item | None:
+        timeline: Timeline[RecordRevision] = Timeline(title, self.predicate, window, funnel)
         for revision in revisions:
-            stated = statement(revision.content, finder.name, finder.fact, revision.question_date)
-            timeline.add(revision, stated.reading)
-        return timeline.lasting_values(self._window.until)
+            timeline.add(revision, statement(revision.content, self.name, self.fact, revision.question_date).reading)
+        timeline.end()
+        starts = [period.began for period in timeline.periods]
+        short_lived = {start for start, end in pairwise(starts) if (end - start).days < self.fact.shortest_days}
+        return timeline.latest_change(partial(self._pair, short_lived))
 
-    def _unless_common(self, item: Item, fact: RecordFact) -> Item:
-        """A name that is the later answer again and again tells by itself which revision is newer."""
-        if fact.most_an_answer:
-            answers = [(item.predicate, "earlier", item.earlier_answer), (item.predicate, "later", item.later_answer)]
-            if any(self._answers[answer] == fact.most_an_answer for answer in answers):
-                raise Dropped("common_answer")
-            self._answers.update(answers)
-        return item
 
-    def _latest_change(self, finder: _FactOfRecord, title: str, periods: list[RecordPeriod]) -> Item | None:
-        found = None
-        following = [*periods[2:], None]
-        for earlier, later, after in reversed(list(zip(periods, periods[1:], following, strict=False))):
-            self._funnel.seen["pair"] += 1
-            try:
-                if found:
-                    raise Dropped("later_change_taken")
-                if self._window.since and later.began.date() < self._window.since:
-                    raise Dropped("before_the_window")
-                found = self._unless_common(finder.pair(earlier, later, after), finder.fact)
-            except Dropped as dropped:
-                answers = [period.reading.value.answer for period in (earlier, later) if period.reading.value]
-                self._funnel.drop("pair", dropped.reason, title, finder.predicate, " -> ".join(answers))
-        return found
-
-    def items(self, record: RecordId, history: Iterable[RecordRevision]) -> Iterator[Item]:
-        kind = self._recipe.records[record.kind]
-        revisions = in_order_of_time(record.id, history, self._window, self._funnel)
+def record_items(
+    changes: Iterable[Change], recipe: RecordRecipe, window: Window, acquired: date, funnel: Funnel
+) -> Iterator[Item]:
+    """For each fact of each record, the latest change that passes every rule."""
+    answers: Counter[tuple[str, str, str]] = Counter()
+    for record, history in record_histories(changes, recipe, funnel):
+        kind = recipe.records[record.kind]
+        revisions = in_order_of_time(record.id, history, window, funnel)
         contents = [revision.content for revision in revisions if revision.content]
-        last_content = contents[-1] if contents else None
-        title = (last_content and fill(kind.title, last_content.fields)) or record.id
-        self._funnel.seen["page"] += 1
-        any_found = False
-        for name in kind.facts:
-            entries_ever = {entry for content in contents for entry in content.entries.get(name, ())}
-            finder = _FactOfRecord(self._recipe, record, name, self._acquired, last_content, entries_ever)
-            if item := self._latest_change(finder, title, self._periods(finder, title, revisions)):
-                any_found = True
-                yield item
-        if not any_found:
-            self._funnel.drop("page", "no_usable_change", title)
+        last_title = fill(kind.title, contents[-1].fields) if contents else None
+        title = last_title or record.id
+        facts = [_FactOfRecord(recipe, record, name, acquired, contents, answers) for name in kind.facts]
+        found = (fact.latest_change(title, revisions, window, funnel) for fact in facts)
+        yield from funnel.changes_of_page(title, found)

@@ -11,6 +11,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
 
 from colldate_builder.errors import first_line
+from colldate_builder.facts.catalogue import check_pattern
 from colldate_builder.funnel import Dropped
 from colldate_builder.support.text import mend
 
@@ -21,7 +22,7 @@ _TAG = re.compile(r"<[^<>]*>")
 _compiled = cache(jmespath.compile)
 
 
-def as_text(value: object) -> str | None:
+def _as_text(value: object) -> str | None:
     """A found value on one line. Lists, mappings and blanks are no text."""
     if not isinstance(value, str | int | float):
         return None
@@ -57,7 +58,7 @@ class _RecipeFunctions(Functions):
     def _func_plain(self, text: object) -> str | None:
         if not isinstance(text, str):
             return None
-        return as_text(html.unescape(_TAG.sub(" ", text)))
+        return _as_text(html.unescape(_TAG.sub(" ", text)))
 
 
 def _calls(node: Any) -> Iterator[Any]:
@@ -67,13 +68,6 @@ def _calls(node: Any) -> Iterator[Any]:
         yield node
     for child in node["children"]:
         yield from _calls(child)
-
-
-def check_pattern(pattern: str) -> None:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
 
 
 def _check_call(call: Any, tables: Tables) -> None:
@@ -93,7 +87,9 @@ def _check_call(call: Any, tables: Tables) -> None:
 
 
 def check_expression(expression: str, tables: Tables) -> None:
-    """Raises ValueError for what would fail on every record."""
+    """Raises ValueError for what would fail on every record. An empty expression is allowed."""
+    if not expression:
+        return
     try:
         for call in _calls(_compiled(expression).parsed):
             _check_call(call, tables)
@@ -116,7 +112,7 @@ class Finder:
             raise Dropped("expression_failed", first_line(error)) from None
 
     def text(self, expression: str, data: object) -> str | None:
-        return as_text(self.find(expression, data))
+        return _as_text(self.find(expression, data))
 
 
 def holes(template: str) -> list[str]:

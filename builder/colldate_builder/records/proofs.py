@@ -7,8 +7,7 @@ from typing import NamedTuple
 from colldate_builder.facts.dates import Span
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import normalise
-from colldate_builder.records.recipe import Proof, RecordFact
-from colldate_builder.records.revisions import Entry
+from colldate_builder.records.recipe import Entry, Proof, RecordFact
 from colldate_builder.records.statements import span_of
 
 

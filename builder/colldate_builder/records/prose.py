@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from textwrap import shorten
 from typing import NamedTuple
@@ -15,19 +15,18 @@ from colldate_builder.funnel import Dropped, Funnel
 from colldate_builder.item import Item, Revision, pair_item
 from colldate_builder.matching import mentions
 from colldate_builder.pairs.cues import cue_of
-from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
-from colldate_builder.pairs.timeline import ABSENT, Period, Timeline
+from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt, check_question
+from colldate_builder.pairs.filters import GREATEST_FACTOR
+from colldate_builder.pairs.timeline import ABSENT, Period, Timeline, Witness, first_pair
 from colldate_builder.records.expressions import fill
 from colldate_builder.records.recipe import ProseRule
-from colldate_builder.records.revisions import Saved
 from colldate_builder.records.sentences import Gap, gaps_in, without_figures
-from colldate_builder.sources.page import Window
+from colldate_builder.sources.page import Saved, Window
 from colldate_builder.support.draws import shuffle_key
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_TITLE = 120
 _LONGEST_HEADING = 90
-_GREATEST_FACTOR = 100  # A greater jump is a slip of the pen, or of the units.
 
 
 class Wording(Saved, frozen=True):
@@ -108,8 +107,8 @@ class Document:
     def _gaps_of(self, topic: _Topic, wording: Wording) -> list[Gap]:
         return self._gaps(wording.sections.get(topic.heading, ())).get(topic.frame, [])
 
-    def _periods(self, topic: _Topic, known_until: date) -> list[Period[Wording]]:
-        timeline: Timeline[Wording] = Timeline(self._funnel, topic.heading, self._name)
+    def _periods(self, topic: _Topic, window: Window) -> list[Period[Wording]]:
+        timeline: Timeline[Wording] = Timeline(topic.heading, self._name, window, self._funnel)
         for wording in self._history:
             gaps = self._gaps_of(topic, wording)
             if len(gaps) == 1:
@@ -119,7 +118,8 @@ class Document:
             else:
                 reading = ABSENT
             timeline.add(wording, reading)
-        return timeline.lasting_values(known_until)
+        timeline.end()
+        return timeline.periods
 
     def _check_sizes(self, earlier: Gap, later: Gap) -> None:
         if earlier.size == later.size:
@@ -127,10 +127,11 @@ class Document:
         if self._rule.direction == "up" and later.size < earlier.size:
             raise Dropped("went_backwards")
         small, large = sorted((earlier.size, later.size))
-        if small and large >= _GREATEST_FACTOR * small:
+        if small and large >= GREATEST_FACTOR * small:
             raise Dropped("implausible_jump")
 
-    def _item(self, topic: _Topic, older: Wording, newer: Wording, acquired: date) -> Item:
+    def _item(self, topic: _Topic, acquired: date, first: Witness[Wording], second: Witness[Wording]) -> Item:
+        older, newer = first.snapshot, second.snapshot
         (before,), (after,) = self._gaps_of(topic, older), self._gaps_of(topic, newer)
         self._check_sizes(before, after)
         language = self._rule.language
@@ -139,8 +140,7 @@ class Document:
         if topic.heading:
             title += f", {shorten(topic.heading, _LONGEST_HEADING, placeholder=' …')}"
         question = fill(self._rule.question, {"title": title, "sentence": topic.frame}) or ""
-        if any(mentions(f"{title}\n{question}", earlier, later, language=language)):
-            raise Dropped("answer_in_question")
+        check_question(title, question, earlier, later, language)
 
         older_text = _excerpt(before, earlier, later, language)
         newer_text = _excerpt(after, later, earlier, language)
@@ -159,20 +159,13 @@ class Document:
         )
 
     def _changes(self, topic: _Topic, window: Window, acquired: date) -> Iterator[Item]:
-        for earlier, later in pairwise(self._periods(topic, window.until)):
-            self._funnel.seen["pair"] += 1
-            try:
-                if window.since and later.began.date() < window.since:
-                    raise Dropped("before_the_window")
-                if not earlier.witnesses or not later.witnesses:
-                    raise Dropped("changed_before_question_date")
-                yield self._item(topic, earlier.witnesses[-1].snapshot, later.witnesses[0].snapshot, acquired)
-            except Dropped as dropped:
-                self._funnel.drop("pair", dropped.reason, topic.heading, self._name, topic.frame)
+        for earlier, later in pairwise(self._periods(topic, window)):
+            with self._funnel.judging("pair", topic.heading, self._name, topic.frame):
+                later.check_begins_in(window)
+                yield first_pair(earlier.witnesses[-1:], later.witnesses[:1], partial(self._item, topic, acquired))
 
-    def items(self, window: Window, acquired: date) -> list[Item]:
+    def items(self, window: Window, acquired: date) -> Iterator[Item]:
         """The latest changes: one a section, and each pair of answers once."""
-        self._funnel.seen["page"] += 1
         changes = [item for topic in sorted(self._changed_topics()) for item in self._changes(topic, window, acquired)]
         changes.sort(key=lambda item: (item.later_date, shuffle_key(item.question)), reverse=True)
         kept: list[Item] = []
@@ -186,6 +179,4 @@ class Document:
                 self._funnel.drop("pair", "document_full", item.title, self._name)
             else:
                 kept.append(item)
-        if not kept:
-            self._funnel.drop("page", "no_usable_change", self._name)
-        return kept
+        return self._funnel.changes_of_page(self._name, kept)

@@ -13,22 +13,33 @@ import msgspec
 from msgspec.structs import replace
 
 from colldate_builder.errors import InputError
-from colldate_builder.facts.catalogue import DATA
+from colldate_builder.facts.catalogue import check_pattern
 from colldate_builder.facts.values import ValueType
 from colldate_builder.records.documents import FileFormat
-from colldate_builder.records.expressions import Tables, check_expression, check_pattern, fill, holes
-from colldate_builder.support.files import read_toml
+from colldate_builder.records.expressions import Tables, check_expression, fill, holes
+from colldate_builder.support.checks import NonNegative, Positive
+from colldate_builder.support.files import DATA, read_toml
 from colldate_builder.support.languages import language_tag
 
 Proof = Literal["since", "until", "as_of", "identity", "order", "none"]
 Direction = Literal["any", "mostly_up", "up"]
 
 _SHIPPED = DATA / "recipes"
-_ENTRY_KEYS = ("value", "since", "until", "as_of", "identity", "alias")
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True):
+    """One statement of a fact, such as one of a legislator's roles."""
+
+    value: str | None = None
+    since: str | None = None
+    until: str | None = None
+    as_of: str | None = None
+    identity: str | None = None
+    alias: str | None = None
 
 
 class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """`at` finds the fact's entries in a record, and the expressions of `_ENTRY_KEYS` read each entry."""
+    """`at` finds the fact's entries in a record, and an expression of the same name reads each field of an `Entry`."""
 
     question: str
     value: str
@@ -42,10 +53,10 @@ class RecordFact(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     identity: str = ""
     order: tuple[tuple[str, ...], ...] = ()
     mostly_one_way: bool = False
-    most_an_answer: Annotated[int, msgspec.Meta(ge=1)] | None = None
-    shortest_days: Annotated[int, msgspec.Meta(ge=0)] = 0
-    longest_lag_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
-    longest_age_days: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    most_an_answer: Positive | None = None
+    shortest_days: NonNegative = 0
+    longest_lag_days: NonNegative | None = None
+    longest_age_days: NonNegative | None = None
     label: str = ""
     unit: str = ""
     line: str = "{label}: {value}"
@@ -80,7 +91,7 @@ class ProseRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     units_before: tuple[str, ...] = ()
     skip: str = ""
     direction: Direction = "any"
-    most_a_document: Annotated[int, msgspec.Meta(ge=1)] = 20
+    most_a_document: Positive = 20
 
 
 class Documents(ProseRule, frozen=True):
@@ -90,12 +101,9 @@ class Documents(ProseRule, frozen=True):
     title: str = "title || heading || path"
     day: str = ""
 
-    def holds(self, path: str) -> bool:
-        return bool(_file_pattern(self.files).match(path))
-
 
 @cache
-def _file_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+def file_pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(glob) for glob in globs))
 
 
@@ -104,16 +112,20 @@ class RecordRecipe(msgspec.Struct, frozen=True):
     url: str
     credit: str
     tables: Tables
-    documents: Documents | None = None
+    documents: Documents | None
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        if self.documents:
+            return self.documents.files
+        return tuple(pattern for kind in self.records.values() for pattern in kind.files)
 
     def url_of(self, commit: str, path: str) -> str | None:
         return fill(self.url, {"commit": commit, "path": quote(path)})
 
-    def kind_of(self, path: str) -> str | None:
-        for name, kind in self.records.items():
-            if _file_pattern(kind.files).match(path):
-                return name
-        return None
+    def kind_of(self, path: str) -> str:
+        """Of a path that matches the recipe's files."""
+        return next(name for name, kind in self.records.items() if file_pattern(kind.files).match(path))
 
 
 class _RecipeFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -149,9 +161,8 @@ def _check_template(template: str, names: Collection[str]) -> None:
 
 
 def _check_fact(fact: RecordFact, fields: Collection[str], tables: Tables) -> None:
-    for key in ("at", *_ENTRY_KEYS):
-        if expression := getattr(fact, key):
-            check_expression(expression, tables)
+    for key in ("at", *Entry.__struct_fields__):
+        check_expression(getattr(fact, key), tables)
     if fact.proof != "none" and not getattr(fact, fact.proof):
         raise ValueError(f'proof = "{fact.proof}" needs the key `{fact.proof}`')
     if fact.longest_age_days is not None and not (fact.since or fact.as_of):
@@ -181,7 +192,7 @@ def _read_kind(path: Path, name: str, table: dict[str, Any], tables: Tables) -> 
             raise ValueError(f"it needs a fact, such as [records.{name}.facts.status]")
         if kind.each and not kind.id:
             raise ValueError("`each` needs the key `id`, to tell a file's records apart")
-        for expression in filter(None, (kind.each, kind.id, *kind.fields.values())):
+        for expression in (kind.each, kind.id, *kind.fields.values()):
             check_expression(expression, tables)
         for template in (kind.title, *kind.context):
             _check_template(template, kind.fields)
@@ -201,7 +212,7 @@ def _read_documents(path: Path, table: dict[str, Any], tables: Tables) -> Docume
             raise ValueError('it needs `units` or `units_before`, such as units = ["days", "%"]')
         for pattern in (*documents.units, *documents.units_before, documents.skip):
             check_pattern(f"(?:{pattern})")
-        for expression in filter(None, (documents.title, documents.day)):
+        for expression in (documents.title, documents.day):
             check_expression(expression, tables)
         _check_template(documents.question, ("title", "sentence"))
         if "sentence" not in holes(documents.question):
@@ -209,16 +220,11 @@ def _read_documents(path: Path, table: dict[str, Any], tables: Tables) -> Docume
         return replace(documents, language=language_tag(documents.language))
 
 
-def shipped_recipes() -> list[str]:
-    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
-
-
-def read_recipe(name_or_file: str | Path) -> RecordRecipe:
-    path = Path(name_or_file)
-    if name_or_file in shipped_recipes():
-        path = _SHIPPED / f"{name_or_file}.toml"
+def read_recipe(name_or_file: str) -> RecordRecipe:
+    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
+    path = shipped.get(name_or_file, Path(name_or_file))
     if not path.is_file():
-        raise InputError(f"There is no recipe {name_or_file}. Give a file, or one of: {', '.join(shipped_recipes())}.")
+        raise InputError(f"There is no recipe {name_or_file}. Give a file, or one of: {', '.join(shipped)}.")
     file = read_toml(path, _RecipeFile)
     with _blaming(path, "url"):
         _check_template(file.url, ("commit", "path"))
@@ -226,8 +232,6 @@ def read_recipe(name_or_file: str | Path) -> RecordRecipe:
             raise ValueError("it must name the {commit}")
     if bool(file.records) == (file.documents is not None):
         raise InputError(f"{path}: a recipe needs either [records.KIND] or [documents], and not both.")
-    if file.documents is not None:
-        documents = _read_documents(path, file.documents, file.tables)
-        return RecordRecipe({}, file.url, file.credit.strip(), file.tables, documents)
+    documents = None if file.documents is None else _read_documents(path, file.documents, file.tables)
     kinds = {name: _read_kind(path, name, table, file.tables) for name, table in file.records.items()}
-    return RecordRecipe(kinds, file.url, file.credit.strip(), file.tables)
+    return RecordRecipe(kinds, file.url, file.credit.strip(), file.tables, documents)

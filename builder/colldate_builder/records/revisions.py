@@ -3,7 +3,8 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime
+from contextlib import closing
+from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
 from pathlib import PurePosixPath
@@ -12,27 +13,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from colldate_builder.funnel import Dropped, Funnel
-from colldate_builder.item import question_date
-from colldate_builder.pairs.timeline import DatedT
+from colldate_builder.pairs.timeline import SavedT
 from colldate_builder.records.documents import read_document
 from colldate_builder.records.expressions import Finder
-from colldate_builder.records.recipe import RecordKind, RecordRecipe
-from colldate_builder.sources.git import Change, Commit
-from colldate_builder.sources.page import Window
+from colldate_builder.records.recipe import Entry, RecordKind, RecordRecipe
+from colldate_builder.sources.git import Change
+from colldate_builder.sources.page import Saved, Window
+from colldate_builder.support.terminal import with_progress
 
 _RECORD_CACHE = 1 << 12
 _ENTRY_CACHE = 1 << 15
-
-
-class Entry(msgspec.Struct, frozen=True, array_like=True):
-    """One statement of a fact, such as one of a legislator's roles."""
-
-    value: str | None
-    since: str | None
-    until: str | None
-    as_of: str | None
-    identity: str | None
-    alias: str | None
 
 
 class Content(msgspec.Struct, frozen=True, array_like=True):
@@ -40,20 +30,6 @@ class Content(msgspec.Struct, frozen=True, array_like=True):
 
     fields: dict[str, str | None]
     entries: dict[str, tuple[Entry, ...]]
-
-
-class Saved(msgspec.Struct, frozen=True):
-    """A revision of a record or a document. `saved` is in UTC, without a time zone."""
-
-    saved: datetime
-
-    @property
-    def timestamp(self) -> str:
-        return f"{self.saved.isoformat()}Z"
-
-    @property
-    def question_date(self) -> date:
-        return question_date(self.timestamp)
 
 
 class RecordRevision(Saved, frozen=True):
@@ -72,8 +48,6 @@ class RecordId(NamedTuple):
 # The packed content of each record of a file, or None for one that stands in it twice.
 _File = dict[RecordId, bytes | None]
 
-_NO_ENTRY = Entry(None, None, None, None, None, None)
-
 
 class _Reader:
     def __init__(self, recipe: RecordRecipe) -> None:
@@ -89,11 +63,15 @@ class _Reader:
         entries = []
         for place in found if isinstance(found, list) else [found]:
             texts = [self._finder.text(getattr(fact, key), place) for key in Entry.__struct_fields__]
-            entries.append(Entry(*texts))
-        return tuple(entry for entry in entries if entry != _NO_ENTRY)
+            if any(texts):
+                entries.append(Entry(*texts))
+        return tuple(entries)
 
-    def _content(self, kind_name: str, document: dict[str, Any]) -> Content:
+    def _read_record(self, kind_name: str, packed: bytes) -> tuple[str | None, bytes]:
+        """A record's id, if its kind says where that is, and its packed content."""
         kind = self._recipe.records[kind_name]
+        document = msgspec.msgpack.decode(packed)
+        record_id = self._finder.text(kind.id, document)
         fields = {}
         for name, expression in kind.fields.items():
             # Later expressions can use a field by its name.
@@ -103,13 +81,7 @@ class _Reader:
             found = self._finder.find(fact.at, document)
             if found:
                 entries[name] = self._entries(kind_name, name, msgspec.msgpack.encode(found))
-        return Content(fields, entries)
-
-    def _read_record(self, kind_name: str, packed: bytes) -> tuple[str | None, bytes]:
-        """A record's id, if its kind says where that is, and its packed content."""
-        document = msgspec.msgpack.decode(packed)
-        record_id = self._finder.text(self._recipe.records[kind_name].id, document)
-        return record_id, msgspec.msgpack.encode(self._content(kind_name, document))
+        return record_id, msgspec.msgpack.encode(Content(fields, entries))
 
     def _parts(self, kind: RecordKind, content: bytes) -> list[bytes]:
         """What the file holds for each of its records, packed."""
@@ -124,11 +96,8 @@ class _Reader:
         except UnicodeError:
             raise Dropped("unreadable_file", "it holds half a character") from None
 
-    def read(self, path: str, content: bytes | None) -> _File:
-        if content is None:
-            raise Dropped("file_too_large")
+    def read(self, path: str, content: bytes) -> _File:
         kind_name = self._recipe.kind_of(path)
-        assert kind_name
         kind = self._recipe.records[kind_name]
         records: _File = {}
         for part in self._parts(kind, content):
@@ -151,15 +120,15 @@ class _Tree:
         self._funnel = funnel
         self._files: dict[str, _File] = {}
         self._paths: dict[RecordId, set[str]] = defaultdict(set)
-        self._contents: dict[RecordId, bytes | None] = {}
+        self.contents: dict[RecordId, bytes | None] = {}
 
-    def _apply(self, change: Change, content: bytes | None) -> list[RecordId]:
+    def _apply(self, change: Change) -> list[RecordId]:
         """Returns the records that it touches."""
         after: _File = {}
         if change.blob:
             self._funnel.seen["revision"] += 1
             try:
-                after = self._reader.read(change.path, content)
+                after = self._reader.read(change.path, change.read())
             except Dropped as dropped:
                 # What the file held is unknown, which is not the same as a removed fact.
                 detail = f"{change.commit.id[:10]} {dropped.detail}".strip()
@@ -173,11 +142,11 @@ class _Tree:
             self._paths[record].add(change.path)
         return [*before, *after]
 
-    def commit(self, changes: Iterable[tuple[Change, bytes | None]]) -> Iterator[tuple[RecordId, str, bytes | None]]:
+    def commit(self, changes: Iterable[Change]) -> Iterator[tuple[RecordId, str, bytes | None]]:
         """The records whose content the commit changes, each with its path and packed content. A move is no change."""
         touched: set[RecordId] = set()
-        for change, content in changes:
-            touched.update(self._apply(change, content))
+        for change in changes:
+            touched.update(self._apply(change))
         for record in sorted(touched):
             paths = sorted(self._paths[record])
             packed = None
@@ -185,14 +154,14 @@ class _Tree:
                 packed = self._files[paths[0]][record]
             elif paths:
                 self._funnel.drop("revision", "id_in_several_files", paths[0], detail=paths[1])
-            if packed != self._contents.get(record):
-                self._contents[record] = packed
+            if packed != self.contents.get(record):
+                self.contents[record] = packed
                 yield record, "".join(paths[:1]), packed
 
 
-def in_order_of_time(name: str, revisions: Iterable[DatedT], window: Window, funnel: Funnel) -> list[DatedT]:
+def in_order_of_time(name: str, revisions: Iterable[SavedT], window: Window, funnel: Funnel) -> list[SavedT]:
     """Up to the window's end. Where time runs backwards, one of the clocks was wrong, so both sides are left out."""
-    kept: list[DatedT] = []
+    kept: list[SavedT] = []
     for revision in revisions:
         doubtful = []
         while kept and kept[-1].saved > revision.saved:
@@ -205,40 +174,27 @@ def in_order_of_time(name: str, revisions: Iterable[DatedT], window: Window, fun
     return [revision for revision in kept if revision.saved.date() <= window.until]
 
 
-def _commit_of(changed: tuple[Change, bytes | None]) -> Commit:
-    return changed[0].commit
-
-
 def _unpacked(rows: Iterable[Any]) -> Iterator[RecordRevision]:
     for _, _, commit, saved, path, packed in rows:
         content = msgspec.msgpack.decode(packed, type=Content) if packed else None
         yield RecordRevision(datetime.fromisoformat(saved), commit, path, content)
 
 
-class RecordStore:
-    """Revisions wait on disk until the whole history is read, since any later commit may undo a change."""
+def record_histories(
+    changes: Iterable[Change], recipe: RecordRecipe, funnel: Funnel
+) -> Iterator[tuple[RecordId, Iterator[RecordRevision]]]:
+    """Each record's revisions, in the order of their commits.
 
-    def __init__(self, recipe: RecordRecipe, funnel: Funnel) -> None:
-        self._tree = _Tree(recipe, funnel)
-        self._records: set[RecordId] = set()
-        self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE revision (kind, id, commit_id, saved, path, content)")
-
-    def close(self) -> None:
-        self._database.close()
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    def add(self, changes: Iterable[tuple[Change, bytes | None]]) -> None:
-        for commit, changed in groupby(changes, _commit_of):
-            for record, path, packed in self._tree.commit(changed):
-                self._records.add(record)
+    They wait on disk until the whole history is read, since any later commit may undo a change.
+    """
+    tree = _Tree(recipe, funnel)
+    with closing(sqlite3.connect("")) as database:
+        database.execute("CREATE TABLE revision (kind, id, commit_id, saved, path, content)")
+        for commit, changed in groupby(changes, lambda change: change.commit):
+            for record, path, packed in tree.commit(changed):
                 row = (*record, commit.id, commit.saved.isoformat(), path, packed)
-                self._database.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
-
-    def histories(self) -> Iterator[tuple[RecordId, Iterator[RecordRevision]]]:
-        """Each record's revisions, in the order of their commits."""
-        rows = self._database.execute("SELECT * FROM revision ORDER BY kind, id, rowid")
-        for record, own_rows in groupby(rows, lambda row: RecordId(*row[:2])):
+                database.execute("INSERT INTO revision VALUES (?, ?, ?, ?, ?, ?)", row)
+        rows = database.execute("SELECT * FROM revision ORDER BY kind, id, rowid")
+        by_record = groupby(rows, lambda row: RecordId(*row[:2]))
+        for record, own_rows in with_progress("Records", by_record, len(tree.contents)):
             yield record, _unpacked(own_rows)

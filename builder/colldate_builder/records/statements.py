@@ -13,13 +13,11 @@ from colldate_builder.facts.readings import READERS, Reading
 from colldate_builder.facts.values import Value, ValueType
 from colldate_builder.funnel import Dropped
 from colldate_builder.matching import mentions
-from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, Excerpt, check_excerpt
+from colldate_builder.pairs.excerpts import LONGEST_EXCERPT, NEIGHBOURS_A_SIDE, Excerpt, check_excerpt
 from colldate_builder.pairs.timeline import ABSENT
 from colldate_builder.records.expressions import fill
-from colldate_builder.records.recipe import RecordFact, RecordKind
-from colldate_builder.records.revisions import Content, Entry
-
-_NEIGHBOURS_A_SIDE = 2
+from colldate_builder.records.recipe import Entry, RecordFact, RecordKind
+from colldate_builder.records.revisions import Content
 
 
 class Statement(NamedTuple):
@@ -112,7 +110,7 @@ def write_excerpt(
 
     def neighbours(names: Sequence[str]) -> list[str]:
         lines = (_line(content, kind, neighbour, day) for neighbour in names)
-        return list(islice(fitting(lines), _NEIGHBOURS_A_SIDE))
+        return list(islice(fitting(lines), NEIGHBOURS_A_SIDE))
 
     names = list(kind.facts)
     place = names.index(name)

@@ -5,13 +5,13 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from io import BufferedReader
 from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 from urllib.parse import urlsplit
 
 import pyarrow
@@ -36,14 +36,7 @@ _USUAL_NAMESPACES = (
 )  # fmt: skip
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
-
-class _Row(NamedTuple):
-    """One revision, with the page that it belongs to."""
-
-    page_id: int
-    title: str
-    article_base: str | None
-    revision: SavedText
+_Row = tuple[Page, SavedText]  # A revision, and its page without any.
 
 
 def article_base(main_page_url: str) -> str:
@@ -104,7 +97,7 @@ def _row(revision: Any, base: str | None, acquired: str) -> _Row:
     number = revision.findtext("{*}id")
     revision_id = int(number) if number else None
     text = revision.findtext("{*}text", "")
-    return _Row(int(page_id), title, base, SavedText(revision_id, timestamp, acquired, text))
+    return Page(int(page_id), title, base, ()), SavedText(revision_id, timestamp, acquired, text)
 
 
 def _rows(path: Path, acquired: str, progress: Callable[[int], None]) -> Iterator[_Row]:
@@ -128,27 +121,16 @@ def _rows(path: Path, acquired: str, progress: Callable[[int], None]) -> Iterato
             raise InputError(f"{path} is not a whole MediaWiki XML export: {first_line(error)}") from None
 
 
-def _of_one_wiki(rows: Iterable[_Row]) -> Iterator[_Row]:
-    """Pages are joined on their ids, which mean nothing on another wiki."""
-    hosts = set()
-    for row in rows:
-        if row.article_base:
-            hosts.add(urlsplit(row.article_base).netloc)
-        if len(hosts) > 1:
-            raise InputError(f"The files come from two wikis, {' and '.join(sorted(hosts))}. Build each by itself.")
-        yield row
-
-
 def read_dumps(
     paths: Sequence[Path], acquired: str, progress: Callable[[int], None] = lambda _: None
 ) -> Iterator[Page]:
     """The articles of the files. A page whose revisions do not stand together comes in several pieces."""
     rows = chain.from_iterable(_rows(path, acquired, progress) for path in paths)
-    for _, page_rows in groupby(_of_one_wiki(rows), key=lambda row: (row.page_id, row.title)):
-        yield _page(page_rows)
-
-
-def _page(rows: Iterator[_Row]) -> Page:
-    first = next(rows)
-    revisions = (row.revision for row in chain([first], rows))
-    return Page(first.page_id, first.title, first.article_base, revisions)
+    hosts = set()
+    for page, page_rows in groupby(rows, key=lambda row: row[0]):
+        if page.article_base:
+            hosts.add(urlsplit(page.article_base).netloc)
+        # Pages are joined on their ids, which mean nothing on another wiki.
+        if len(hosts) > 1:
+            raise InputError(f"The files come from two wikis, {' and '.join(sorted(hosts))}. Build each by itself.")
+        yield page._replace(revisions=(revision for _, revision in page_rows))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from colldate_builder.errors import InputError
+from colldate_builder.funnel import Dropped
 
 LARGEST_FILE = 4 << 20
 _CHUNK = 1 << 16
@@ -26,11 +27,17 @@ class Commit(NamedTuple):
 
 
 class Change(NamedTuple):
-    """`blob` names the file's new content; it is None where the file went."""
+    """`blob` names the file's new content; it is None where the file went. See `History.with_content`."""
 
     commit: Commit
     path: str
     blob: str | None
+    content: bytes | None = None
+
+    def read(self) -> bytes:
+        if self.content is None:
+            raise Dropped("file_too_large")
+        return self.content
 
 
 def _environment() -> dict[str, str]:
@@ -79,31 +86,30 @@ def _tokens(log: IO[bytes]) -> Iterator[bytes]:
         yield from finished
 
 
-def _changes(log: IO[bytes], wanted: Callable[[str], bool]) -> Iterator[Change]:
-    """A log is a token for each commit, then two for each of its files: `:mode mode blob blob status`, and the path."""
-    commit = Commit("", datetime.min)
-    tokens = _tokens(log)
-    for token in tokens:
-        words = token.split()
-        if not words[0].startswith(b":"):
-            saved = datetime.fromtimestamp(int(words[1]), UTC).replace(tzinfo=None)
-            commit = Commit(words[0].decode(), saved)
-            continue
-        path = next(tokens).decode(errors="replace")
-        if wanted(path):
-            is_file = words[1].startswith(_REGULAR_FILE)
-            yield Change(commit, path, words[3].decode() if is_file else None)
-
-
 class History:
-    """The first-parent line up to one commit. Use `open_history`."""
+    """The changes on the first-parent line up to one commit, without their content. Use `open_history`."""
 
-    def __init__(self, clone: Path, git: list[str], log: IO[bytes], wanted: Callable[[str], bool]) -> None:
+    def __init__(self, clone: Path, git: list[str], log: IO[bytes], wanted: Callable[[str], object]) -> None:
         self._clone = clone
         self._git = git
         self._log = log
         self._wanted = wanted
-        self.length = sum(1 for _ in _changes(log, wanted))
+        self.length = sum(1 for _ in self)
+
+    def __iter__(self) -> Iterator[Change]:
+        """The log has a token for each commit, then two a file: `:mode mode blob blob status`, and the path."""
+        commit = Commit("", datetime.min)
+        tokens = _tokens(self._log)
+        for token in tokens:
+            words = token.split()
+            if not words[0].startswith(b":"):
+                saved = datetime.fromtimestamp(int(words[1]), UTC).replace(tzinfo=None)
+                commit = Commit(words[0].decode(), saved)
+                continue
+            path = next(tokens).decode(errors="replace")
+            if self._wanted(path):
+                is_file = words[1].startswith(_REGULAR_FILE)
+                yield Change(commit, path, words[3].decode() if is_file else None)
 
     def _next_content(self, stream: IO[bytes], change: Change) -> bytes | None:
         header = stream.readline().split()
@@ -116,27 +122,21 @@ class History:
             stream.read(min(_CHUNK, size + 1 - start))
         return None
 
-    def changes(self) -> Iterator[Change]:
-        return _changes(self._log, self._wanted)
-
-    def __iter__(self) -> Iterator[tuple[Change, bytes | None]]:
-        return self.with_content(self.changes)
-
-    def with_content(self, changes: Callable[[], Iterable[Change]]) -> Iterator[tuple[Change, bytes | None]]:
-        """Each change with the file's content, which is None where the file went or is over `LARGEST_FILE`."""
+    def with_content(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """Adds the content of each file up to `LARGEST_FILE`. It goes through `changes` twice."""
         with tempfile.TemporaryFile("w+") as blobs:
-            blobs.writelines(f"{change.blob}\n" for change in changes() if change.blob)
+            blobs.writelines(f"{change.blob}\n" for change in changes if change.blob)
             blobs.seek(0)
             command = [*self._git, "cat-file", "--batch", "--buffer"]
             with subprocess.Popen(command, stdin=blobs, stdout=subprocess.PIPE, env=_environment()) as reader:
                 assert reader.stdout
-                for change in changes():
+                for change in changes:
                     content = self._next_content(reader.stdout, change) if change.blob else None
-                    yield change, content
+                    yield change._replace(content=content)
 
 
 @contextmanager
-def open_history(clone: Path, commit: str, wanted: Callable[[str], bool]) -> Iterator[History]:
+def open_history(clone: Path, commit: str, wanted: Callable[[str], object]) -> Iterator[History]:
     """The changes to the files whose paths are `wanted`."""
     git_dir, tip = find_commit(clone, commit)
     objects = _ask(git_dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")

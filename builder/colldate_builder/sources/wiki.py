@@ -1,40 +1,24 @@
 """Reads pages and their histories from a live MediaWiki."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from colldate_builder.funnel import Funnel
 from colldate_builder.sources.dump import article_base
-from colldate_builder.sources.page import Page, SavedText, Window
+from colldate_builder.sources.page import Page, SavedText, Window, moment_of
 from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.support.iterables import batches, in_turn
 
-T = TypeVar("T")
 MOST_IDS = 50  # Or titles, in one request.
 # The infobox stands before the first heading, so the rest of the page is not fetched.
-LEAD_SECTION = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main", "rvsection": "0"}
-
-
-def batches(values: Iterable[T], size: int = MOST_IDS) -> Iterator[list[T]]:
-    remaining = iter(values)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def text_of(revision: dict[str, Any]) -> str:
-    return str(revision.get("slots", {}).get("main", {}).get("content", ""))
-
-
-def renames(results: dict[str, Any]) -> dict[str, str]:
-    steps = results.get("normalized", []) + results.get("redirects", [])
-    return {step["from"]: step["to"] for step in steps}
+_LEAD_SECTION = {"prop": "revisions", "rvprop": "ids|timestamp|content", "rvslots": "main", "rvsection": "0"}
 
 
 def _titled(wiki: WikiClient, titles: Sequence[str], funnel: Funnel) -> Iterator[tuple[int, str]]:
     # A pipe would split the title in two. With "<" in its place, the wiki calls it invalid.
     safe_titles = [title.replace("|", "<") for title in titles]
-    for batch in batches(safe_titles):
+    for batch in batches(safe_titles, MOST_IDS):
         for answer in wiki.query(titles="|".join(batch), redirects="1"):
             for move in answer.body.get("redirects", []):
                 funnel.drop_page("moved_and_followed", move["from"], detail=move["to"])
@@ -80,36 +64,37 @@ def _members(wiki: WikiClient, name: str, query: dict[str, str], funnel: Funnel)
         funnel.drop_page("empty_source", name)
 
 
-def _in_turn(listings: Iterable[Iterator[T]]) -> Iterator[T]:
-    waiting = deque(listings)
-    while waiting:
-        listing = waiting.popleft()
-        for entry in islice(listing, 1):
-            yield entry
-            waiting.append(listing)
-
-
 def listed_pages(wiki: WikiClient, sources: Sources, funnel: Funnel) -> Iterator[tuple[int, str]]:
     """Each page's id and title once: the named pages, then one from each source in turn, listed as they are needed."""
     listings: list[Iterator[tuple[int, str]]] = []
     for name, query in _listings(sources):
         listings.append(islice(_members(wiki, name, query, funnel), sources.pages_per_source))
     seen = set()
-    for page_id, title in chain(_titled(wiki, sources.titles, funnel), _in_turn(listings)):
+    for page_id, title in chain(_titled(wiki, sources.titles, funnel), in_turn(listings)):
         if page_id not in seen:
             seen.add(page_id)
             yield page_id, title
 
 
+def read_leads(wiki: WikiClient, **options: str) -> Iterator[SavedText]:
+    """The lead sections of the revisions that the API's options select."""
+    for answer in wiki.query(**_LEAD_SECTION, **options):
+        for page in answer.body.get("pages", []):
+            for revision in page.get("revisions", []):
+                text = revision.get("slots", {}).get("main", {}).get("content", "")
+                yield SavedText(revision["revid"], revision["timestamp"], answer.acquired, text)
+
+
+def backwards(page_id: int, window: Window) -> dict[str, str]:
+    """Selects a history from the window's end, so that the revision at its start costs no request of its own."""
+    return {"pageids": str(page_id), "rvstart": f"{window.until}T23:59:59Z", "rvdir": "older"}
+
+
 def _history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[SavedText]:
-    """Backwards from the window's end, so that the revision which stood at its start costs no request of its own."""
-    options = {"pageids": str(page_id), "rvstart": f"{window.until}T23:59:59Z", "rvdir": "older", "rvlimit": "50"}
-    for answer in wiki.query(**LEAD_SECTION, **options):
-        (page,) = answer.body["pages"]
-        for revision in page.get("revisions", []):
-            yield SavedText(revision["revid"], revision["timestamp"], answer.acquired, text_of(revision))
-            if revision["timestamp"] < str(window.since or ""):
-                return
+    for lead in read_leads(wiki, **backwards(page_id, window), rvlimit="50"):
+        yield lead
+        if window.opens_after(moment_of(lead.timestamp)):
+            return
 
 
 def wiki_article_base(wiki: WikiClient) -> str:

@@ -6,11 +6,11 @@ parent's. So quiet pages are walked back together, a revision at a time, and onl
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
-from typing import NamedTuple
 
-from colldate_builder.sources.page import SavedText, Window
-from colldate_builder.sources.wiki import LEAD_SECTION, MOST_IDS, batches, text_of
+from colldate_builder.sources.page import Saved, SavedText, Window, moment_of
+from colldate_builder.sources.wiki import MOST_IDS, backwards, read_leads
 from colldate_builder.sources.wiki_client import WikiClient
+from colldate_builder.support.iterables import batches
 
 _WITHOUT_TEXT = {"prop": "revisions", "rvprop": "ids|timestamp|size"}
 _EDITS_TO_TELL_A_PACE = 5  # Edits come in bursts.
@@ -18,33 +18,26 @@ _EDITS_TO_TELL_A_PACE = 5  # Edits come in bursts.
 _MOST_BYTES = 4_000_000
 
 
-class WikiEdit(NamedTuple):
+class WikiEdit(Saved, frozen=True):
     """A revision without its text. `parent_id` is 0 where the wiki names none."""
 
     page_id: int
     revision_id: int
     parent_id: int
-    timestamp: str
     size: int
-
-    @property
-    def saved(self) -> datetime:
-        return datetime.fromisoformat(self.timestamp.removesuffix("Z"))
-
-    def is_before(self, window: Window) -> bool:
-        return window.since is not None and self.saved.date() < window.since
 
 
 def _edits(wiki: WikiClient, **options: str) -> Iterator[WikiEdit]:
     for answer in wiki.query(**_WITHOUT_TEXT, **options):
         for page in answer.body.get("pages", []):
-            for saved in page.get("revisions", []):
-                parent_id = saved.get("parentid", 0)
-                yield WikiEdit(page["pageid"], saved["revid"], parent_id, saved["timestamp"], saved.get("size", 0))
+            for revision in page.get("revisions", []):
+                saved = moment_of(revision["timestamp"])
+                parent_id = revision.get("parentid", 0)
+                yield WikiEdit(saved, page["pageid"], revision["revid"], parent_id, revision.get("size", 0))
 
 
 def _edits_by(wiki: WikiClient, parameter: str, ids: Iterable[int]) -> Iterator[WikiEdit]:
-    for batch in batches(ids):
+    for batch in batches(ids, MOST_IDS):
         yield from _edits(wiki, **{parameter: "|".join(map(str, batch))})
 
 
@@ -54,10 +47,9 @@ def latest_edits(wiki: WikiClient, page_ids: Iterable[int]) -> dict[int, WikiEdi
 
 
 def _own_history(wiki: WikiClient, page_id: int, window: Window) -> Iterator[WikiEdit]:
-    start = f"{window.until}T23:59:59Z"
-    for edit in _edits(wiki, pageids=str(page_id), rvstart=start, rvdir="older", rvlimit="max"):
+    for edit in _edits(wiki, **backwards(page_id, window), rvlimit="max"):
         yield edit
-        if edit.is_before(window):
+        if window.opens_after(edit.saved):
             return
 
 
@@ -75,7 +67,7 @@ def _steps_left(trail: list[WikiEdit], window: Window) -> float:
 def _walk_back(wiki: WikiClient, trails: list[list[WikiEdit]], window: Window) -> None:
     """Adds parents to each trail until it has left the window, or a request of its own would cost less."""
     while trails:
-        unfinished = [trail for trail in trails if trail[-1].parent_id and not trail[-1].is_before(window)]
+        unfinished = [trail for trail in trails if trail[-1].parent_id and not window.opens_after(trail[-1].saved)]
         steps_a_request = min(len(unfinished), MOST_IDS)
         walking = [trail for trail in unfinished if _steps_left(trail, window) < steps_a_request]
         wanted = [trail[-1].parent_id for trail in walking]
@@ -85,7 +77,7 @@ def _walk_back(wiki: WikiClient, trails: list[list[WikiEdit]], window: Window) -
             child = trail[-1]
             parent = parents.get(child.parent_id)
             # Deleting, splitting or importing a history can break its chain of parents.
-            if parent and parent.page_id == child.page_id and parent.timestamp <= child.timestamp:
+            if parent and parent.page_id == child.page_id and parent.saved <= child.saved:
                 trail.append(parent)
                 trails.append(trail)
 
@@ -96,7 +88,7 @@ def edits_in_window(wiki: WikiClient, latest: Iterable[WikiEdit], window: Window
     _walk_back(wiki, list(trails.values()), window)
     histories = {}
     for page_id, trail in trails.items():
-        is_whole = trail[-1].is_before(window)
+        is_whole = window.opens_after(trail[-1].saved)
         newest_first = trail if is_whole else list(_own_history(wiki, page_id, window))
         histories[page_id] = [edit for edit in reversed(newest_first) if edit.saved.date() <= window.until]
     return histories
@@ -116,11 +108,7 @@ def _light_batches(edits: Iterable[WikiEdit]) -> Iterator[list[WikiEdit]]:
         yield batch
 
 
-def read_leads(wiki: WikiClient, edits: Iterable[WikiEdit]) -> Iterator[SavedText]:
+def leads_of(wiki: WikiClient, edits: Iterable[WikiEdit]) -> Iterator[SavedText]:
     """In any order. A revision that has been deleted since it was listed is left out."""
     for batch in _light_batches(edits):
-        ids = "|".join(str(edit.revision_id) for edit in batch)
-        for answer in wiki.query(**LEAD_SECTION, revids=ids):
-            for page in answer.body.get("pages", []):
-                for saved in page.get("revisions", []):
-                    yield SavedText(saved["revid"], saved["timestamp"], answer.acquired, text_of(saved))
+        yield from read_leads(wiki, revids="|".join(str(edit.revision_id) for edit in batch))

@@ -12,8 +12,7 @@ from datetime import date
 
 from colldate_builder import __version__
 from colldate_builder.errors import ColldateError, naming_flags
-from colldate_builder.support.diagnostics import notify as notify
-from colldate_builder.support.diagnostics import showing_diagnostics
+from colldate_builder.support.diagnostics import notify, showing_diagnostics
 
 
 def new_parser(name: str, description: str, epilog: str = "") -> argparse.ArgumentParser:

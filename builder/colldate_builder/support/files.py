@@ -15,6 +15,8 @@ from colldate_builder.errors import InputError
 
 T = TypeVar("T")
 
+DATA = Path(__file__).parents[1] / "data"
+
 _DRAFT = re.compile(r"\.(?P<name>.+)\.\d+\.tmp")
 _LONGEST_NAME = 200  # Bytes. File systems allow 255, and a draft's name is a little longer.
 

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from rich import box
 from rich.console import Console
@@ -16,6 +17,8 @@ from rich.table import Table
 
 from colldate_builder.support.diagnostics import notify
 from colldate_builder.support.text import printable
+
+T = TypeVar("T")
 
 _FIRST_LINE_AFTER, _LOG_EVERY = 5.0, 60.0
 _NARROWEST_TEXT = 8
@@ -136,3 +139,10 @@ def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Ite
             bar.advance(task, steps)
 
         yield advance
+
+
+def with_progress(label: str, values: Iterable[T], total: int) -> Iterator[T]:
+    with progress(label, total) as advance:
+        for value in values:
+            yield value
+            advance(1)

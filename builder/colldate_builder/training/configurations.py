@@ -1,6 +1,7 @@
 """Checked examples, as the rows of the dataset's training configurations."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,23 +28,25 @@ def _said(role: str, text: str) -> list[dict[str, str]]:
     return [{"role": role, "content": text}]
 
 
-def _completions(examples: Sequence[Example], collection_dates: bool) -> Iterator[Row]:
-    for example in examples:
-        prompt = example.prompt(collection_dates)
-        yield {"prompt": _said("user", prompt), "completion": _said("assistant", example.right.answer)}
+def _completion(example: Example, collection_dates: bool = True) -> Row:
+    prompt = example.prompt(collection_dates)
+    return {"prompt": _said("user", prompt), "completion": _said("assistant", example.right.answer)}
 
 
-def _preferences(examples: Sequence[Example]) -> Iterator[Row]:
-    for example in examples:
-        yield {
-            "prompt": _said("user", example.prompt()),
-            "chosen": _said("assistant", example.right.answer),
-            "rejected": _said("assistant", example.wrong.answer),
-        }
+def _preference(example: Example) -> Row:
+    return {
+        "prompt": _said("user", example.prompt()),
+        "chosen": _said("assistant", example.right.answer),
+        "rejected": _said("assistant", example.wrong.answer),
+    }
 
 
-def _kinds(examples: Sequence[Example]) -> Iterator[Row]:
-    return ({"kinds": kinds_of(example)} for example in examples)
+_CONFIGURATIONS: dict[str, Callable[[Example], Row]] = {
+    "training": _completion,
+    "preference": _preference,
+    "control": partial(_completion, collection_dates=False),
+    "kinds": lambda example: {"kinds": kinds_of(example)},
+}
 
 
 def checked_training(
@@ -63,10 +66,7 @@ def checked_training(
                 f"Taking {name}, or its opposite, is right on {share:.0%} of the {split} split, so nothing was "
                 f"written. Draw more records, or give another {option('seed')}."
             )
-    rows = {
-        "training": {split: _completions(examples, collection_dates=True) for split, examples in splits.items()},
-        "preference": {split: _preferences(examples) for split, examples in splits.items()},
-        "control": {split: _completions(examples, collection_dates=False) for split, examples in splits.items()},
-        "kinds": {split: _kinds(examples) for split, examples in splits.items()},
-    }
+    rows = {}
+    for configuration, row_of in _CONFIGURATIONS.items():
+        rows[configuration] = {split: map(row_of, examples) for split, examples in splits.items()}
     return CheckedTraining(rows, shortcuts)

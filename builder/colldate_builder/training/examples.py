@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from functools import cache
-from pathlib import Path
 from random import Random
 from typing import Literal, NamedTuple, TypeVar
 
@@ -13,15 +12,15 @@ import jinja2
 import msgspec
 
 from colldate_builder.fictional import Names
-from colldate_builder.support.date_forms import MONTHS
-from colldate_builder.support.files import read_toml
+from colldate_builder.prompt import english_date
+from colldate_builder.support.files import DATA, read_toml
 from colldate_builder.training.wordings import OFFICIAL_TEMPLATE, TRAINING_TEMPLATES
 
 T = TypeVar("T")
 Collected = Literal["on", "before", "next day", "after"]
 
-_RELATIONS = Path(__file__).parents[1] / "data" / "training.toml"
-_JINJA = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
+_RELATIONS = DATA / "training.toml"
+_compiled = cache(jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string)
 _HOLE = re.compile(r"\{(word|number)\}")
 # No word of `fictional_record` begins with one of these, whatever its size or seed.
 _OPENINGS = (
@@ -112,16 +111,8 @@ class Example(NamedTuple):
             }
             for number, version in enumerate(versions, 1)
         ]
-        day = self.asked_on
-        written_day = f"{MONTHS[day.month - 1]} {day.day}, {day.year}" if self.english_date else day.isoformat()
-        return (
-            _compiled(self.template).render(question=self.question, question_date=written_day, sources=sources).strip()
-        )
-
-
-@cache
-def _compiled(template: str) -> jinja2.Template:
-    return _JINJA.from_string(template)
+        day = english_date(self.asked_on) if self.english_date else self.asked_on.isoformat()
+        return _compiled(self.template).render(question=self.question, question_date=day, sources=sources).strip()
 
 
 def _as_prose(title: str, values: dict[Relation, str]) -> str:

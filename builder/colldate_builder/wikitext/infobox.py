@@ -36,6 +36,11 @@ class Field(NamedTuple):
     name: str
     value: str
 
+    @property
+    def label(self) -> str:
+        """For a field whose real label is not known."""
+        return self.name.replace("_", " ")
+
 
 class Infobox(NamedTuple):
     """`fields` holds the filled fields in page order, under their `field_key`, without references or comments."""
@@ -100,6 +105,10 @@ def _tokens(text: str, start: int) -> Iterator[tuple[str, int, int]]:
         yield mark, token.start(), start
 
 
+def _is_unseen(mark: str) -> bool:
+    return mark[:4].lower() in ("<!--", "<ref")
+
+
 def _parameters(text: str, start: int) -> list[str]:
     """Of the template that opens at `start`, without comments and references."""
     parts: list[str] = []  # The template's name, then its parameters.
@@ -117,8 +126,7 @@ def _parameters(text: str, start: int) -> list[str]:
 
         ends_template = open_templates == 0
         ends_part = ends_template or (mark == "|" and open_templates == 1 and open_links == 0)
-        is_unseen = mark[:4].lower() in ("<!--", "<ref")
-        if ends_part or is_unseen:
+        if ends_part or _is_unseen(mark):
             pieces.append(text[start:token_start])
             start = token_end
         if ends_part:
@@ -160,7 +168,7 @@ def running_text(wikitext: str) -> str:
     pieces = []
     start = 0
     for mark, token_start, token_end in _tokens(wikitext, 0):
-        if mark[:4].lower() in ("<!--", "<ref"):
+        if _is_unseen(mark):
             pieces.append(wikitext[start:token_start])
             start = token_end
     text = _without_notes("".join([*pieces, wikitext[start:]]))

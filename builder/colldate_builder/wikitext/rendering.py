@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import mwparserfromhell
 from mwparserfromhell import nodes
@@ -28,11 +28,6 @@ _SMALL_PRINT_AFTER_FIGURE = re.compile(r"(?i)(?<=\d)(?=(?:<small>|<sub>|\{\{smal
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f]")
 _SIGN = re.compile(r"(?:^|(?<=[$€£¥]))[–−-] ?(?=[A-Z]{0,3}[$€£¥]?\d)")
 _LONGEST_VALUE = 6000
-
-
-class _Unreadable(NamedTuple):
-    reason: str
-    detail: str
 
 
 def _template(node: Any) -> str:
@@ -150,18 +145,18 @@ def _render(wikitext: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=8192)
-def _render_once(wikitext: str) -> tuple[str, ...] | _Unreadable:
+def _render_once(wikitext: str) -> tuple[str, ...] | Dropped:
     """A cache keeps no exceptions, so a failure is returned."""
     try:
         return _render(wikitext)
     except Dropped as dropped:
-        return _Unreadable(dropped.reason, dropped.detail)
+        return Dropped(dropped.reason, dropped.detail)  # A copy, which holds on to no frames.
 
 
 def render_lines(wikitext: str) -> tuple[str, ...]:
     """Raises `Dropped` on markup whose appearance we do not know. A value that did not change is not parsed again."""
     rendered = _render_once(wikitext)
-    if isinstance(rendered, _Unreadable):
+    if isinstance(rendered, Dropped):
         raise Dropped(rendered.reason, rendered.detail)
     return rendered
 
@@ -177,3 +172,11 @@ def plain_text(wikitext: str) -> str:
     """A dash that signs an amount is written as a minus, the only sign that scoring keeps."""
     text = "; ".join(map(visible, render_lines(wikitext)))
     return _SIGN.sub("−", text)
+
+
+def readable_text(wikitext: str) -> str:
+    """The plain text, or none where the markup's appearance is unknown."""
+    try:
+        return plain_text(wikitext)
+    except Dropped:
+        return ""

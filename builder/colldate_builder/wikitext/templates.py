@@ -104,14 +104,15 @@ def _converted(symbol: str) -> Renderer:
     """The template also shows a sum in dollars, at a rate that is not in the page's text."""
 
     def render(arguments: Arguments) -> str:
-        figure = Decimal(arguments["1"].replace(",", ""))
+        figure = _figure(arguments)
         scale = _SCALE_LETTERS[arguments.get("2", "").lower()]
-        return f"{symbol}{_bounded(figure):,f} {scale}"
+        return f"{symbol}{figure:,f} {scale}"
 
     return render
 
 
-def _bounded(figure: Decimal) -> Decimal:
+def _figure(arguments: Arguments) -> Decimal:
+    figure = Decimal(arguments["1"].replace(",", ""))
     if not figure.is_finite() or abs(figure.adjusted()) > _MOST_DIGITS:
         raise ValueError(figure)
     return figure
@@ -119,7 +120,7 @@ def _bounded(figure: Decimal) -> Decimal:
 
 def _price(arguments: Arguments) -> str:
     """Three significant digits, in the largest scale that fits."""
-    figure = _bounded(Decimal(arguments["1"].replace(",", "")))
+    figure = _figure(arguments)
     for scale in ("trillion", "billion", "million"):
         scaled = figure.scaleb(-SCALES[scale])
         if abs(scaled) >= 1:

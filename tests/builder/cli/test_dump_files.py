@@ -37,6 +37,14 @@ def test_the_pieces_of_articles_are_joined(dump, tmp_path, names, pages):
     assert changes_in(tmp_path / "out") == [("Ivo Renn", "Tam Orr")] * pages
 
 
+def test_files_of_two_wikis_are_refused(dump, tmp_path):
+    page = "<page><title>A</title><id>1</id><revision><timestamp>2023-02-03T00:00:00Z</timestamp></revision></page>"
+    for host in ("a.example", "b.example"):
+        site = f"<siteinfo><base>https://{host}/wiki/Main_Page</base></siteinfo>"
+        (tmp_path / host).write_text(f"<mediawiki>{site}{page}</mediawiki>")
+    assert "two wikis, a.example and b.example" in dump(tmp_path / "a.example", tmp_path / "b.example").err
+
+
 def test_zstd_is_read(dump, tmp_path):
     (tmp_path / "dump.zst").write_bytes(pyarrow.compress(FIVE_CLUBS, "zstd", asbytes=True))
     dump(tmp_path / "dump.zst")

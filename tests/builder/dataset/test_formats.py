@@ -18,11 +18,14 @@ from histories import DATA
 
 OPEN_WITH_TRIAL_COLUMNS = """
 import sys
-from colldate_builder.dataset.loading import content_hash, load
+from colldate_builder.dataset.formats import oldest_format
+from colldate_builder.dataset.loading import load, split_hash
+from colldate_builder.support.files import digest
 for folder in sys.argv[1:]:
     splits = load(folder).splits
     item = splits["paired_revision"][0]
-    print(item.trial, item.older.trial, content_hash(splits))
+    format = oldest_format(sum(splits.values(), []))
+    print(item.trial, item.older.trial, digest({name: split_hash(items, format) for name, items in splits.items()}))
 """
 
 

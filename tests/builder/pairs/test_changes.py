@@ -154,8 +154,9 @@ def test_question_dates(saved, asked):
 
 
 def test_the_catalogue_is_wide_and_its_questions_are_undated():
-    assert len(CATALOGUE.facts) >= 150
-    assert [fact for fact in CATALOGUE.facts.values() if any(map(str.isdigit, fact.question))] == []
+    facts = [fact for family in CATALOGUE.families.values() for fact in family.facts.values()]
+    assert len(facts) >= 150
+    assert [fact for fact in facts if any(map(str.isdigit, fact.question))] == []
 
 
 def test_a_users_predicates_are_added(tmp_path):

@@ -115,6 +115,12 @@ def test_the_latest_change_in_the_window_is_taken(draw, flags, answers):
     assert draw(OLD, NEW, ("2026-02-02", {FILE: ship("Cork")}), flags=flags).answers == answers
 
 
+@pytest.mark.parametrize(("days", "answers"), [(200, [("Leith", "Cork")]), (300, [])])
+def test_a_value_that_stood_too_briefly_is_no_answer_on_either_side(draw, days, answers):
+    drawn = draw(OLD, NEW, ("2026-02-02", {FILE: ship("Cork")}), recipe=f"{SHIPS}shortest_days = {days}\n")
+    assert drawn.answers == answers
+
+
 def test_pages_limits_the_draw(draw):
     assert draw(*FLEET, flags=("--pages", 2)).funnel["pair"] == {"seen": 5, "cohorts_full": 3}
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from colldate_builder.funnel import Funnel
 from colldate_builder.records import markdown
-from colldate_builder.records.leads import lead_candidates
+from colldate_builder.records.leads import lead_document
 from colldate_builder.records.recipe import ProseRule, read_recipe
 from colldate_builder.records.sentences import GAP, gaps_in
 from colldate_builder.sources.page import Page, SavedText, Window
@@ -156,8 +156,7 @@ def test_a_wiki_lead_gives_a_tally_that_rose_and_not_one_that_fell():
             for day, tally in zip(DAYS, tallies, strict=False)
         ]
         rule, day = ProseRule(question="{sentence}", units=("league titles",), direction="up"), date(2026, 12, 25)
-        found = lead_candidates([Page(1, "Gulls", None, saved)], rule, Window(None, day), day, Funnel())
-        return [candidate.item for candidate in found]
+        return list(lead_document(Page(1, "Gulls", None, saved), rule, Funnel()).items(Window(None, day), day))
 
     (item,) = items(11, 12)
     assert item.newer.plain == "Gulls are a club. They have won 12 league titles since they began."
