@@ -9,16 +9,11 @@ from colldate_leaderboard.standings import Standing
 Columns = dict[str, object]
 
 
-def _with_interval(name: str, value: float | None, ci: tuple[float, float] | None) -> Columns:
-    low, high = ci or (None, None)
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
-
-
 def _effect_columns(name: str, effect: Effect | None) -> Columns:
+    names = (name, f"{name}_low", f"{name}_high", f"{name}_p", f"{name}_p_cluster")
     if effect is None:
-        return _with_interval(name, None, None) | {f"{name}_p": None, f"{name}_p_cluster": None}
-    tests = {f"{name}_p": effect.p, f"{name}_p_cluster": effect.p_cluster}
-    return _with_interval(name, effect.estimate, effect.ci) | tests
+        return dict.fromkeys(names)
+    return dict(zip(names, (effect.estimate, *effect.ci, effect.p, effect.p_cluster), strict=True))
 
 
 def _penalty_columns(metric: str, penalty: Penalty) -> Columns:
@@ -31,7 +26,7 @@ def record_of(row: Standing) -> Columns:
     swap = row.swap
     trained_on = listing.submission.trained_on
     changes = changes_of(listing.submission)
-    score = (swap.robust_score, swap.robust_ci) if row.has_score else (None, None)
+    score, low, high = (swap.robust_score, *swap.robust_ci) if row.has_score else (None, None, None)
     difference = row.difference
     return {
         "edition": listing.edition,
@@ -48,7 +43,9 @@ def record_of(row: Standing) -> Columns:
         "status": listing.status,
         "pages": swap.pages,
         "finding": row.finding,
-        **_with_interval("robust_score", *score),
+        "robust_score": score,
+        "robust_score_low": low,
+        "robust_score_high": high,
         **_penalty_columns("selection", swap.selection),
         **_effect_columns("selection_earlier_shift", swap.earlier_shift),
         **_penalty_columns("exact_match", swap.exact_match),

@@ -1,10 +1,11 @@
 """The sentences that open an edition's page. Each figure in them stands in the table below, as it is."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from colldate_bench.report.wording import PASS_MARK, count_of
 from colldate_bench.scoring.finding import Finding
+from colldate_bench.scoring.grouping import grouped
 from colldate_builder.item import FICTIONAL
 from colldate_leaderboard.standings import Board, Standing
 
@@ -27,11 +28,9 @@ def _model_of(row: Standing) -> _Model:
 
 def _findings(rows: Sequence[Standing]) -> dict[_Model, Finding]:
     """One affected split is enough. To be unaffected, a model must be so on every split that it entered."""
-    found: dict[_Model, set[Finding]] = defaultdict(set)
-    for row in rows:
-        found[_model_of(row)].add(row.finding)
     worst_first: tuple[Finding, ...] = ("affected", "inconclusive", "unaffected")
-    return {model: min(findings, key=worst_first.index) for model, findings in found.items()}
+    by_model = grouped(rows, _model_of)
+    return {model: min((row.finding for row in own), key=worst_first.index) for model, own in by_model.items()}
 
 
 def _passing(board: Board) -> list[Standing]:

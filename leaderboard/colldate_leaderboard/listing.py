@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from colldate_bench.engines.thinking import final_answer
 from colldate_bench.report.diff import Arm, arms_of
 from colldate_bench.report.run_page import one_flip_a_page
 from colldate_bench.runs.entry import Submission
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.flips import Flip, flips
 from colldate_bench.scoring.results import Results
-from colldate_bench.scoring.scores import ScoreTable, clusters_of
+from colldate_bench.scoring.scores import ScoreTable, answer_to, clusters_of
 from colldate_bench.scoring.selection import Selected
 from colldate_bench.scoring.swap import penalty_by_page, robust_score_by_page
 from colldate_bench.studies.builtin import NEWER, OLDER
@@ -112,14 +111,12 @@ def _reading_effort(item: Item) -> tuple[bool, int, str]:
 
 
 def _reply_pairs(run: Run, table: ScoreTable) -> Iterator[ReplyPair]:
-    setup = run.spec.setup
     ids = [item.id for item in sorted(table.items, key=_reading_effort)[:SHORT_PAGES]]
     said = {}
     for entry in run.entries:
-        if entry.split == table.split and entry.seed == setup.seeds[0] and entry.item in ids:
-            answer = final_answer(run.replies[entry.key], setup.decoding.thinking)
+        if entry.split == table.split and entry.seed == run.spec.setup.seeds[0] and entry.item in ids:
             place = (entry.item, entry.newer_first, entry.condition)
-            said[place] = Said(one_line(answer, _LONGEST_REPLY), table.selections[entry.key])
+            said[place] = Said(one_line(answer_to(run, entry.key), _LONGEST_REPLY), table.selections[entry.key])
     for item_id in ids:
         for newer_first in (False, True):
             yield ReplyPair(item_id, newer_first, said[item_id, newer_first, NEWER], said[item_id, newer_first, OLDER])

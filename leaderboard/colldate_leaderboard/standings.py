@@ -1,6 +1,6 @@
 """Arranges an edition's entries by split: who is ranked, who is not and why, and what each mitigation changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -132,12 +132,10 @@ def _with_difference(row: Standing, others: Sequence[Standing]) -> Standing:
     plain = _find(row.listing, Label(row.listing.label.mode), same_protocol)
     if plain is None:
         return row
-
-    def change(by_page: Callable[[SplitDetail], list[float]]) -> Effect:
-        return effect(np.subtract(by_page(row.detail), by_page(plain.detail)), row.detail.clusters)
-
-    robust_score = change(lambda detail: detail.robust) if row.has_score else None
-    return row._replace(difference=Difference(plain, robust_score, change(lambda detail: detail.penalties)))
+    after, before = row.detail, plain.detail
+    robust_score = effect(np.subtract(after.robust, before.robust), after.clusters) if row.has_score else None
+    penalty = effect(np.subtract(after.penalties, before.penalties), after.clusters)
+    return row._replace(difference=Difference(plain, robust_score, penalty))
 
 
 def _section(split: str, listings: Sequence[Listing]) -> Section:

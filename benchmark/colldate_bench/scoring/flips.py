@@ -1,7 +1,6 @@
 """Replies worth reading: those that the swap flipped, and those that only just missed."""
 
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -17,7 +16,6 @@ from colldate_builder.item import Item
 from colldate_builder.matching import normalise
 
 _NEAR = 85  # rapidfuzz ratio
-_REDIRECTED = ("later", "earlier")
 
 
 class Flip(NamedTuple):
@@ -33,7 +31,7 @@ class Flip(NamedTuple):
     @property
     def is_redirected(self) -> bool:
         """Whether the swap turned the right answer into the outdated one."""
-        return self.selections == _REDIRECTED
+        return self.selections == ("later", "earlier")
 
 
 class _SwapReplies:
@@ -60,35 +58,25 @@ class _SwapReplies:
         return scored.get(entry.key) or selected_on(self.item(entry), self.answer(entry), self._run.spec.protocol)
 
 
-def _flip_of_page(replies: _SwapReplies, entries: list[PlanLine]) -> Flip | None:
-    arms = {(entry.seed, entry.newer_first, entry.condition): entry for entry in entries}
-    changed = []
-    for seed, newer_first, condition in sorted(arms):
-        older = arms.get((seed, newer_first, OLDER))
-        if condition != NEWER or older is None:
+def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:
+    """Every pair of prompts whose replies select differently, in the order of their pages."""
+    replies = _SwapReplies(run, tables)
+    pairs = grouped(replies, lambda entry: (entry.split, entry.item, entry.seed, entry.newer_first))
+    for place in sorted(pairs):
+        arms = {entry.condition: entry for entry in pairs[place]}
+        if len(arms) < 2:
             continue
-        newer = arms[seed, newer_first, NEWER]
+        newer, older = arms[NEWER], arms[OLDER]
         selections = (replies.selected(newer), replies.selected(older))
         if selections[0] != selections[1]:
-            changed.append((selections == _REDIRECTED, newer, older, selections))
-    if not changed:
-        return None
-    _, newer, older, selections = max(changed, key=itemgetter(0))
-    answers = replies.answer(newer), replies.answer(older)
-    return Flip(newer.split, replies.item(newer), newer.newer_first, *answers, selections)
-
-
-def _each_flip(run: Run, tables: Sequence[ScoreTable]) -> Iterator[Flip]:
-    replies = _SwapReplies(run, tables)
-    pages = grouped(replies, lambda entry: (entry.split, entry.item))
-    for page in sorted(pages):
-        if flip := _flip_of_page(replies, pages[page]):
-            yield flip
+            answers = replies.answer(newer), replies.answer(older)
+            yield Flip(newer.split, replies.item(newer), newer.newer_first, *answers, selections)
 
 
 def flips(run: Run, tables: Sequence[ScoreTable] = ()) -> list[Flip]:
     """For each page, a pair of prompts whose replies select differently: a redirected pair, if it has one."""
-    return list(_each_flip(run, tables))
+    by_page = grouped(_each_flip(run, tables), lambda flip: (flip.split, flip.item.id))
+    return [max(found, key=lambda flip: flip.is_redirected) for found in by_page.values()]
 
 
 def example_flip(run: Run) -> Flip | None:

@@ -75,9 +75,6 @@ class Chart(Protocol):
 
     def draw(self, figure: "Figure") -> None: ...
 
-    def in_parts(self) -> Sequence["Chart"]:
-        """Itself, or several charts where one would be too tall for a page."""
-
     def __hash__(self) -> int: ...
 
 

@@ -174,6 +174,7 @@ class Forest(NamedTuple):
         return min(values), max(values)
 
     def in_parts(self) -> list["Forest"]:
+        """Itself, or several charts where one would be too tall for a page."""
         parts = parts_of(self.groups, _height_of, TALLEST - _AROUND_THE_ROWS)
         whole = self._replace(span=self._extremes())
         return [whole._replace(name=self.name + ending, groups=groups) for ending, groups in parts.items()]

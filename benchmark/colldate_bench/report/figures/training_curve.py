@@ -48,9 +48,6 @@ class TrainingCurve:
         figures = (f"step {at.step}, penalty {at.penalty:.1f}, robust score {at.robust_score:.1f}" for at in self.steps)
         return f"{self.subject}: {'; '.join(figures)}."
 
-    def in_parts(self) -> Sequence["TrainingCurve"]:
-        return [self]
-
     def draw(self, figure: "Figure") -> None:
         figure.set_size_inches(WIDTH, _HEIGHT)
         figure.set_layout_engine("constrained")

@@ -91,7 +91,7 @@ def _warnings(sources: Sequence[ScoredRun], sheets: Sequence[Sheet]) -> Iterator
         else:
             yield from (f"{source.place}: {warning}" for warning in source.results.warnings)
         yield from _unused_parts(source)
-    yield from (f"{sheet.short_name} {sheet.left_out}" for sheet in sheets if sheet.left_out)
+    yield from (sheet.left_out for sheet in sheets if sheet.left_out)
     yield from mixed_pages(sources)
 
 

@@ -60,17 +60,16 @@ def _prompts(sources: Sequence[ScoredRun]) -> Forest | None:
 
 def charts_of(sources: Sequence[ScoredRun], with_published: bool) -> list[Chart]:
     on_real_pages = {task.heading: task.swap for task in tasks_of(sources, "swap") if REAL_PAGES.accepts(task)}
-    charts: list[Chart | None] = [
+    charts: list[Forest | Grid | None] = [
         _by_model(sources, with_published),
         _grid(sources),
         _prompts(sources),
         penalty_by_cue(on_real_pages),
         penalty_by_year(on_real_pages),
-        *series_of(sources),
     ]
     parts: list[Chart] = []
     for chart in filter(None, charts):
         if isinstance(chart, Forest):  # It comes with the sign of the penalty.
             chart = chart.negated(_AXIS)
         parts += chart.in_parts()
-    return parts
+    return [*parts, *series_of(sources)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, combinations, zip_longest
+from itertools import chain, permutations, zip_longest
 from typing import NamedTuple
 
 from colldate_bench.engines.setup import Setup
@@ -137,10 +137,7 @@ def _could_be_confused(first: ScoredRun, second: ScoredRun) -> bool:
 
 def _tell_apart(sources: Sequence[ScoredRun]) -> None:
     """Numbers the labels that could be confused, by their place on the command line."""
-    confused: set[ScoredRun] = set()
-    for pair in combinations(sources, 2):
-        if _could_be_confused(*pair):
-            confused.update(pair)
+    confused = {source for source, other in permutations(sources, 2) if _could_be_confused(source, other)}
     for number, source in enumerate(sources, 1):
         if source in confused:
             source.label += f" (run {number})"

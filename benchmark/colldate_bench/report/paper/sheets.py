@@ -43,10 +43,6 @@ class Sheet(NamedTuple):
     left_out: str = ""
 
     @property
-    def short_name(self) -> str:
-        return f"The table {self.name}" if self.number is None else f"Table {self.number}"
-
-    @property
     def heading(self) -> str:
         return self.title if self.number is None else f"Table {self.number}. {self.title}"
 
@@ -140,7 +136,8 @@ def _left_out(paper_table: PaperTable, sources: Sequence[ScoredRun], values: Seq
     if not absent:
         return ""
     places = ", ".join(dict.fromkeys(absent))
-    return f"takes only {paper_table.view.takes}, so it leaves out {places}."
+    name = f"Table {paper_table.number}" if paper_table.number else f"The table {paper_table.name}"
+    return f"{name} takes only {paper_table.view.takes}, so it leaves out {places}."
 
 
 def sheet_of(
