@@ -26,6 +26,7 @@ DateOrder = Order | None
 _ISO = re.compile(r"[12]\d\d\d-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?", re.ASCII)
 _EPOCH = re.compile(r"\s*(\d{9,19})(?:\.\d+)?\s*")
 _EPOCH_START = datetime(1970, 1, 1, tzinfo=UTC)
+_ZONELESS_EPOCH_START = _EPOCH_START.replace(tzinfo=None)
 _SPREADSHEET_DAY = re.compile(r"\s*([3-6]\d{4})(?:\.\d+)?\s*")
 _SPREADSHEET_EPOCH = 25_569  # A spreadsheet's number for 1 January 1970.
 _SECONDS_A_DAY = 86_400
@@ -161,7 +162,7 @@ def read_date(value: object, order: DateOrder = None) -> Stamp:
     text = str(value)
     if _ISO.fullmatch(text):  # The commonest form, read in a fraction of the time.
         moment = datetime.fromisoformat(text)
-        since_1970 = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH_START
+        since_1970 = moment - (_EPOCH_START if moment.tzinfo else _ZONELESS_EPOCH_START)
         return Stamp(value, moment.date(), since_1970.total_seconds(), YEAR_FIRST)
     for form in CLEAR_FORMS:
         if found := form.fullmatch(text):

@@ -12,14 +12,15 @@ from colldate_bench.audit.records.sources import naming_fields
 from colldate_bench.audit.records.text_dates import TODAY, TODAYS_NAMES
 from colldate_bench.engines.conversation import Turn
 
-_QUESTION = re.compile(r"^[ #*]*(?:user )?(?:question|query|q)[* ]*:[* ]*\s*(.+)", re.IGNORECASE | re.MULTILINE)
+_QUESTION = re.compile(r"\n[ #*]*(?:user )?(?:question|query|q)[* ]*:[* ]*\s*(.+)", re.IGNORECASE)
 
 
 def _question_and_documents(message: str, options: LogOptions) -> tuple[str, list[Any]]:
     """A user's turn may hold documents beside its question. One that only hands over a result holds no question."""
-    if labelled := list(_QUESTION.finditer(message)):
+    lines = f"\n{message}"  # A pattern finds a line break many times faster than the start of a line.
+    if labelled := list(_QUESTION.finditer(lines)):
         last = labelled[-1]
-        return last[1], documents_in([message[: last.start()], message[last.end() :]], options)
+        return last[1], documents_in([message[: last.start()], lines[last.end() :]], options)
     first, _, after = message.strip().partition("\n")
     before, _, last_line = message.strip().rpartition("\n")
     for line, rest in ((first, after), (last_line, before)):

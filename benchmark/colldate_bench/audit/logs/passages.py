@@ -63,6 +63,8 @@ def _objects_in(text: str) -> Iterator[Any]:
 
 
 def _in_text(text: str, options: LogOptions, room: int) -> list[Any]:
+    if not text:
+        return []
     if (whole := listed(text)) is not text:
         return documents_in(whole, options, room)
     if found := [document for value in _objects_in(text) for document in documents_in(value, options, room)]:

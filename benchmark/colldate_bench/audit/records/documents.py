@@ -5,7 +5,6 @@ Everything is read as plain JSON; nothing that a file names is ever imported or 
 
 from collections.abc import Mapping
 from functools import lru_cache
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from colldate_bench.audit.records.edits import DROPPED, Edit, edited
@@ -24,11 +23,10 @@ _METADATA = ("metadata", "meta", "extrainfo", "documentmetadata")
 _PLUMBING = {"id", "score", "embedding", "sparseembedding", "blob", "vector", "documentscore"}
 _LISTS = ("documents", "hits", "nodes", "output", "results")
 _DEEPEST_FIELD = 4
-_NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 class Document(NamedTuple):
-    """A document's fields are its `metadata`, the values `nested` in that, and those in its text's `header`.
+    """A document's `fields` are its `metadata`, the values nested in that, and those in its text's `header`.
 
     `paths` holds the keys that lead to each nested field. `hidden` is None unless the framework says which keys
     it keeps from the model.
@@ -40,14 +38,8 @@ class Document(NamedTuple):
     framework: Framework
     logged: Any
     paths: dict[str, tuple[str, ...]]
-    nested: Mapping[str, Any] = _NOTHING
-    header: Mapping[str, Written] = _NOTHING
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        if not self.nested and not self.header:
-            return self.metadata
-        return self.metadata | dict(self.nested) | {name: written.value for name, written in self.header.items()}
+    header: dict[str, Written]
+    fields: dict[str, Any]
 
     @property
     def body(self) -> str:
@@ -62,23 +54,27 @@ class Document(NamedTuple):
 
     def changed(self, values: Mapping[str, object], text: str | None = None) -> "Document":
         """A copy with new values for fields, or without those that are `DROPPED`, in the logged shape too."""
-        fields = self.fields
         in_text, edits = {}, []
         for name, value in values.items():
             if name in self.header:
                 in_text[self.header[name]] = None if value is DROPPED else str(value)
             else:
-                edits.append(Edit(self.keys_of(name), fields[name], value))
+                edits.append(Edit(self.keys_of(name), self.fields[name], value))
         text = rewritten(self.text if text is None else text, in_text)
         text_edits = [Edit((), self.text, text)] if text != self.text else []
-        kept = {name: value for name, value in (fields | dict(values)).items() if value is not DROPPED}
-        return self._replace(
-            text=text,
-            metadata=edited(self.metadata, edits),
-            logged=edited(self.logged, edits + text_edits),
-            nested={name: kept[name] for name in self.nested if name in kept},
-            header={name: Written(old.label, str(kept[name])) for name, old in self.header.items() if name in kept},
-        )
+        kept = {name: value for name, value in (self.fields | dict(values)).items() if value is not DROPPED}
+        metadata = edited(self.metadata, edits)
+        nested = {name: kept[name] for name in self.paths if name in kept}
+        header = {name: Written(old.label, str(kept[name])) for name, old in self.header.items() if name in kept}
+        logged = edited(self.logged, edits + text_edits)
+        fields = _with_header(metadata | nested, header)
+        return self._replace(text=text, metadata=metadata, logged=logged, header=header, fields=fields)
+
+
+def _with_header(fields: dict[str, Any], header: dict[str, Written]) -> dict[str, Any]:
+    for name, written in header.items():
+        fields[name] = written.value
+    return fields
 
 
 def document_list(value: Any) -> list[Any] | None:
@@ -189,19 +185,14 @@ def _gather_nested(value: Any, keys: tuple[str, ...], paths: dict[str, Any], nes
         paths[name], nested[name] = keys, value
 
 
-def _without_text(metadata: dict[str, Any], text: str) -> dict[str, Any]:
-    """A text that a path names lies among the metadata, and a prompt must not show it twice."""
-    without: dict[str, Any] = edited(metadata, [Edit((), text, DROPPED)])
-    return without
-
-
 def read_document(logged: Any, options: LogOptions) -> Document:
     """Raises `ValueError` with what is wrong."""
     whole = unpacked(logged)
     if isinstance(whole, list) and len(whole) == 2 and isinstance(whole[1], int | float):  # With its score.
         whole = decoded(whole[0])
     if isinstance(whole, str):
-        return Document(whole, {}, None, "plain", logged, {}, header=header_of(whole, options))
+        header = header_of(whole, options)
+        return Document(whole, {}, None, "plain", logged, {}, header, _with_header({}, header))
     if not isinstance(whole, dict):
         raise ValueError("a document must be an object or a string")
     body, layout = _unwrapped(whole, options)
@@ -213,17 +204,18 @@ def read_document(logged: Any, options: LogOptions) -> Document:
         if isinstance(more := unpacked(body[key]), dict):
             metadata |= more
     if options.text_key and not layout.texts:
-        metadata = _without_text(metadata, text)
+        # A text that a path names lies among the metadata, and a prompt must not show it twice.
+        metadata = edited(metadata, [Edit((), text, DROPPED)])
 
     paths: dict[str, tuple[str, ...]] = {}
-    nested: dict[str, Any] = {}
+    fields = metadata.copy()
     for key, value in metadata.items():
         if not isinstance(value, str) or value.startswith(("{", "[")):
-            _gather_nested(value, (key,), paths, nested)
+            _gather_nested(value, (key,), paths, fields)
 
-    header = header_of(text, options)
+    hidden, framework = None, layout.framework
     if isinstance(exclusions, list):
         # LlamaIndex compares the names exactly, so a misspelt exclusion hides nothing.
-        hidden = frozenset(fold(key) for key in metadata if key in exclusions)
-        return Document(text, metadata, hidden, "llamaindex", logged, paths, nested, header)
-    return Document(text, metadata, None, layout.framework, logged, paths, nested, header)
+        hidden, framework = frozenset(fold(key) for key in metadata if key in exclusions), "llamaindex"
+    header = header_of(text, options)
+    return Document(text, metadata, hidden, framework, logged, paths, header, _with_header(fields, header))

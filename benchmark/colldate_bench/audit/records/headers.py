@@ -18,14 +18,14 @@ SOURCE = f"Source{IN_TEXT}"
 
 _FIRST_LINES = 200
 _TO_SHAPE = bytes.maketrans(f"123456789/=>{ascii_uppercase}".encode(), f"000000000-::{ascii_lowercase}".encode())
-_SOURCE_WORDS = (b"source", b"url", b"uri", b"link", b"file", b"path")
-_AGE_WORDS = (b" ago", b" old", b"today", b"yesterday", b"just now")
+_SOURCE_WORDS = ("source", "url", "uri", "link", "file", "path")
 _PART_OF_A_DATE = re.compile(r"[0-9](?:[0-9]{3}|[-/]\w+[-/][0-9])")
 _LONGEST_DATE = 70
 _LABEL = re.compile(r"""(?P<words>(?:[^\W\d][\w.-]* ){0,3}[^\W\d][\w.-]*)["'*]* *(?P<sign>[:=>])?[ \t*"']*$""")
 _SOURCE = re.compile(
     r"""(?:^(?: *-)?|[\[(|,;{<]|<\w+ )[ *"']*(?:source(?:[ _]?ur[li])?|ur[li]|link|file[ _]?(?:path|name)|path)"""
-    r"""["'*]* *[:=>][ *"']*(?P<value>[^\n|\]"'<>;]+?)(?=, | \(|[ \t]*(?:[\n|\]"'<>;]|$)|(?<=\S) +\w[\w ]*[:=])""",
+    r"""["'*]* *[:=>][ *"']*(?P<value>(?:[^\n|\]"'<>;][^\s|\]"'<>;,]*+)+?)"""
+    r"""(?=, | \(|[ \t]*(?:[\n|\]"'<>;]|$)|(?<=\S) +\w[\w ]*[:=])""",
     re.IGNORECASE | re.MULTILINE,
 )
 BARE_ADDRESS = re.compile(r"""https?://[^\s|\])"'<>;,]+""")
@@ -61,16 +61,19 @@ def _in_header(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
     return chain(in_head, pattern.finditer(text, len(text) - FOOT))
 
 
-def _dates_in_header(text: str) -> Iterator[re.Match[str]]:
-    """The slow pattern is tried only around the digits that any date has."""
+def _dates_in_header(text: str, last_digits: int) -> Iterator[re.Match[str]]:
+    """The slow pattern is tried only around the digits that any date has, and on their line."""
     position = 0
-    for part in _in_header(text, _PART_OF_A_DATE):
+    searched = text[: last_digits + _LONGEST_DATE // 2] if last_digits < HEAD else text
+    for part in _in_header(searched, _PART_OF_A_DATE):
         digits = part.start()
         if digits < position:
             continue
         line_start = text.rfind("\n", 0, digits) + 1
         start = max(position, line_start, digits - _LONGEST_DATE // 2)
-        found = DATE_OR_EPOCH.search(text, start, part.end() + _LONGEST_DATE)
+        end = part.end() + _LONGEST_DATE
+        line_end = text.find("\n", digits, end)
+        found = DATE_OR_EPOCH.search(text, start, end if line_end < 0 else line_end)
         if found and found.start() <= digits:
             position = found.end()
             yield found
@@ -136,13 +139,15 @@ def header_of(text: str, options: LogOptions) -> dict[str, Written]:
     """The source and the dates at the head or the foot of a text, by field name."""
     header: dict[str, Written] = {}
     edges = text if len(text) <= HEAD + FOOT else text[:HEAD] + text[-FOOT:]
-    # Most texts have no header, and searching bytes shows that many times faster than a pattern does.
-    shape = edges.encode("ascii", "replace").translate(_TO_SHAPE)
-    may_name_a_source = b":" in shape and any(map(shape.__contains__, _SOURCE_WORDS))
+    # Most texts have no header, and searching for words shows that many times faster than a pattern does.
+    shape = edges.encode("ascii", "replace").translate(_TO_SHAPE).decode()
+    may_name_a_source = ":" in shape and any(map(shape.__contains__, _SOURCE_WORDS))
     if may_name_a_source and (source := next(_in_header(text, _SOURCE), None)):
         header[SOURCE] = Written(text[source.start() : source.start("value")], source["value"])
-    dates = list(_dates_in_header(text)) if b"0000" in shape or b"0-" in shape else []
-    if any(map(shape.__contains__, _AGE_WORDS)):
+    dates: list[re.Match[str]] = []
+    if "0000" in shape or ("-" in shape and "0-" in shape):
+        dates += _dates_in_header(text, max(shape.rfind("0000"), shape.rfind("0-")))
+    if " ago" in shape or " old" in shape or "today" in shape or "yesterday" in shape or "just now" in shape:
         dates += _in_header(text, AGE)
     for found in dates:
         if labelled := _labelled(text, found, options):

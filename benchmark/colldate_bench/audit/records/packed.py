@@ -41,7 +41,7 @@ def checked_json(value: Any, text: str) -> Any:
     """A value that was parsed from `text`, with its characters mended. Raises `RecursionError` if it is too deep."""
     if text.count("{") + text.count("[") >= DEEPEST_NESTING and too_deep(value):
         raise RecursionError
-    return whole_characters(value) if "\\u" in text and _ESCAPED_SURROGATE.search(text) else value
+    return whole_characters(value) if _ESCAPED_SURROGATE.search(text) else value
 
 
 def decoded(value: Any) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
@@ -31,6 +32,7 @@ _NEAR_A_DIGIT = r"(?=\[|http|\b(?:[A-Za-z]{3,9}+[.,]? ?){0,2}+#?\d)"
 _SET_APART = re.compile(
     rf"{_NEAR_A_DIGIT}(?:(?P<date>(?i:{DATE_IN_TEXT.pattern}))|(?P<part>{_PARTIAL_DATE})|{_CITATION}|https?://\S+)"
 )
+_BETWEEN_SENTENCES = re.compile(r"\. (?<=[a-z]\. )(?=[A-Z])")  # No date or citation reaches over it.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _NUMBER_IN_WORDS = rf"(?i:(?:{'|'.join(_TENS)})-(?:{'|'.join(_UNITS)})\b)"
 _END_OR_NUMBER = rf"[.!?](?=\s)|\n|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|{_NUMBER_IN_WORDS}"
@@ -81,7 +83,7 @@ def _term(written: str, starts_a_sentence: bool) -> Term:
 
 
 def _words(text: str) -> list[Term]:
-    token = _TOKEN if _OTHER_SCRIPT.search(text) else _LATIN_TOKEN
+    token = _TOKEN if not text.isascii() and _OTHER_SCRIPT.search(text) else _LATIN_TOKEN
     written = token.findall(text)
     starts_a_sentence = [True, *map(_FULL_STOPS.__contains__, written)]
     return list(map(_term, written, starts_a_sentence))
@@ -107,10 +109,8 @@ def _partial_date_terms(written: str, days: Days) -> Iterator[Term]:
         yield Term(f"{month}/{number}", True, written)
 
 
-@lru_cache(maxsize=1024)
-def terms_of(text: str, days: Days) -> list[Term]:
-    """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
-    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
+@lru_cache(maxsize=4096)  # The versions of a page share most of their sentences.
+def _sentence_terms(text: str, days: Days) -> list[Term]:
     terms: list[Term] = []
     start = 0
     for found in _SET_APART.finditer(text):
@@ -122,3 +122,11 @@ def terms_of(text: str, days: Days) -> list[Term]:
             terms += _partial_date_terms(found[0], days)
     terms += _words(text[start:])
     return terms
+
+
+@lru_cache(maxsize=1024)
+def terms_of(text: str, days: Days) -> list[Term]:
+    """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
+    edges = [0, *(found.end() for found in _BETWEEN_SENTENCES.finditer(text)), len(text)]
+    return list(chain.from_iterable(_sentence_terms(text[start:end], days) for start, end in pairwise(edges)))

@@ -15,6 +15,7 @@ from colldate_bench.audit.logs.reading import Reading, Rows, Skip
 from colldate_bench.audit.records.options import LogOptions
 from colldate_builder.errors import InputError, first_line, option
 
+_BUFFER_BYTES = 1 << 18
 _GZIP = b"\x1f\x8b"
 
 
@@ -76,7 +77,7 @@ def _rows(binary: Any, path: Path, options: LogOptions, reading: Reading) -> Row
 
 
 def file_rows(path: Path, options: LogOptions, reading: Reading) -> Rows:
-    with path.open("rb") as binary:
+    with io.BufferedReader(io.FileIO(path), _BUFFER_BYTES) as binary:
         if not binary.seekable():
             raise InputError(f"{path} is a pipe. Save the log to a file; gzip is read as it is.")
         if not binary.peek(2).startswith(_GZIP):
