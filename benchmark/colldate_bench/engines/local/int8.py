@@ -8,13 +8,13 @@ activations first go through the same rotation, which spreads every channel over
 import ctypes
 import math
 import mmap
-import platform
 import sys
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import torch
 
+from colldate_bench.engines.local.packed_linear import IS_X86
 from colldate_builder.support.terminal import progress
 
 _LARGEST = 127
@@ -106,7 +106,7 @@ class IntegerLinear(Int8Linear):
 
 
 def has_integer_kernels(device: torch.device) -> bool:
-    if device.type != "cpu" or platform.machine() not in ("x86_64", "AMD64"):
+    if device.type != "cpu" or not IS_X86:
         return False
     # These operators are what torch.compile emits. They are not public, so their absence only costs speed.
     try:

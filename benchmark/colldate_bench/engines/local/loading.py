@@ -16,9 +16,13 @@ from colldate_builder.errors import InputError, option
 _USE_GGUF = "Take a smaller model, or a GGUF file of this one with fewer bits."
 
 
-def _precision(checkpoint: Checkpoint, settings: EngineSettings, device: str) -> torch.dtype:
+def _precision_name(settings: EngineSettings, device: str) -> str:
     # Most CPUs only emulate half precision, at a fraction of the speed.
-    name = settings.dtype or ("float32" if device == "cpu" else "auto")
+    return settings.dtype or ("float32" if device == "cpu" else "auto")
+
+
+def _precision(checkpoint: Checkpoint, settings: EngineSettings, device: str) -> torch.dtype:
+    name = _precision_name(settings, device)
     dtype: torch.dtype = (checkpoint.config.dtype or torch.bfloat16) if name == "auto" else getattr(torch, name)
     return dtype
 
@@ -63,8 +67,7 @@ def load_model(checkpoint: Checkpoint, settings: EngineSettings, device: str) ->
     if settings.quantize and device == "cuda":
         device = "cuda:0"  # Eight-bit layers are not spread over GPUs.
     _check_fits(checkpoint, settings, device)
-    options: dict[str, Any] = {"dtype": settings.dtype or ("float32" if device == "cpu" else "auto")}
-    options["device_map"] = "auto" if device == "cuda" else device
+    options = {"dtype": _precision_name(settings, device), "device_map": "auto" if device == "cuda" else device}
     if settings.quantize:
         # In their stored precision the weights are views of their files, and take no memory until they are read.
         options = {"dtype": "auto", "device_map": "cpu"}

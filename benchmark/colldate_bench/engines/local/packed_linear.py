@@ -5,6 +5,7 @@ import platform
 import torch
 from transformers.activations import SiLUActivation
 
+IS_X86 = platform.machine() in ("x86_64", "AMD64")
 _PROJECTIONS = ("gate_proj", "up_proj", "down_proj")
 
 
@@ -49,12 +50,11 @@ def _fuse_mlps(model: torch.nn.Module) -> None:
 def pack_linear_layers(model: torch.nn.Module) -> None:
     # These operators are what torch.compile emits. They are not public, so their absence only costs speed.
     offered = all(hasattr(torch.ops.mkldnn, name) for name in ("_reorder_linear_weight", "_linear_pointwise"))
-    if not offered or platform.machine() not in ("x86_64", "AMD64"):
+    if not offered or not IS_X86:
         return
     # Names, not modules: each old weight must be freed as its replacement is made.
-    for name in [name for name, layer in model.named_modules() if type(layer) is torch.nn.Linear]:
+    for name in [name for name, _ in model.named_modules()]:
         layer = model.get_submodule(name)
-        assert isinstance(layer, torch.nn.Linear)
-        if layer.weight.dtype == torch.float32 and layer.weight.device.type == "cpu":
+        if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32 and layer.weight.device.type == "cpu":
             model.set_submodule(name, _PackedLinear(layer))
     _fuse_mlps(model)

@@ -93,7 +93,8 @@ class TransformersEngine(LocalEngine):
             self.notes |= {"device": self._model.device.type, "dtype": str(self._model.dtype).removeprefix("torch.")}
             if self._settings.quantize:
                 # The processor decides this, so a run that moves to another machine could otherwise mix the two.
-                self.notes["activations"] = "int8" if int8.has_integer_kernels(self._model.device) else "float"
+                is_integer = any(isinstance(layer, int8.IntegerLinear) for layer in self._model.modules())
+                self.notes["activations"] = "int8" if is_integer else "float"
         return jobs, too_long
 
     def _replies(self, jobs: Sequence[Job]) -> Replies:
