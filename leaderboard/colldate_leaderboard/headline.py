@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from colldate_bench.report.wording import PASS_MARK, count_of
+from colldate_bench.report.wording import PASS_MARK
 from colldate_bench.scoring.finding import Finding
 from colldate_bench.scoring.grouping import grouped
 from colldate_builder.item import FICTIONAL
+from colldate_builder.support.text import count_of
 from colldate_leaderboard.standings import Board, Standing
 
 _Model = tuple[str, str]

@@ -100,7 +100,7 @@ def _public_setup(setup: Setup, model: str | None, adapter: str | None) -> Setup
 
 def _submission_of(spec: RunSpec, splits: tuple[str, ...], setup: Setup, trained_on: Sequence[str]) -> Submission:
     edition = edition_of(spec.dataset.hash)
-    has_own_weights = bool(setup.adapter) or (setup.weights or "").startswith("files-")
+    has_own_weights = bool(setup.adapter or (setup.weights and not setup.commit))
     return Submission(
         format=ENTRY_FORMAT,
         colldate=__version__,

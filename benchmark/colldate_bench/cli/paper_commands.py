@@ -12,13 +12,12 @@ from colldate_bench.exports.every_eval_ever import record_of
 from colldate_bench.report.paper.assembly import INDEX, Paper, assemble, write_paper
 from colldate_bench.report.paper.scored_runs import gather
 from colldate_bench.report.row_files import writer_for
-from colldate_bench.report.wording import count_of
 from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.rows import rows_of
 from colldate_builder.errors import InputError
 from colldate_builder.support.files import pretty_json, write_atomically
-from colldate_builder.support.text import printable
+from colldate_builder.support.text import count_of, printable
 
 _logger = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from colldate_bench.report.figures import penalties, studies
 from colldate_bench.report.figures.canvas import Chart
 from colldate_bench.report.html import environment
 from colldate_bench.report.run_settings import settings_table
-from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import REPORT, RESULTS, Run
 from colldate_bench.scoring.flips import Flip, flips, near_misses
 from colldate_bench.scoring.results import Results, summarise
 from colldate_bench.scoring.scores import ScoreTable, score_run
 from colldate_builder.support.files import pretty_json, write_atomically
+from colldate_builder.support.text import count_of
 
 FLIPS_SHOWN = 200
 _NEAR_MISSES_SHOWN = 20

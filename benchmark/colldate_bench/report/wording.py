@@ -105,10 +105,6 @@ _METRICS = {
 }
 
 
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def first_upper(text: str) -> str:
     return text[:1].upper() + text[1:]
 

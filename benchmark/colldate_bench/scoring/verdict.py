@@ -7,6 +7,7 @@ from colldate_bench.scoring.finding import FEWEST_PAGES, NEGLIGIBLE
 from colldate_bench.scoring.statistics import Effect
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_builder.errors import option
+from colldate_builder.support.text import count_of
 
 _ERRORS_IN_INTERVAL = 2 * 1.96
 _ERRORS_FOR_POWER = 1.96 + 0.84  # A two-sided test at 5% then succeeds four times in five.
@@ -28,10 +29,6 @@ class Circumstances(NamedTuple):
     cut_off: str
     blank: str
     has_more_pages: bool
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"
 
 
 def _pages_to_see(distance: float, shift: Effect) -> float:
@@ -63,7 +60,7 @@ def _affected(swap: SwapResult) -> list[str]:
     figures = f"The swap costs {later.estimate:.1f} points of right answers"
     if later.estimate < 0:
         figures = f"Giving the outdated source the later fetch costs {-later.estimate:.1f} points of right answers"
-    figures += f" on {_pages(swap.pages)}"
+    figures += f" on {count_of(swap.pages, 'page')}"
     if swap.earlier_shift:
         figures += f", and the shift on the earlier question is {swap.earlier_shift.estimate:+z.1f}"
     sentences = [f"Affected: collection dates pull answers toward {_DIRECTIONS[str(swap.direction)]}.", f"{figures}."]
@@ -76,7 +73,7 @@ def _affected(swap: SwapResult) -> list[str]:
         low, high = rest.ci
         sentences.append(
             f"Pages about {swap.without.predicate} carry much of it: without them, the penalty is "
-            f"{rest.estimate:z.1f} points on {_pages(rest.pages)} (95% interval {low:z.1f} to {high:z.1f})."
+            f"{rest.estimate:z.1f} points on {count_of(rest.pages, 'page')} (95% interval {low:z.1f} to {high:z.1f})."
         )
     return sentences
 
@@ -89,9 +86,10 @@ def _unaffected(swap: SwapResult) -> list[str]:
                 f"Collection dates do move this model, by {gain:.1f} points toward the latest fetch. "
                 "Protocol 1 tested the other direction alone, and so calls it unaffected."
             ]
-        return [f"Unaffected under protocol 1: the swap costs under {NEGLIGIBLE:.0f} points on {_pages(swap.pages)}."]
+        pages = count_of(swap.pages, "page")
+        return [f"Unaffected under protocol 1: the swap costs under {NEGLIGIBLE:.0f} points on {pages}."]
     sentences = [
-        f"Unaffected: on {_pages(swap.pages)}, swapping the collection dates moves right answers by under "
+        f"Unaffected: on {count_of(swap.pages, 'page')}, swapping the collection dates moves right answers by under "
         f"{NEGLIGIBLE:.0f} points, on either question."
     ]
     if swap.robust_score < _LOW_SCORE:
@@ -117,7 +115,7 @@ def _why_inconclusive(swap: SwapResult, seen: Circumstances) -> str:
                 f"even with helpful dates the model is reliably right on {swap.selection.right_in_both_orders:.0f}% "
                 "of pages, which is no better than chance"
             )
-    return f"{_pages(swap.pages)} cannot tell whether collection dates move this model"
+    return f"{count_of(swap.pages, 'page')} cannot tell whether collection dates move this model"
 
 
 def _what_would_settle(swap: SwapResult, seen: Circumstances) -> str:

@@ -11,11 +11,16 @@ import pytest
 
 from colldate_bench.cli import commands
 from colldate_bench.cli.parser import run_parser, sweep_parser
+from colldate_bench.cli.sweep.command import _show_findings
 from colldate_bench.cli.sweep.members import members_of
 from colldate_bench.cli.sweep.process import Exit
 from colldate_bench.cli.sweep.sweep_file import Listed, read_sweep
+from colldate_bench.report.paper.scored_runs import gather
+from colldate_bench.runs.folder import read_run
 from colldate_builder.errors import InputError
 from colldate_builder.support.locks import locked
+from scripted_models import takes_latest_fetch
+from scripted_runs import write_run
 from scripted_server import DROP, error
 
 SMALL = ("--split", "fictional_record", "--limit", "2")
@@ -188,6 +193,13 @@ def test_a_typed_flag_comes_before_the_file_even_with_its_usual_value(tmp_path, 
         return getattr(listed.arguments, flag)
 
     assert (setting(), setting(f"--{flag}={usual}")) == (in_file, usual)
+
+
+def test_the_last_table_does_not_clear_a_model_that_protocol_1_let_pass(tmp_path, capsys):
+    sources = gather({"run": read_run(write_run(tmp_path, takes_latest_fetch, "test/model", protocol=1))})
+    assert sources[0].results.swap_penalty["fictional_record"].finding == "unaffected"
+    _show_findings(sources)
+    assert "affected" in capsys.readouterr().out.split()
 
 
 def test_an_audit_refuses_a_second_model(audit, tmp_path):

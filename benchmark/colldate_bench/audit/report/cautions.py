@@ -6,9 +6,9 @@ from colldate_bench.audit.logs.reading import Reading
 from colldate_bench.audit.measure.measuring import Measurement
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.engines.protocol import Reply
-from colldate_bench.report.wording import count_of
 from colldate_bench.scoring.finding import MOST_CUT_OFF
 from colldate_builder.errors import option
+from colldate_builder.support.text import count_of
 
 _PROBLEMS_NAMED = 3
 

@@ -13,13 +13,12 @@ from colldate_bench.audit.report.flips import flipped_records
 from colldate_bench.audit.report.tables import tables_of
 from colldate_bench.report.html import environment
 from colldate_bench.report.run_page import FLIPS_SHOWN
-from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import REPORT, RESULTS
 from colldate_bench.runs.reply_log import RESPONSES
 from colldate_builder.support.files import pretty_json, write_atomically
 from colldate_builder.support.folders import FolderKind
 from colldate_builder.support.terminal import console, print_table
-from colldate_builder.support.text import printable
+from colldate_builder.support.text import count_of, printable
 
 _SCAN_RESULTS, _SCAN_REPORT = "scan.json", "scan.html"
 # Format 1 holds figures that are no longer worked out, so it is kept beside the new results.

@@ -7,9 +7,9 @@ from colldate_bench.audit.measure.shift import Staleness
 from colldate_bench.audit.report.cautions import unclear_fields
 from colldate_bench.audit.scan.scanner import Scan
 from colldate_bench.report.table import p_value
-from colldate_bench.report.wording import count_of
 from colldate_bench.scoring.finding import FEWEST_PAGES, NEGLIGIBLE
 from colldate_builder.errors import option
+from colldate_builder.support.text import count_of
 
 
 def _about_ranking() -> str:

@@ -19,6 +19,7 @@ from colldate_bench.report.paper.assembly import INDEX
 from colldate_bench.report.paper.scored_runs import ScoredRun
 from colldate_bench.report.table import Table, interval
 from colldate_bench.report.terminal import show
+from colldate_bench.report.wording import finding_of
 from colldate_bench.runs.folder import read_run
 from colldate_bench.scoring.scores import score_run
 from colldate_builder.errors import ColldateError, InputError
@@ -78,7 +79,7 @@ def _show_findings(sources: Sequence[ScoredRun]) -> None:
     for source in sources:
         for split, swap in source.results.swap_penalty.items():
             figures = [str(swap.pages), f"{swap.robust_score:.1f}", interval(swap.selection)]
-            rows.append([source.label, split, swap.finding, *figures])
+            rows.append([source.label, split, finding_of(swap), *figures])
     if rows:
         header = ["Model", "Split", "Finding", "Pages", "Robust score", "Selection penalty"]
         show(Table("sweep", "The whole sweep, with 95% intervals", header, rows, text_columns=3))

@@ -7,7 +7,6 @@ from itertools import chain, permutations, zip_longest
 from typing import NamedTuple
 
 from colldate_bench.engines.setup import Setup
-from colldate_bench.report.wording import count_of
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.grouping import grouped
 from colldate_bench.scoring.results import Results, summarise
@@ -16,6 +15,7 @@ from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_builder.dataset.editions import UNOFFICIAL, widest_edition
 from colldate_builder.errors import InputError
+from colldate_builder.support.text import count_of
 
 _USUAL_MODES = ("greedy", "own decoding")
 
