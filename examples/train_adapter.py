@@ -13,11 +13,14 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
 from datasets import Dataset, load_dataset
 from peft import AutoPeftModelForCausalLM, LoraConfig, PeftModel
+from peft.helpers import disable_input_dtype_casting
+from torch.nn.functional import cross_entropy
 from transformers import AutoTokenizer, PreTrainedTokenizerBase, set_seed
 from trl import SFTConfig, SFTTrainer
 
@@ -80,6 +83,16 @@ def last_saved_step(arguments: argparse.Namespace) -> int:
     return max((step for step in steps if step <= arguments.steps), default=0)
 
 
+class OnACpu(SFTTrainer):
+    """TRL's own loss, without the logits of the prompt's tokens. On a CPU those take a quarter of the time."""
+
+    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = 1) -> Any:
+        targets = inputs.pop("labels")[:, 1:]
+        in_answers = (targets >= 0).any(0).nonzero()[:, 0]
+        logits = model(**inputs, logits_to_keep=in_answers, use_cache=False).logits
+        return cross_entropy(logits.float().mT, targets[:, in_answers], reduction="sum") / num_items_in_batch
+
+
 def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None:
     # A CPU gains nothing from a batch, and needs far less memory without one.
     at_once = arguments.batch_size if ON_GPU else 1
@@ -107,8 +120,9 @@ def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None
     )
     rows = rows.take(min(arguments.steps * arguments.batch_size, len(rows)))
     set_seed(arguments.seed)  # The adapter's first weights are drawn before the trainer seeds itself.
-    trainer = SFTTrainer(arguments.model, args=settings, train_dataset=rows, peft_config=lora)
-    trainer.train(resume_from_checkpoint=str(arguments.out / f"checkpoint-{saved_step}") if saved_step else None)
+    trainer = (SFTTrainer if ON_GPU else OnACpu)(arguments.model, args=settings, train_dataset=rows, peft_config=lora)
+    with disable_input_dtype_casting(trainer.model):  # Autocast would cast each input straight back.
+        trainer.train(resume_from_checkpoint=str(arguments.out / f"checkpoint-{saved_step}") if saved_step else None)
 
 
 def accuracy(model: PeftModel, tokenizer: PreTrainedTokenizerBase, rows: Dataset, kinds: Dataset) -> list[str]:

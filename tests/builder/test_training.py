@@ -200,6 +200,18 @@ def test_the_example_script_resumes_to_the_same_adapter_and_never_mixes_in_the_c
         train("at once", 4, "--control")
 
 
+def test_the_example_scripts_loss_on_a_cpu_is_trls_own(load_built, tiny_model, tmp_path):
+    import trl
+
+    on_a_cpu = runpy.run_path(str(ROOT / "examples/train_adapter.py"))["OnACpu"]
+    settings = trl.SFTConfig(tmp_path, use_cpu=True, bf16=False)
+    trainer = on_a_cpu(str(tiny_model), args=settings, train_dataset=load_built("training")["train"])
+    batch = trainer.data_collator([trainer.train_dataset[0], trainer.train_dataset[2]])
+    ours = trainer.compute_loss(trainer.model, dict(batch), num_items_in_batch=7)
+    theirs = trl.SFTTrainer.compute_loss(trainer, trainer.model, dict(batch), num_items_in_batch=7)
+    assert ours.item() == pytest.approx(theirs.item(), rel=1e-5)
+
+
 @pytest.mark.parametrize(("configuration", "method"), [("training", "SFT"), ("preference", "DPO")])
 def test_trl_trains_on_a_configuration_as_it_is(load_built, tiny_model, tmp_path, configuration, method):
     import trl

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from colldate_bench.report.paper.scored_runs import gather
 from colldate_bench.runs.folder import read_run
 from colldate_builder.errors import InputError
 from colldate_builder.support.locks import locked
-from scripted_models import takes_latest_fetch
+from scripted_models import chance, takes_latest_fetch, takes_latest_revision
 from scripted_runs import write_run
 from scripted_server import DROP, error
 
@@ -196,7 +197,11 @@ def test_a_typed_flag_comes_before_the_file_even_with_its_usual_value(tmp_path, 
 
 
 def test_the_last_table_does_not_clear_a_model_that_protocol_1_let_pass(tmp_path, capsys):
-    sources = gather({"run": read_run(write_run(tmp_path, takes_latest_fetch, "test/model", protocol=1))})
+    def on_some_pages(prompt):
+        is_one = chance(re.search("title: .*", prompt)[0]) < 1 / 3
+        return takes_latest_fetch(prompt) if is_one else takes_latest_revision(prompt)
+
+    sources = gather({"run": read_run(write_run(tmp_path, on_some_pages, "test/model", protocol=1))})
     assert sources[0].results.swap_penalty["fictional_record"].finding == "unaffected"
     _show_findings(sources)
     assert "affected" in capsys.readouterr().out.split()
