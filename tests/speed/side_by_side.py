@@ -2,7 +2,7 @@
 
     python3 scripts/dev.py speed
 
-runs every peer, each in its own environment. `llama-server` must be on the PATH; conda-forge's llama.cpp has it.
+runs every peer, each in its own environment. `llama-server` must be on the PATH, compiled for this processor.
 """
 
 import argparse
