@@ -13,7 +13,7 @@ from example_log import records
 from histories import DATA
 from measuring import cost_of
 
-RECORDS = 10_000
+RECORDS = 30_000
 AIM = 15  # Times the CPU time of parsing.
 EXAMPLE = records()
 PROSE = " ".join(page["text"] for record in EXAMPLE for page in record["documents"])
@@ -154,7 +154,7 @@ FORMATS = {
     "opentelemetry": from_case("agents/otel-tool-span.jsonl"),
     "openinference": openinference,
 }
-MISS_THE_AIM = FORMATS.keys() - {"array", "elasticsearch", "bedrock"}
+MISS_THE_AIM = FORMATS.keys() - {"plain", "array", "elasticsearch", "bedrock"}
 
 
 def parse(path):
@@ -163,14 +163,31 @@ def parse(path):
             json.loads(text)
 
 
-def scan_and_parsing(path):
+def json_in_strings(value):
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from json_in_strings(inner)
+    elif isinstance(value, str) and value.startswith(("{", "[")):
+        yield value
+
+
+def parse_each(texts):
+    for text in texts:
+        json.loads(text)
+
+
+def scan_and_parsing(path, inner_texts):
     """The CPU seconds of each. Parsing is timed before the scan and after it, since a machine's pace drifts."""
     audit_log(EXAMPLE)  # For its imports.
     scans = []
-    before = [cpu_seconds(parse, path) for _ in range(3)]
+
+    def parsings():
+        return [(cpu_seconds(parse, path), cpu_seconds(parse_each, inner_texts)) for _ in range(2)]
+
+    before = parsings()
     seconds = cpu_seconds(lambda log: scans.append(audit_log(log).scan), path)
-    after = [cpu_seconds(parse, path) for _ in range(3)]
-    return scans[0], seconds, statistics.median(before + after)
+    outer, inner = map(statistics.median, zip(*before, *parsings(), strict=True))
+    return scans[0], seconds, outer, inner
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -178,12 +195,15 @@ def test_the_scans_time(tmp_path, name):
     rows = [row for number in range(RECORDS) for row in FORMATS[name](usual(number))]
     log = tmp_path / ("log.json" if name == "array" else "log.jsonl")
     log.write_text(json.dumps(rows) if name == "array" else "".join(json.dumps(row) + "\n" for row in rows))
-    scan, seconds, parsing = scan_and_parsing(log)
-    print(f"\n{name}: {seconds:.1f} s, {seconds / parsing:.1f} times parsing, {log.stat().st_size / 1e6:.0f} MB")
+    inner_texts = list(json_in_strings(rows))
+    del rows  # The garbage collector would walk them again and again during the scan.
+    scan, seconds, outer, inner = scan_and_parsing(log, inner_texts)
+    ratios = f"{seconds / outer:.1f} times parsing the file, {seconds / (outer + inner):.1f} times all its JSON"
+    print(f"\n{name}: {seconds:.1f} s, {ratios}, {log.stat().st_size / 1e6:.0f} MB")
     assert (scan.records, scan.with_versions) == (RECORDS, RECORDS // 10)
-    if name in MISS_THE_AIM and seconds > AIM * parsing:
+    if name in MISS_THE_AIM and seconds > AIM * outer:
         pytest.xfail("docs/audit-method.md says that it misses the aim.")
-    assert seconds <= AIM * parsing
+    assert seconds <= AIM * outer
 
 
 def test_time_grows_in_step_with_the_log(tmp_path):
