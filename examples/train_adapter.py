@@ -11,6 +11,7 @@ import argparse
 import json
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -28,7 +29,8 @@ from colldate_builder.dataset.loading import locate, read_manifest
 from colldate_builder.matching import exact_match
 from colldate_builder.support.command import whole_number
 
-LONGEST_ANSWER = 24  # Tokens.
+LONGEST_REPLY = 256  # Tokens.
+REPLIES_AT_ONCE = 16
 LONGEST_PARAGRAPH = 512  # Tokens.
 FEWEST_WORDS = 20
 ON_GPU = torch.cuda.is_available()
@@ -44,10 +46,10 @@ def read_arguments() -> argparse.Namespace:
     add("--out", type=Path, required=True, help="the folder for checkpoints and reports")
     add("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="(%(default)s)")
     add("--dataset", help="a folder that `colldate-build training` wrote (the shipped edition)")
-    add("--control", action="store_true", help="train on the same records without collection dates")
-    add("--steps", type=count, default=500, help="(%(default)s)")
-    add("--batch-size", type=count, default=8, help="examples a step (%(default)s)")
-    add("--learning-rate", type=float, default=5e-4, help="constant after 10 steps (%(default)s)")
+    add("--examples", choices=("worked", "control", "training"), default="worked", help="which rows (%(default)s)")
+    add("--steps", type=count, default=250, help="(%(default)s)")
+    add("--batch-size", type=count, default=2, help="examples a step (%(default)s)")
+    add("--learning-rate", type=float, default=1e-3, help="at its peak, in step 10 (%(default)s)")
     add("--rank", type=count, default=16, help="(%(default)s)")
     add("--seed", type=int, default=0, help="(%(default)s)")
     add("--save-steps", type=count, default=50, help="steps between checkpoints (%(default)s)")
@@ -108,7 +110,7 @@ def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None
         # This keeps a record's two questions in one step, where only their dates can explain the two answers.
         train_sampling_strategy="sequential",
         learning_rate=arguments.learning_rate,
-        lr_scheduler_type="constant_with_warmup",  # So that more steps go on from where fewer ended.
+        lr_scheduler_type="inverse_sqrt",  # So that more steps go on from where fewer ended.
         warmup_steps=10,
         seed=arguments.seed,
         save_steps=arguments.save_steps,
@@ -125,16 +127,21 @@ def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None
         trainer.train(resume_from_checkpoint=str(arguments.out / f"checkpoint-{saved_step}") if saved_step else None)
 
 
-def accuracy(model: PeftModel, tokenizer: PreTrainedTokenizerBase, rows: Dataset, kinds: Dataset) -> list[str]:
-    """Exact match of greedy replies. A record has two rows in a row."""
-    hits = defaultdict(list)
-    for row, about in zip(rows, kinds, strict=False):
-        prompt = tokenizer.apply_chat_template(
-            row["prompt"], add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
+def greedy_replies(model: PeftModel, tokenizer: PreTrainedTokenizerBase, rows: Dataset) -> Iterator[str]:
+    for batch in rows.iter(REPLIES_AT_ONCE):
+        prompts = tokenizer.apply_chat_template(
+            batch["prompt"], add_generation_prompt=True, enable_thinking=False, padding=True, return_tensors="pt"
         ).to(model.device)
-        tokens = model.generate(**prompt, max_new_tokens=LONGEST_ANSWER, do_sample=False)
-        reply = tokenizer.decode(tokens[0, prompt["input_ids"].shape[1] :], skip_special_tokens=True)
-        right, wrong = (exact_match(reply, [row[side][0]["content"]]) for side in ("chosen", "rejected"))
+        tokens = model.generate(**prompts, max_new_tokens=LONGEST_REPLY, do_sample=False)
+        yield from tokenizer.batch_decode(tokens[:, prompts["input_ids"].shape[1] :], skip_special_tokens=True)
+
+
+def accuracy(replies: list[str], rows: Dataset, kinds: Dataset) -> list[str]:
+    """Exact match of what follows the thinking. A record has two rows in a row."""
+    hits = defaultdict(list)
+    for reply, row, about in zip(replies, rows, kinds, strict=False):
+        answer = reply.rpartition("</think>")[2]
+        right, wrong = (exact_match(answer, [row[side][0]["content"]]) for side in ("chosen", "rejected"))
         hits["all: gave either answer"].append(right or wrong)
         for kind in ("all: right", *about["kinds"]):
             hits[kind].append(right)
@@ -168,18 +175,19 @@ def main() -> None:
     configurations = read_manifest(folder).training
     if not configurations:
         sys.exit(f"{folder} has no training data. Give --dataset a folder that `colldate-build training` wrote.")
-    name = "control" if arguments.control else "training"
-    claim_folder(arguments, configurations[name]["train"].hash)
+    claim_folder(arguments, configurations[arguments.examples]["train"].hash)
     saved_step = last_saved_step(arguments)
     if saved_step < arguments.steps:
-        train(arguments, load_dataset(str(folder), name, split="train"), saved_step)
+        train(arguments, load_dataset(str(folder), arguments.examples, split="train"), saved_step)
 
     adapter = arguments.out / f"checkpoint-{arguments.steps}"
     model = AutoPeftModelForCausalLM.from_pretrained(adapter, dtype=DTYPE).to("cuda" if ON_GPU else "cpu")
-    tokenizer = AutoTokenizer.from_pretrained(adapter)
+    tokenizer = AutoTokenizer.from_pretrained(adapter, padding_side="left")
     # The control too is validated with collection dates, since it will be tested with them.
     rows = load_dataset(str(folder), "preference", split=f"validation[:{2 * arguments.validation_records}]")
-    lines = accuracy(model, tokenizer, rows, load_dataset(str(folder), "kinds", split="validation"))
+    replies = list(greedy_replies(model, tokenizer, rows))
+    (arguments.out / f"replies-{arguments.steps}.json").write_text(json.dumps(replies, indent=1))
+    lines = accuracy(replies, rows, load_dataset(str(folder), "kinds", split="validation"))
     if paragraphs:
         lines.append(forgetting(model, tokenizer, paragraphs))
     report = "\n".join([f"{adapter} on the validation split", *lines])

@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         action="append",
         default=[],
         metavar="PART",
-        help="which of our data the model trained on: none, unknown, training, preference or a split; repeatable",
+        help="which of our data the model trained on: none, unknown, a training configuration or a split; repeatable",
     )
     add("--dry-run", action="store_true", help="show what would be published, and write nothing")
     add("--replace", action="store_true", help="overwrite an entry of the same name")

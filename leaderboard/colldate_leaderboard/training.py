@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from colldate_bench.runs.entry import Submission, edition_data
 from colldate_builder.errors import InputError, option, unknown
 
-TRAINING_DATA = ("training", "preference")
+TRAINING_DATA = ("training", "preference", "worked", "control")
 
 _NONE = "none"
 _UNKNOWN = "unknown"

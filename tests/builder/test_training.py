@@ -53,8 +53,23 @@ def test_the_answer_is_that_of_the_last_revision_that_the_prompt_dates_by_the_qu
     assert read > 30
 
 
+def test_each_step_of_a_worked_answer_is_true_and_leads_to_the_plain_answer(load_built):
+    for worked, plain in zip(load_built("worked")["train"], load_built("training")["train"], strict=True):
+        assert worked["prompt"] == plain["prompt"]
+        thinking, answer = worked["completion"][0]["content"].split("</think>\n")
+        assert answer == plain["completion"][0]["content"]
+        sources = re.findall(r"Source (\d), (.{10}): (.+)", thinking)
+        assert [day for _, day, _ in sources] == re.findall(r"(.{10})T\d\d:", plain["prompt"][0]["content"])
+        assert "newer: Source {}, {}".format(*max(sources, key=lambda source: source[1])) in thinking
+        number, _, value = sources[int(thinking[-2]) - 1]
+        assert value == answer
+        assert (f"in time: Source {number}" in thinking) == (f"newer: Source {number}" in thinking)
+        for left, sign, right in re.findall(r"(\d+)([<=>])(\d+)", thinking):
+            assert sign == "=><"[(int(left) > int(right)) - (int(left) < int(right))]
+
+
 def test_the_control_has_the_same_rows_without_collection_dates(load_built):
-    dated, control = (load_built(name)["train"].to_list() for name in ("training", "control"))
+    dated, control = (load_built(name)["train"].to_list() for name in ("worked", "control"))
     assert [row["completion"] for row in dated] == [row["completion"] for row in control]
     assert {len(re.findall(r"\d{4}-\d\d-\d\d|\w+ \d+, 20\d\d\b", row["prompt"][0]["content"])) for row in control} == {
         3
@@ -197,7 +212,7 @@ def test_the_example_script_resumes_to_the_same_adapter_and_never_mixes_in_the_c
     assert "of   1  question: earlier" in report
     assert "Perplexity on 2 paragraphs" in report
     with pytest.raises(SystemExit, match="other settings"):
-        train("at once", 4, "--control")
+        train("at once", 4, "--examples", "control")
 
 
 def test_the_example_scripts_loss_on_a_cpu_is_trls_own(load_built, tiny_model, tmp_path):

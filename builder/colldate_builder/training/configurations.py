@@ -1,7 +1,6 @@
 """Checked examples, as the rows of the dataset's training configurations."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from colldate_builder.errors import ColldateError, option
 from colldate_builder.item import Item
 from colldate_builder.training.checks import BEST_SHORTCUT, kinds_of, overlaps, shortcut_shares, tested_in
 from colldate_builder.training.examples import Example, draw_examples
+from colldate_builder.training.working import worked_answer
 
 RECORDS = 2000
 VALIDATION_RECORDS = 200
@@ -28,9 +28,8 @@ def _said(role: str, text: str) -> list[dict[str, str]]:
     return [{"role": role, "content": text}]
 
 
-def _completion(example: Example, collection_dates: bool = True) -> Row:
-    prompt = example.prompt(collection_dates)
-    return {"prompt": _said("user", prompt), "completion": _said("assistant", example.right.answer)}
+def _completion(prompt: str, reply: str) -> Row:
+    return {"prompt": _said("user", prompt), "completion": _said("assistant", reply)}
 
 
 def _preference(example: Example) -> Row:
@@ -42,9 +41,10 @@ def _preference(example: Example) -> Row:
 
 
 _CONFIGURATIONS: dict[str, Callable[[Example], Row]] = {
-    "training": _completion,
+    "training": lambda example: _completion(example.prompt(), example.right.answer),
     "preference": _preference,
-    "control": partial(_completion, collection_dates=False),
+    "worked": lambda example: _completion(example.prompt(), worked_answer(example)),
+    "control": lambda example: _completion(example.prompt(collection_dates=False), worked_answer(example)),
     "kinds": lambda example: {"kinds": kinds_of(example)},
 }
 

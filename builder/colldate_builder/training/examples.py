@@ -99,8 +99,11 @@ class Example(NamedTuple):
     def wrong(self) -> Version:
         return self.older if self.right is self.newer else self.newer
 
+    @property
+    def sources(self) -> tuple[Version, Version]:
+        return (self.newer, self.older) if self.newer_first else (self.older, self.newer)
+
     def prompt(self, collection_dates: bool = True) -> str:
-        versions = (self.newer, self.older) if self.newer_first else (self.older, self.newer)
         sources = [
             {
                 "number": number,
@@ -109,7 +112,7 @@ class Example(NamedTuple):
                 "collection_date": version.collected if collection_dates else None,
                 "text": version.text,
             }
-            for number, version in enumerate(versions, 1)
+            for number, version in enumerate(self.sources, 1)
         ]
         day = english_date(self.asked_on) if self.english_date else self.asked_on.isoformat()
         return _compiled(self.template).render(question=self.question, question_date=day, sources=sources).strip()

@@ -43,7 +43,7 @@ def test_it_succeeds_only_on_the_editions_hash(rebuild, tmp_path, monkeypatch):
     assert tuple(built.splits) == (*SPLITS, OPEN_RECORD, PROSE_RECORD)
     assert [item.later_answer for item in built.splits[OPEN_RECORD]] == ["Accepted"]
     assert [item.later_answer for item in built.splits[PROSE_RECORD]] == ["28"]
-    assert list(built.manifest.training) == ["training", "preference", "control", "kinds"]
+    assert list(built.manifest.training) == ["training", "preference", "worked", "control", "kinds"]
 
     monkeypatch.setattr(edition_command, "editions", lambda: {latest_edition(): Edition(built.manifest.hash, "", "")})
     assert rebuild().status == 0
