@@ -1,8 +1,8 @@
 """Trains a LoRA adapter to ignore collection dates, and reports its accuracy on the validation split.
 
     pip install ".[train]"
-    python examples/train_adapter.py --out adapters/dated --steps 250
-    colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/checkpoint-250
+    python examples/train_adapter.py --out adapters/dated --steps 200
+    colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/checkpoint-200 --max-tokens 256
 
 The same command resumes, and with more --steps it trains further. It shows the model no test split.
 """
@@ -47,7 +47,7 @@ def read_arguments() -> argparse.Namespace:
     add("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="(%(default)s)")
     add("--dataset", help="a folder that `colldate-build training` wrote (the shipped edition)")
     add("--examples", choices=("worked", "control", "training"), default="worked", help="which rows (%(default)s)")
-    add("--steps", type=count, default=250, help="(%(default)s)")
+    add("--steps", type=count, default=200, help="(%(default)s)")
     add("--batch-size", type=count, default=2, help="examples a step (%(default)s)")
     add("--learning-rate", type=float, default=1e-3, help="at its peak, in step 10 (%(default)s)")
     add("--rank", type=count, default=16, help="(%(default)s)")

@@ -66,6 +66,7 @@ def test_each_command_of_the_readme(words, clone, on_a_small_model, monkeypatch)
     while "=" in words[0]:
         monkeypatch.setenv(*words[0].split("="))
         words = words[1:]
+    environment = os.environ | {"HF_DATASETS_CACHE": str(clone / "cache")}
     match words:
         case ["pip", "install", target]:
             # An install cannot run inside the environment that it would change. `test_packaging` runs the wheel.
@@ -76,11 +77,14 @@ def test_each_command_of_the_readme(words, clone, on_a_small_model, monkeypatch)
             assert f"scripts/dev.py {job} " in script["__doc__"]
             if job == "demo":  # The other job is this very run.
                 on_a_small_model(script["DEMO"].split()[1:])
+        case ["python", "examples/train_adapter.py", *flags]:
+            small = ["--model", TINY_MODEL, "--steps", "1", "--batch-size", "1", "--validation-records", "1"]
+            subprocess.run([sys.executable, words[1], *flags, *small], env=environment, check=True)
+            assert list(clone.glob("adapters/*/checkpoint-1/adapter_model.safetensors"))
         case ["colldate-bench", *flags] if "--model" in flags:
             on_a_small_model(flags)
         case [program, *arguments]:
             path = shutil.which(program, path=Path(sys.executable).parent)
-            environment = os.environ | {"HF_DATASETS_CACHE": str(clone / "cache")}
             assert subprocess.run([path, *arguments], env=environment, check=True, capture_output=True).stdout
 
 
