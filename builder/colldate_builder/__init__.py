@@ -1,3 +1,3 @@
 """Builds, stores and loads the colldate-swap dataset."""
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
