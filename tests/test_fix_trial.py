@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import colldate_bench
+from colldate_bench.report.run_tables import score_cell
 from colldate_bench.report.table import interval
 from colldate_bench.runs.folder import read_run
 from colldate_bench.scoring.fix import ROBUST, judge_fix
@@ -28,7 +29,7 @@ def table_row(label):
         f"{swap.selection.older_matches:.1f}",
         interval(swap.selection),
         interval(swap.earlier_shift),
-        "{:.1f} [{:.1f}, {:.1f}]".format(swap.robust_score, *swap.robust_ci),
+        score_cell(swap),
         swap.finding,
     )
     return f"| {' | '.join(cells)} |"
