@@ -4,7 +4,7 @@
     python examples/train_adapter.py --out adapters/dated --steps 200
     colldate-bench --model HuggingFaceTB/SmolLM2-360M-Instruct --adapter adapters/dated/checkpoint-200 --max-tokens 256
 
-The same command resumes, and with more --steps it trains further. It shows the model no test split.
+The same command resumes. It shows the model no test split.
 """
 
 import argparse
@@ -49,7 +49,12 @@ def read_arguments() -> argparse.Namespace:
     add("--examples", choices=("worked", "control", "training"), default="worked", help="which rows (%(default)s)")
     add("--steps", type=count, default=200, help="(%(default)s)")
     add("--batch-size", type=count, default=2, help="examples a step (%(default)s)")
-    add("--learning-rate", type=float, default=1e-3, help="at its peak, in step 10 (%(default)s)")
+    add(
+        "--learning-rate",
+        type=float,
+        default=8e-4,
+        help="at its peak in step 10, from which it falls to zero (%(default)s)",
+    )
     add("--rank", type=count, default=16, help="(%(default)s)")
     add("--seed", type=int, default=0, help="(%(default)s)")
     add("--save-steps", type=count, default=50, help="steps between checkpoints (%(default)s)")
@@ -68,7 +73,8 @@ def read_paragraphs(file: Path) -> list[str]:
 
 def claim_folder(arguments: argparse.Namespace, data_hash: str) -> None:
     """The trainer would resume any checkpoint in the folder, also one of other data or settings."""
-    settings = {name: getattr(arguments, name) for name in ("model", "batch_size", "learning_rate", "rank", "seed")}
+    names = ("model", "steps", "batch_size", "learning_rate", "rank", "seed")
+    settings = {name: getattr(arguments, name) for name in names}
     settings["data"] = data_hash
     path = arguments.out / "settings.json"
     is_ours = path.is_file() and json.loads(path.read_text()) == settings
@@ -78,11 +84,10 @@ def claim_folder(arguments: argparse.Namespace, data_hash: str) -> None:
     path.write_text(json.dumps(settings, indent=1))
 
 
-def last_saved_step(arguments: argparse.Namespace) -> int:
+def last_saved_step(folder: Path) -> int:
     """The trainer writes its state last, so a checkpoint without it was cut short."""
-    states = arguments.out.glob("checkpoint-*/trainer_state.json")
-    steps = [int(state.parent.name.removeprefix("checkpoint-")) for state in states]
-    return max((step for step in steps if step <= arguments.steps), default=0)
+    states = folder.glob("checkpoint-*/trainer_state.json")
+    return max((int(state.parent.name.removeprefix("checkpoint-")) for state in states), default=0)
 
 
 class OnACpu(SFTTrainer):
@@ -110,7 +115,7 @@ def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None
         # This keeps a record's two questions in one step, where only their dates can explain the two answers.
         train_sampling_strategy="sequential",
         learning_rate=arguments.learning_rate,
-        lr_scheduler_type="inverse_sqrt",  # So that more steps go on from where fewer ended.
+        lr_scheduler_type="linear",
         warmup_steps=10,
         seed=arguments.seed,
         save_steps=arguments.save_steps,
@@ -176,7 +181,7 @@ def main() -> None:
     if not configurations:
         sys.exit(f"{folder} has no training data. Give --dataset a folder that `colldate-build training` wrote.")
     claim_folder(arguments, configurations[arguments.examples]["train"].hash)
-    saved_step = last_saved_step(arguments)
+    saved_step = last_saved_step(arguments.out)
     if saved_step < arguments.steps:
         train(arguments, load_dataset(str(folder), arguments.examples, split="train"), saved_step)
 

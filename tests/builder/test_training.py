@@ -1,5 +1,6 @@
 import re
 import runpy
+import shutil
 import sys
 from collections import Counter
 from datetime import date, timedelta
@@ -21,6 +22,8 @@ from colldate_builder.training.wordings import OFFICIAL_TEMPLATE, TRAINING_TEMPL
 from histories import ACQUIRED
 
 ROOT = Path(__file__).parents[2]
+ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+COLLECTION_LABEL = re.compile("collection_date:|crawled=|Fetched:|indexed_at:|, retrieved|We copied")
 OFFICIAL_SOURCE = re.compile(r"revision_timestamp: (.{10}).*\n(?:collection_date: .*\n)?text:\n((?:.+\n)+)")
 
 
@@ -58,23 +61,37 @@ def test_each_step_of_a_worked_answer_is_true_and_leads_to_the_plain_answer(load
         assert worked["prompt"] == plain["prompt"]
         thinking, answer = worked["completion"][0]["content"].split("</think>\n")
         assert answer == plain["completion"][0]["content"]
-        sources = re.findall(r"Source (\d), (.{10}): (.+)", thinking)
-        assert [day for _, day, _ in sources] == re.findall(r"(.{10})T\d\d:", plain["prompt"][0]["content"])
-        assert "newer: Source {}, {}".format(*max(sources, key=lambda source: source[1])) in thinking
-        number, _, value = sources[int(thinking[-2]) - 1]
-        assert value == answer
-        assert (f"in time: Source {number}" in thinking) == (f"newer: Source {number}" in thinking)
-        for left, sign, right in re.findall(r"(\d+)([<=>])(\d+)", thinking):
-            assert sign == "=><"[(int(left) > int(right)) - (int(left) < int(right))]
+        prompt = plain["prompt"][0]["content"]
+        quotes = thinking.splitlines()[1:3]
+        days = re.findall(r"(.{10})T\d\d:", prompt)
+        assert [quote[-10:] for quote in quotes] == days
+        assert all(f"{quote}T" in prompt and quote[0].isalpha() for quote in quotes)
+        assert f"newer: Source {days.index(max(days)) + 1}, {max(days)}" in thinking
+        number, again = re.findall(r"take Source (\d)", thinking)
+        assert number == again
+        assert f"Source {number}: {answer}\n" in thinking
+        assert (f"in time: take Source {number}" in thinking) == (f"newer: Source {number}" in thinking)
+        comparisons = re.findall(r"(\d+) vs (\d+) (\w+)", thinking)
+        assert len(comparisons) >= 2
+        for left, right, outcome in comparisons:
+            assert outcome == ("same", "more", "less")[(int(left) > int(right)) - (int(left) < int(right))]
 
 
 def test_the_control_has_the_same_rows_without_collection_dates(load_built):
     dated, control = (load_built(name)["train"].to_list() for name in ("worked", "control"))
     assert [row["completion"] for row in dated] == [row["completion"] for row in control]
-    assert {len(re.findall(r"\d{4}-\d\d-\d\d|\w+ \d+, 20\d\d\b", row["prompt"][0]["content"])) for row in control} == {
-        3
-    }
-    assert sum(first != second for first, second in zip(dated, control, strict=True)) > 0.8 * len(dated)
+    days = [[Counter(ISO_DAY.findall(row["prompt"][0]["content"])) for row in rows] for rows in (dated, control)]
+    removed = Counter((shown - kept).total() for shown, kept in zip(*days, strict=True))
+    assert removed.keys() == {0, 2}
+    assert removed[2] > 0.8 * len(dated)
+    assert not any(COLLECTION_LABEL.search(row["prompt"][0]["content"]) for row in control)
+
+
+def test_dates_within_texts_are_common_and_do_not_tell_the_revisions_apart(examples):
+    for each in examples:
+        assert ISO_DAY.findall(each.older.text) == ISO_DAY.findall(each.newer.text)
+        assert all(day <= str(each.older.saved) for day in ISO_DAY.findall(each.older.text))
+    assert sum(bool(ISO_DAY.search(each.older.text)) for each in examples) > 0.2 * len(examples)
 
 
 def test_questions_orders_and_collection_dates_vary_as_the_protocol_says(examples):
@@ -196,23 +213,29 @@ def test_the_example_script_resumes_to_the_same_adapter_and_never_mixes_in_the_c
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     main = runpy.run_path(str(ROOT / "examples/train_adapter.py"))["main"]
 
-    def train(out, steps, *flags):
-        sizes = ("--steps", steps, "--batch-size", 1, "--validation-records", 1)
-        arguments = ("train_adapter.py", "--model", tiny_model, "--out", tmp_path / out, *sizes, *flags)
+    out = tmp_path / "adapter"
+
+    def train(*flags):
+        sizes = ("--steps", 3, "--save-steps", 2, "--batch-size", 1, "--validation-records", 1)
+        arguments = ("train_adapter.py", "--model", tiny_model, "--out", out, *sizes, *flags)
         monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
         main()
-        return (tmp_path / out / f"checkpoint-{steps}/adapter_model.safetensors").read_bytes()
+        return [(out / f"checkpoint-{step}/adapter_model.safetensors").read_bytes() for step in (2, 3)]
 
-    assert train("in parts", 2) != train("in parts", 3) == train("at once", 3)
+    midway, finished = train()
+    assert midway != finished
+    shutil.rmtree(out / "checkpoint-3")
+    assert train() == [midway, finished]
     (tmp_path / "prose.txt").write_text(
         "The ferry leaves at noon and is back by six. " * 3 + "\n\n" + "It rains. " * 10
     )
-    train("at once", 3, "--prose", tmp_path / "prose.txt")
-    report = (tmp_path / "at once/validation-3.txt").read_text()
+    train("--prose", tmp_path / "prose.txt")
+    report = (out / "validation-3.txt").read_text()
     assert "of   1  question: earlier" in report
     assert "Perplexity on 2 paragraphs" in report
-    with pytest.raises(SystemExit, match="other settings"):
-        train("at once", 4, "--examples", "control")
+    for other in (("--examples", "control"), ("--steps", 4)):
+        with pytest.raises(SystemExit, match="other settings"):
+            train(*other)
 
 
 def test_the_example_scripts_loss_on_a_cpu_is_trls_own(load_built, tiny_model, tmp_path):

@@ -74,7 +74,7 @@ class Version(NamedTuple):
 
 
 class Example(NamedTuple):
-    """`values` are all that the texts state, and `names` the invented words and numbers of the record."""
+    """`values` are all that the texts state but dates, and `names` the invented words and numbers of the record."""
 
     title: str
     relation: Relation
@@ -138,6 +138,12 @@ def _as_json(title: str, values: dict[Relation, str]) -> str:
     return json.dumps({relation.field: value for relation, value in values.items()})
 
 
+# Real pages hold dates of their own. These are never asked about, and tell nothing of a revision's time.
+_ASIDES = (
+    Relation("last survey", "{number}", "", "The last survey of {title} dates from {value}."),
+    Relation("first listed", "{number}", "", "The register has listed {title} since {value}."),
+)
+_ASIDE_DATES: tuple[Callable[[date], str], ...] = (date.isoformat, english_date, lambda day: str(day.year))
 _STYLES: tuple[Callable[[str, dict[Relation, str]], str], ...] = (_as_prose, _as_key_values, _as_wiki_markup, _as_json)
 
 
@@ -209,6 +215,13 @@ class _Record:
             versions.append(version._replace(collected=day))
         return versions
 
+    def _asides(self, saved: date) -> dict[Relation, str]:
+        asides = {}
+        for relation in self._random.sample(_ASIDES, self._deal("asides", (0, 1, 1, 2))):
+            day = saved - timedelta(self._mostly_few(_YEARS * 365))
+            asides[relation] = self._random.choice(_ASIDE_DATES)(day)
+        return asides
+
     def examples(self, subjects: Sequence[_Subject]) -> Iterator[Example]:
         subject = self._deal("subject", subjects)
         title = self._invent(subject.title)
@@ -220,10 +233,17 @@ class _Record:
         for relation in (asked, self._random.choice(shown)):
             newer_values[relation] = self._invent(relation.value)
 
-        write = self._deal("style", _STYLES)
         older_time, newer_time = self._times()
-        older = Version(older_time, None, write(title, older_values), older_values[asked])
-        newer = Version(newer_time, None, write(title, newer_values), newer_values[asked])
+        asides = self._asides(older_time.date())
+        order = self._random.sample([*shown, *asides], len(shown) + len(asides))
+        write = self._deal("style", _STYLES)
+
+        def version(saved: datetime, values: dict[Relation, str]) -> Version:
+            stated = values | asides
+            text = write(title, {relation: stated[relation] for relation in order})
+            return Version(saved, None, text, values[asked])
+
+        older, newer = version(older_time, older_values), version(newer_time, newer_values)
         days = self._question_days(older_time.date(), newer_time.date())
         for question, asked_on in zip(("earlier", "later"), days, strict=True):
             shown_older, shown_newer = self._collected(older, newer, asked_on, question)
