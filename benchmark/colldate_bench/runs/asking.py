@@ -85,14 +85,17 @@ class _Asker:
         if isinstance(engine, Preparing):
             # Before the bar: a process that vLLM forks while the bar holds standard error can hang for good.
             engine.prepare(waiting, self._observed.notes)
-        with progress("Prompts", total, total - len(waiting)) as advance, closing(_replies(engine, waiting)) as replies:
+        # An engine takes like prompts together, so a count alone would mislead where some are far longer.
+        lengths = {request.key: len(request.prompt) for request in waiting}
+        bar = progress("Prompts", total, total - len(waiting), work=sum(lengths.values()))
+        with bar as advance, closing(_replies(engine, waiting)) as replies:
             for reply in replies:
                 self._record_notes(engine)
                 if not self._is_first_unasked_thought(reply):
                     self._store(reply)
                 elif self._make_room(reply):
                     return False
-                advance(1)
+                advance(1, lengths[reply.key])
         return True
 
     def saved(self) -> list[Reply]:

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -116,17 +116,30 @@ def _log_until(ended: threading.Event, line: Callable[[], str]) -> None:
         pause = min(pause * 3, _LOG_EVERY)
 
 
+class Advance(Protocol):
+    def __call__(self, steps: int, work: int | None = None, /) -> None: ...
+
+
 @contextmanager
-def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Iterator[Callable[[int], None]]:
-    """A bar with the time left; in a log, a line within seconds and then one a minute. Yields what advances it."""
-    pace = Pace(total - done)
+def progress(label: str, total: int, done: int = 0, counted: bool = True, work: int | None = None) -> Iterator[Advance]:
+    """A bar with the time left; in a log, a line within seconds and then one a minute. Yields what advances it.
+
+    Where steps differ in size, `work` is the size of all that are left, and each advance gives its own.
+    """
+    pace = Pace(total - done if work is None else work)
+
+    def advance(steps: int, work: int | None = None) -> None:
+        nonlocal done
+        done += steps
+        pace.advance(steps if work is None else work)
+
     stream = Console(stderr=True)
     if not stream.is_terminal:
         ended = threading.Event()
-        arguments = (ended, lambda: f"{label}: {done + pace.done:,} of {total:,}, {pace}")
+        arguments = (ended, lambda: f"{label}: {done:,} of {total:,}, {pace}")
         threading.Thread(target=_log_until, args=arguments, daemon=True).start()
         try:
-            yield pace.advance
+            yield advance
         finally:
             ended.set()
         return
@@ -134,11 +147,11 @@ def progress(label: str, total: int, done: int = 0, counted: bool = True) -> Ite
     with Progress(label, BarColumn(), count, "{task.fields[pace]}", console=stream) as bar:
         task = bar.add_task(label, total=total, completed=done, pace=pace)
 
-        def advance(steps: int) -> None:
-            pace.advance(steps)
+        def advance_bar(steps: int, work: int | None = None) -> None:
+            advance(steps, work)
             bar.advance(task, steps)
 
-        yield advance
+        yield advance_bar
 
 
 def with_progress(label: str, values: Iterable[T], total: int) -> Iterator[T]:

@@ -8,6 +8,7 @@ import huggingface_hub.constants
 import pytest
 from filelock import FileLock
 
+import colldate_bench
 from colldate_bench.engines.local import waiting
 from colldate_bench.engines.local.model_files import find_file
 from colldate_builder.support import terminal
@@ -55,6 +56,29 @@ def test_a_log_shows_progress_before_the_first_step_is_done(monkeypatch):
         while "2 of 26" in (line := lines.get(timeout=30)):
             pass
     assert line.startswith("Prompts: 15 of 26")
+
+
+def test_the_time_left_allows_for_long_prompts_that_come_last(monkeypatch):
+    now = 0.0
+    lengths, ends = [], []
+    pace_of = terminal.Pace
+
+    def timed(work):
+        timed.pace = pace_of(work, lambda: now)
+        return timed.pace
+
+    def takes_a_second_a_character(prompt):
+        nonlocal now
+        if (left := timed.pace.seconds_left()) is not None:
+            ends.append(now + left)
+        now += len(prompt)
+        lengths.append(len(prompt))
+        return "Nobody"
+
+    monkeypatch.setattr(terminal, "Pace", timed)
+    colldate_bench.run(takes_a_second_a_character, "formats", split="fictional_record", limit=1)
+    assert max(lengths) > 10 * min(lengths)
+    assert ends[-30:] == pytest.approx([now] * 30, rel=0.05)
 
 
 @pytest.mark.parametrize(("delay", "burst"), [(0, 1), (300, 1), (0, 25), (300, 25)])
