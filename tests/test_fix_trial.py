@@ -13,7 +13,13 @@ from colldate_bench.scoring.fix import ROBUST, judge_fix
 
 ROOT = Path(__file__).parents[1]
 TRIAL = ROOT / "examples/fix-trial"
-RUNS = {"Base": "base", "Prompt": "prompt", "Control adapter": "control", "Our adapter": "dated"}
+RUNS = {
+    "Base": "base",
+    "Prompt": "prompt",
+    "Control adapter, first try": "control-first",
+    "Our adapter, first try": "dated-first",
+    "Our adapter": "dated",
+}
 
 
 @cache
@@ -48,18 +54,17 @@ def test_a_row_of_the_table_follows_from_the_stored_replies(label):
     assert table_row(label) in prose_of("docs/fixes.md")
 
 
-@pytest.mark.parametrize(("run", "outcome"), [("prompt", "no different"), ("control", "better"), ("dated", "better")])
-def test_the_verdicts_are_those_that_the_page_reports(run, outcome):
-    assert judged("base", run).outcome == outcome
+@pytest.mark.parametrize("run", ["prompt", "control-first", "dated-first", "dated"])
+def test_the_verdicts_are_those_that_the_page_reports(run):
+    assert judged("base", run).outcome == ("no different" if run == "prompt" else "better")
 
 
 def test_the_difference_from_the_control_follows_from_the_stored_replies():
-    (score,) = (check for check in judged("control", "dated").checks if check.figure == ROBUST)
+    (score,) = (check for check in judged("control-first", "dated-first").checks if check.figure == ROBUST)
     assert f"from the control's by {interval(score.change.difference)}" in prose_of("docs/fixes.md")
 
 
 def test_the_readmes_scores_follow_from_the_stored_replies():
-    base, dated, control = (swap_of(run).robust_score for run in ("base", "dated", "control"))
-    assert (
-        f"from {base:.1f} to {dated:.1f}. A control trained without collection dates reaches {control:.1f}"
-    ) in prose_of("README.md")
+    base, dated = swap_of("base"), swap_of("dated")
+    scores = f"from {base.robust_score:.1f} to {dated.robust_score:.1f}"
+    assert f"{scores}, with a penalty of {dated.selection.estimate:.1f}" in prose_of("README.md")
