@@ -138,7 +138,7 @@ def _as_json(title: str, values: dict[Relation, str]) -> str:
     return json.dumps({relation.field: value for relation, value in values.items()})
 
 
-# Real pages hold dates of their own. These are never asked about, and tell nothing of a revision's time.
+# Real pages hold dates of their own. These are never asked about, and both revisions state the same ones.
 _ASIDES = (
     Relation("last survey", "{number}", "", "The last survey of {title} dates from {value}."),
     Relation("first listed", "{number}", "", "The register has listed {title} since {value}."),
