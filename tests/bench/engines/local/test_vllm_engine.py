@@ -120,9 +120,9 @@ def test_an_engine_starts_before_the_progress_bar_takes_standard_error(monkeypat
             return [Reply(request.key, "") for request in requests]
 
     @contextmanager
-    def progress(*_):
+    def progress(*_, work):
         events.append("bar")
-        yield lambda count: None
+        yield lambda steps, work: None
 
     monkeypatch.setattr(asking, "progress", progress)
     asking.ask([REQUEST], reply_log.ReplyLog(tmp_path), Slow, Observed(), lambda: None)
