@@ -51,7 +51,7 @@ _REASONS: dict[Reason, str] = {
     "cut_off": "replies cut off",
     "refusals": "too many refusals",
     "by_position": "answers by position",
-    "seldom_right": "no better than chance",
+    "seldom_right": "not clearly above chance",
     "too_few_pages": "too few pages",
 }
 

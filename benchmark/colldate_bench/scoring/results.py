@@ -1,5 +1,6 @@
 """results.json: every figure of a run, computed from its folder alone."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
@@ -178,8 +179,9 @@ def _swap_results(run: Run, tables: Sequence[ScoreTable]) -> dict[str, SwapResul
             task = tasks[table.split]
             asked = len(table.items) + table.pages_dropped
             sample = _sample(task, asked)
-            has_more_pages = sample is not None and task.limit == asked
-            results[table.split] = summarise_swap(table, run.spec.setup.seeds, sample, has_more_pages)
+            is_limited = sample is not None and task.limit == asked
+            pages_left = (task.split_pages or math.inf) - asked if is_limited else 0
+            results[table.split] = summarise_swap(table, run.spec.setup.seeds, sample, pages_left)
     return results
 
 

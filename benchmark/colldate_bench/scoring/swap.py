@@ -204,9 +204,9 @@ def _moved(shift: PageValues) -> int:
 
 
 def summarise_swap(
-    table: ScoreTable, seeds: tuple[int, ...], sample: str | None = None, has_more_pages: bool = False
+    table: ScoreTable, seeds: tuple[int, ...], sample: str | None = None, pages_left: float = 0
 ) -> SwapResult:
-    """`sample` says which of the split's pages these are, and `has_more_pages` that a limit left some out."""
+    """`sample` says which of the split's pages these are, and `pages_left` how many a limit left out, at most."""
     selection = Penalty(**_penalty_fields(table, seeds, "selected", "earlier_selected"))
     shifts = _shifts(table)
     judged = _judge(table, shifts, selection)
@@ -232,8 +232,9 @@ def summarise_swap(
     circumstances = Circumstances(
         decisive=judged.effects[judged.decisive],
         moved=_moved(shifts[judged.decisive]),
+        right=judged.right,
         cut_off=table.share_in_words(["cut_off"], dated_conditions(table)),
         blank=table.share_in_words(BLANK, dated_conditions(table)),
-        has_more_pages=has_more_pages,
+        pages_left=pages_left,
     )
     return replace(result, verdict=verdict_of(result, circumstances))

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from colldate_bench.scoring.finding import FEWEST_PAGES, NEGLIGIBLE
+from colldate_bench.scoring.finding import CHANCE, FEWEST_PAGES, NEGLIGIBLE
 from colldate_bench.scoring.statistics import Effect
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_builder.errors import option
@@ -21,14 +21,16 @@ class Circumstances(NamedTuple):
     """What a verdict says besides the result's own figures.
 
     `decisive` is the shift to quote, and `moved` counts the pages or predicates on which it is not zero.
-    `cut_off` and `blank` say how many replies were so, in words. `has_more_pages` is of the split.
+    `right` is the share of pages that are right under helpful dates. `cut_off` and `blank` say how many replies were
+    so, in words. `pages_left` is the most that a higher limit could add.
     """
 
     decisive: Effect
     moved: int
+    right: Effect
     cut_off: str
     blank: str
-    has_more_pages: bool
+    pages_left: float
 
 
 def _pages_to_see(distance: float, shift: Effect) -> float:
@@ -44,9 +46,12 @@ def _more_pages_needed(swap: SwapResult, seen: Circumstances) -> int | None:
     if size:
         enough_moves = swap.pages * _MOVES_FOR_THE_TEST / max(seen.moved, 1)
         totals.append(max(_pages_to_see(size, seen.decisive), enough_moves))
-    if size < NEGLIGIBLE and swap.reason == "too_few_pages":
+    lead = seen.right.estimate - CHANCE
+    if size < NEGLIGIBLE and (lead > 0 or swap.reason == "too_few_pages"):
         shifts = filter(None, (swap.selection, swap.earlier_shift))
         to_clear = [_pages_to_see(NEGLIGIBLE - abs(shift.estimate), shift) for shift in shifts]
+        if swap.reason != "too_few_pages":
+            to_clear.append(_pages_to_see(lead, seen.right))
         totals.append(max(*to_clear, FEWEST_PAGES))
     if not totals or min(totals) > _MOST_PAGES_WORTH_NAMING:
         return None
@@ -113,7 +118,7 @@ def _why_inconclusive(swap: SwapResult, seen: Circumstances) -> str:
         case "seldom_right":
             return (
                 f"even with helpful dates the model is reliably right on {swap.selection.right_in_both_orders:.0f}% "
-                "of pages, which is no better than chance"
+                "of pages, which is not clearly above chance"
             )
     return f"{count_of(swap.pages, 'page')} cannot tell whether collection dates move this model"
 
@@ -127,8 +132,12 @@ def _what_would_settle(swap: SwapResult, seen: Circumstances) -> str:
     more = _more_pages_needed(swap, seen)
     if more is None:
         return f"More pages are unlikely to settle it; {try_likelihood}"
-    source = f"by a higher {option('limit')}" if seen.has_more_pages else "from another split or dataset"
-    advice = f"About {more:,} more pages, {source}, might settle it"
+    sources = []
+    if seen.pages_left:
+        sources.append(f"by a higher {option('limit')}")
+    if more > seen.pages_left:
+        sources.append("from another split or dataset")
+    advice = f"About {more:,} more pages, {' and '.join(sources)}, might settle it"
     return f"{advice}." if swap.reason == "too_few_pages" else f"{advice}; {try_likelihood}"
 
 

@@ -194,7 +194,7 @@ class Refuser:
         (follows_collection_date, 4, "too_few_pages", "About 10 more pages"),
         (takes_last_source, 40, "by_position", "comes last"),
         (lambda prompt: read(prompt)[0][0].answer, 40, "by_position", "comes first"),
-        (lambda _: "No idea", 40, "seldom_right", "no better than chance"),
+        (lambda _: "No idea", 40, "seldom_right", "not clearly above chance"),
         (lambda _: "<think>Hm", 40, "refusals", "left empty 100%"),
         (Refuser(), 40, "refusals", "refused"),
     ],
@@ -208,6 +208,24 @@ def test_an_inconclusive_finding_says_why_and_what_would_settle_it(model, limit,
 def test_the_pages_that_it_asks_for_do_settle_it():
     assert swap(reads_the_dates, limit=12 + 20).finding == "unaffected"
     assert swap(follows_collection_date, limit=4 + 10).finding == "affected"
+
+
+def test_a_model_that_is_right_on_most_pages_is_told_how_many_would_clear_it():
+    unknown = {item.question for item in colldate_bench.load_items(FICTIONAL, limit=128)[::3]}
+
+    def model(prompt):
+        return "No idea" if any(question in prompt for question in unknown) else reads_the_dates(prompt)
+
+    found = swap(model, limit=32)
+    assert found.reason == "seldom_right"
+    assert "66% of pages, which is not clearly above chance. About 40 more pages, by a higher limit=," in found.verdict
+    assert swap(model, limit=32 + 40).finding == "unaffected"
+
+
+def test_a_higher_limit_is_not_offered_for_more_pages_than_the_split_has():
+    first_try = Path(__file__).parents[3] / "examples/fix-trial/dated-first"
+    verdict = colldate_bench.read_results(first_try).swap_penalty[PAIRED].verdict
+    assert "About 350 more pages, by a higher limit= and from another split or dataset," in verdict
 
 
 def test_the_penalty_by_year_and_by_cue():
