@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from colldate_bench.engines.mode import mode_of, quantization_of
+from colldate_bench.engines.mode import THINKS_ANYWAY, mode_of, quantization_of
 from colldate_bench.engines.setup import Setup
 from colldate_bench.report.run_settings import fixes_of
 from colldate_bench.runs.entry import Submission
@@ -20,7 +20,7 @@ _ROUTING_OPTIONS = frozenset({"extra_headers", "metadata", "prompt_cache_key", "
 
 
 class Label(NamedTuple):
-    """`change` is a hash of what was added to the model as it comes, if anything. `mode` is its plain entry's too."""
+    """`change` is a hash of what was added to the model as it comes, if anything."""
 
     mode: str
     change: str | None = None
@@ -28,6 +28,11 @@ class Label(NamedTuple):
     @property
     def track(self) -> Literal["plain", "mitigation"]:
         return "plain" if self.change is None else "mitigation"
+
+    @property
+    def asked_mode(self) -> str:
+        """Without thinking that nobody asked for, which a fix may start or stop."""
+        return self.mode.replace(f", {THINKS_ANYWAY}", "")
 
     @property
     def unusual(self) -> str:

@@ -127,9 +127,17 @@ def _with_ranks(rows: Sequence[Standing]) -> list[Standing]:
     return [row._replace(rank=places[row.listing.submission.files[REPLIES]]) for row in rows]
 
 
+def _plain_entry_of(fixed: Listing, others: Sequence[Standing]) -> Standing | None:
+    """In the very same mode if there is one, or else in one that was asked for in the same way."""
+    same_protocol = [other for other in others if other.listing.protocol == fixed.protocol]
+    labels = [other.listing.label for other in same_protocol]
+    modes = [fixed.label.mode, *(label.mode for label in labels if label.asked_mode == fixed.label.asked_mode)]
+    found = (_find(fixed, Label(mode), same_protocol) for mode in dict.fromkeys(modes))
+    return next(filter(None, found), None)
+
+
 def _with_difference(row: Standing, others: Sequence[Standing]) -> Standing:
-    same_protocol = [other for other in others if other.listing.protocol == row.listing.protocol]
-    plain = _find(row.listing, Label(row.listing.label.mode), same_protocol)
+    plain = _plain_entry_of(row.listing, others)
     if plain is None:
         return row
     after, before = row.detail, plain.detail

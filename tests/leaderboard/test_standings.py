@@ -120,6 +120,15 @@ def test_a_mitigation_is_paired_with_its_plain_entry_and_has_no_rank(listings, m
     assert difference.penalty.ci == (-100, -100)
 
 
+def test_a_mitigation_that_makes_a_model_think_is_paired_all_the_same(enter, listings):
+    def thinker(prompt):
+        return f"<think>Which is newer?</think>{reads_the_dates(prompt)}"
+
+    thinking = enter(thinker, "test/follower", entry="thinking", system="Think first.")
+    assert thinking.label.mode == "greedy, thinks anyway"
+    assert rows_of(thinking, listings["follower"])["thinking"].difference.plain.listing.name == "test-follower"
+
+
 def test_a_mitigation_is_not_paired_with_another_model_or_protocol(listings, mitigated, shortcut):
     of_protocol_1 = copy_of(shortcut, "older", "test/follower")
     assert rows_of(mitigated, listings["steady"], of_protocol_1)["cured"].difference is None

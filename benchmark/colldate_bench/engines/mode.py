@@ -7,11 +7,13 @@ from colldate_bench.engines.protocol import Reply
 from colldate_bench.engines.setup import Observed, Setup
 from colldate_bench.engines.thinking import has_thought
 
+THINKS_ANYWAY = "thinks anyway"
+
 
 def stated_mode(setup: Setup, observed: Observed) -> str:
     """The label that release 1.0.0 stored: what was asked for, whatever came of it."""
     if observed.thinks_anyway:
-        return f"{setup.decoding.mode}, thinks anyway"
+        return f"{setup.decoding.mode}, {THINKS_ANYWAY}"
     return setup.decoding.mode
 
 
@@ -74,7 +76,7 @@ def mode_of(setup: Setup, observed: Observed, replies: Iterable[Reply] | None = 
     if decoding.thinking and thought is False:
         words.append("no thinking seen")
     elif not decoding.thinking and thought:
-        words.append("thinks anyway")
+        words.append(THINKS_ANYWAY)
 
     if "completion_form" in observed.notes:
         words.append("base model")
