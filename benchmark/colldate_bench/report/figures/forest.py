@@ -50,12 +50,15 @@ OTHER_METRIC = Series("The study's own metric", "^", SOFT)
 
 
 class Point(NamedTuple):
+    """It is `starred` if it differs from zero after Holm's correction."""
+
     series: Series
     estimate: float
     ci: tuple[float, float] | None
+    starred: bool = False
 
     def negated(self) -> "Point":
-        return Point(self.series, -self.estimate, negated_ci(self.ci))
+        return self._replace(estimate=-self.estimate, ci=negated_ci(self.ci))
 
 
 class ForestRow(NamedTuple):
@@ -154,7 +157,7 @@ class Forest(NamedTuple):
                     text = f"{row.label}, {point.series.label.lower()}: {self._number(point.estimate)}"
                     if point.ci is not None:
                         text += f", from {self._number(point.ci[0])} to {self._number(point.ci[1])}"
-                    yield f"{text}."
+                    yield f"{text}, starred." if point.starred else f"{text}."
 
     def negated(self, axis_label: str) -> "Forest":
         """The same chart with the other sign."""
@@ -218,6 +221,8 @@ class Forest(NamedTuple):
             write(_EDGE + 0.04, depth, label, va="center")
         for depth, point in layout.points:
             number = self._number(point.estimate).replace("-", "−")
+            if point.starred:
+                number = f"*{number}"
             write(WIDTH - _EDGE, depth, number, va="center_baseline", ha="right", size=6.5)
 
     def draw(self, figure: "Figure") -> None:

@@ -17,6 +17,7 @@ from colldate_bench.report.losses import loss_of
 from colldate_bench.report.run_tables import is_uninformative
 from colldate_bench.report.wording import UNINFORMATIVE
 from colldate_bench.scoring.results import ContrastResult, Results
+from colldate_bench.scoring.statistics import ALPHA
 from colldate_bench.studies.builtin import DISTANCES
 from colldate_bench.studies.records import Study
 from colldate_builder.support.files import file_name
@@ -25,6 +26,7 @@ _SERIES = {"em": EXACT_MATCH, "margin": LIKELIHOOD}
 _POINTS_AXIS = "Points lost (positive is worse)"
 _NATS_AXIS = "Margin lost, in nats (positive is worse)"
 _LOSS = "Each row gives the points that its first condition loses."
+_STARS = f"A star marks a clustered p under {ALPHA}, after Holm's correction for the study's contrasts."
 _MARGIN = "The margin is how much likelier the model finds the right answer than the outdated one."
 
 # The swaps, by how many days from the question date they put the two revisions.
@@ -47,6 +49,15 @@ def loss_row(contrast: ContrastResult, label: str | None = None) -> ForestRow:
     return ForestRow(label or loss.label, tuple(points))
 
 
+def _starred_row(contrast: ContrastResult) -> ForestRow:
+    row = loss_row(contrast)
+    points = []
+    for point in row.points:
+        p_holm = contrast.selection_p_cluster_holm if point.series == SELECTION else contrast.p_cluster_holm
+        points.append(point._replace(starred=p_holm is not None and p_holm < ALPHA))
+    return row._replace(points=tuple(points))
+
+
 def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, ForestRow]]) -> tuple[tuple[Group, ...], str]:
     """The rows in a group for each split, and the footnote that their headings need."""
     groups: dict[str, list[ForestRow]] = {}
@@ -63,19 +74,19 @@ def _by_split(results: Results, rows: Sequence[tuple[ContrastResult, ForestRow]]
 def study_charts(results: Results, study: Study) -> Iterator[Forest]:
     """What a study's contrasts cost: one chart in points, and one in nats, where it has them."""
     contrasts = [contrast for contrast in results.contrasts if contrast.study == study.name]
-    in_points = [(each, loss_row(each)) for each in contrasts if each.metric != "margin"]
-    in_nats = [(each, loss_row(each)) for each in contrasts if each.metric == "margin"]
+    in_points = [(each, _starred_row(each)) for each in contrasts if each.metric != "margin"]
+    in_nats = [(each, _starred_row(each)) for each in contrasts if each.metric == "margin"]
     name = file_name(f"figure-{study.name}")
     title = f"The {study.name} study"
     if in_points:
         groups, footnote = _by_split(results, in_points)
         # A description may name a difference, and the chart shows its negative.
         about = study.description.replace(" minus ", " against ")
-        caption = f"{about}. {_LOSS} {BARS}".removeprefix(". ")
+        caption = f"{about}. {_LOSS} {BARS} {_STARS}".removeprefix(". ")
         yield Forest(name, title, caption, _POINTS_AXIS, groups, footnote=footnote)
     if in_nats:
         groups, _ = _by_split(results, in_nats)
-        yield Forest(f"{name}-nats", title, f"{_MARGIN} {BARS}", _NATS_AXIS, groups, digits=2)
+        yield Forest(f"{name}-nats", title, f"{_MARGIN} {BARS} {_STARS}", _NATS_AXIS, groups, digits=2)
 
 
 def distance_chart(results: Results) -> Forest | None:
