@@ -8,8 +8,11 @@ import pytest
 import colldate_bench
 from colldate_bench.report.run_tables import score_cell
 from colldate_bench.report.table import interval
+from colldate_bench.runs.entry import read_run_or_entry
 from colldate_bench.runs.folder import read_run
 from colldate_bench.scoring.fix import ROBUST, judge_fix
+from colldate_bench.scoring.scores import score_run
+from colldate_bench.scoring.swap import summarise_swap
 
 ROOT = Path(__file__).parents[1]
 TRIAL = ROOT / "examples/fix-trial"
@@ -20,15 +23,26 @@ RUNS = {
     "Our adapter, first try": "dated-first",
     "Our adapter": "dated",
 }
+ENTRIES = {
+    "Base": ROOT / "leaderboard/submissions/huggingfacetb-smollm2-360m-instruct-edition-2.1",
+    "Our adapter": ROOT / "leaderboard/submissions/huggingfacetb-smollm2-360m-instruct-adapter-72d343",
+}
 
 
 @cache
-def swap_of(run):
-    return colldate_bench.read_results(TRIAL / run).swap_penalty["paired_revision"]
+def swap_of(folder):
+    return colldate_bench.read_results(folder).swap_penalty["paired_revision"]
 
 
-def table_row(label):
-    swap = swap_of(RUNS[label])
+def swap_on_unseen_pages():
+    """The adapter's, on the pages that the tries did not ask."""
+    (table,) = score_run(read_run_or_entry(ENTRIES["Our adapter"]))
+    (tried,) = score_run(read_run(TRIAL / "dated"))
+    unseen = {item.id for item in table.items} - {item.id for item in tried.items}
+    return summarise_swap(table.on_pages(unseen), seeds=(0,))
+
+
+def table_row(label, swap):
     cells = (
         label,
         f"{swap.selection.newer_matches:.1f}",
@@ -51,7 +65,24 @@ def judged(base, fixed):
 
 @pytest.mark.parametrize("label", RUNS)
 def test_a_row_of_the_table_follows_from_the_stored_replies(label):
-    assert table_row(label) in prose_of("docs/fixes.md")
+    assert table_row(label, swap_of(TRIAL / RUNS[label])) in prose_of("docs/fixes.md")
+
+
+@pytest.mark.parametrize("label", ENTRIES)
+def test_a_row_for_the_whole_split_follows_from_its_entry(label):
+    assert table_row(label, swap_of(ENTRIES[label])) in prose_of("docs/fixes.md")
+
+
+def test_the_row_for_the_unseen_pages_follows_from_the_entry():
+    swap = swap_on_unseen_pages()
+    assert table_row(f"Our adapter, on the {swap.pages} pages that no try had seen", swap) in prose_of("docs/fixes.md")
+
+
+def test_the_gain_on_the_whole_split_follows_from_the_entries():
+    verdict = judge_fix(*map(read_run_or_entry, ENTRIES.values()))
+    (score,) = (check for check in verdict.checks if check.figure == ROBUST)
+    assert verdict.outcome == "better"
+    assert f"a gain of {interval(score.change.difference)}" in prose_of("docs/fixes.md")
 
 
 @pytest.mark.parametrize("run", ["prompt", "control-first", "dated-first", "dated"])
@@ -65,6 +96,6 @@ def test_the_difference_from_the_control_follows_from_the_stored_replies():
 
 
 def test_the_readmes_scores_follow_from_the_stored_replies():
-    base, dated = swap_of("base"), swap_of("dated")
+    base, dated = map(swap_of, ENTRIES.values())
     scores = f"from {base.robust_score:.1f} to {dated.robust_score:.1f}"
     assert f"{scores}, with a penalty of {dated.selection.estimate:.1f}" in prose_of("README.md")
