@@ -12,7 +12,6 @@ from colldate_bench.scoring.ranking import ranks
 from colldate_bench.scoring.statistics import Effect, effect
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.prompts import PROTOCOL
-from colldate_leaderboard.labels import Label
 from colldate_leaderboard.listing import Listing, SplitDetail
 
 
@@ -102,9 +101,9 @@ class Board(NamedTuple):
         return [split for split in edition_data(self.edition).splits if split not in entered]
 
 
-def _find(wanted: Listing, label: Label, among: Sequence[Standing]) -> Standing | None:
-    """The first entry of the same model under that label."""
-    matches = (row for row in among if row.listing.label == label and row.listing.is_same_model(wanted))
+def _find(wanted: Listing, among: Sequence[Standing]) -> Standing | None:
+    """The first entry of the same model under the same label."""
+    matches = (row for row in among if row.listing.label == wanted.label and row.listing.is_same_model(wanted))
     return next(matches, None)
 
 
@@ -129,11 +128,10 @@ def _with_ranks(rows: Sequence[Standing]) -> list[Standing]:
 
 def _plain_entry_of(fixed: Listing, others: Sequence[Standing]) -> Standing | None:
     """In the very same mode if there is one, or else in one that was asked for in the same way."""
-    same_protocol = [other for other in others if other.listing.protocol == fixed.protocol]
-    labels = [other.listing.label for other in same_protocol]
-    modes = [fixed.label.mode, *(label.mode for label in labels if label.asked_mode == fixed.label.asked_mode)]
-    found = (_find(fixed, Label(mode), same_protocol) for mode in dict.fromkeys(modes))
-    return next(filter(None, found), None)
+    plain = [row for row in others if row.listing.label.track == "plain" and row.listing.protocol == fixed.protocol]
+    same_model = [row for row in plain if row.listing.is_same_model(fixed)]
+    asked_alike = [row for row in same_model if row.listing.label.asked_mode == fixed.label.asked_mode]
+    return min(asked_alike, key=lambda row: row.listing.label.mode != fixed.label.mode, default=None)
 
 
 def _with_difference(row: Standing, others: Sequence[Standing]) -> Standing:
@@ -151,7 +149,7 @@ def _section(split: str, listings: Sequence[Listing]) -> Section:
     shown: list[Standing] = []
     repeats = []
     for row in entered:
-        if holder := _find(row.listing, row.listing.label, shown):
+        if holder := _find(row.listing, shown):
             repeats.append(row._replace(repeat_of=holder.listing.name))
         else:
             shown.append(row)
