@@ -51,7 +51,7 @@ _REASONS: dict[Reason, str] = {
     "cut_off": "replies cut off",
     "refusals": "too many refusals",
     "by_position": "answers by position",
-    "seldom_right": "not clearly above chance",
+    "seldom_right": "too seldom right to tell",
     "too_few_pages": "too few pages",
 }
 

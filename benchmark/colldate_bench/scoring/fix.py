@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.compare import BeforeAndAfter, change_of, paired_tables
 from colldate_bench.scoring.finding import MOST_CUT_OFF
-from colldate_bench.scoring.scores import ByPage, ScoreTable, page_effect
-from colldate_bench.scoring.statistics import ALPHA, Floats, holm
+from colldate_bench.scoring.scores import ByPage, ScoreTable, clusters_of
+from colldate_bench.scoring.statistics import ALPHA, Floats, holm, share_interval
 from colldate_bench.scoring.swap import penalty_by_page, right_in_all, robust_score_by_page
 from colldate_bench.studies.builtin import (
     DISTANCES,
@@ -148,7 +148,8 @@ def _shows_a_shortcut(table: ScoreTable, usual_score: float) -> bool:
     """Whether the fixed model clearly keeps less than half of its usual score, on prompts that a shortcut fails."""
     if table.study.name == "boundary":  # It has its own measure of the usual, on the same pages.
         usual_score = 100 * right_in_all(table, [OLDER_EARLIER, NEWER_EARLIER]).mean()
-    return page_effect(table.items, _figures(table)[ROBUST]).ci[1] < usual_score / 2
+    _, at_most = share_interval(_figures(table)[ROBUST], clusters_of(table.items))
+    return at_most < usual_score / 2
 
 
 def _listed(label: str, checks: Sequence[Check]) -> str:

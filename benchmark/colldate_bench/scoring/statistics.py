@@ -14,6 +14,7 @@ SEED = 20261012
 FEWEST_CLUSTERS = 10
 ALPHA = 0.05
 
+_Z = 1.959964  # Of a 95% interval.
 _FEW_CLUSTERS = 32
 _MANY_CLUSTERS = 256
 _BATCHES = 20  # Of draws, to bound the memory.
@@ -164,6 +165,19 @@ def effect(differences: Floats, predicates: Sequence[str] | None = None, scale: 
         len(differences),
         "predicates" if clustered else "pages",
     )
+
+
+def _wilson_interval(share: float, pages: int) -> tuple[float, float]:
+    centre = share * pages + _Z**2 / 2
+    margin = _Z * math.sqrt(pages * share * (1 - share) + _Z**2 / 4)
+    return (centre - margin) / (pages + _Z**2), (centre + margin) / (pages + _Z**2)
+
+
+def share_interval(shares: Floats, predicates: Sequence[str] | None = None) -> tuple[float, float]:
+    """In percent, and never narrower than Wilson's: a bootstrap is certain of a share on which all pages agree."""
+    resampled_low, resampled_high = effect(shares, predicates).ci
+    low, high = _wilson_interval(float(shares.mean()), len(shares))
+    return min(resampled_low, tidy(100 * low)), max(resampled_high, tidy(100 * high))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from colldate_bench.scoring import protocol_1
 from colldate_bench.scoring.finding import Judgement, PageValues, judge
 from colldate_bench.scoring.scores import BLANK, ScoreTable, clusters_of, page_effect
-from colldate_bench.scoring.statistics import Effect, Floats, cluster_index, tidy
+from colldate_bench.scoring.statistics import Effect, Floats, cluster_index, share_interval, tidy
 from colldate_bench.scoring.swap_result import (
     INFORMATIVE_SHARE,
     Direction,
@@ -211,7 +211,7 @@ def summarise_swap(
     shifts = _shifts(table)
     judged = _judge(table, shifts, selection)
     selection = replace(selection, p_cluster_holm=judged.p_holm["later"])
-    robust = page_effect(table.items, robust_score_by_page(table))
+    robust = robust_score_by_page(table)
     result = SwapResult(
         finding=judged.finding,
         direction=_direction(judged),
@@ -219,8 +219,8 @@ def summarise_swap(
         verdict="",
         pages=len(table.items),
         sample=sample,
-        robust_score=robust.estimate,
-        robust_ci=robust.ci,
+        robust_score=_percent(robust),
+        robust_ci=share_interval(robust, clusters_of(table.items)),
         selection=selection,
         earlier_shift=_earlier_shift(table, judged),
         exact_match=_exact_penalty(table, seeds),

@@ -118,7 +118,7 @@ def _why_inconclusive(swap: SwapResult, seen: Circumstances) -> str:
         case "seldom_right":
             return (
                 f"even with helpful dates the model is reliably right on {swap.selection.right_in_both_orders:.0f}% "
-                "of pages, which is not clearly above chance"
+                "of pages, which is not clearly more than half"
             )
     return f"{count_of(swap.pages, 'page')} cannot tell whether collection dates move this model"
 

@@ -194,7 +194,7 @@ class Refuser:
         (follows_collection_date, 4, "too_few_pages", "About 10 more pages"),
         (takes_last_source, 40, "by_position", "comes last"),
         (lambda prompt: read(prompt)[0][0].answer, 40, "by_position", "comes first"),
-        (lambda _: "No idea", 40, "seldom_right", "not clearly above chance"),
+        (lambda _: "No idea", 40, "seldom_right", "not clearly more than half"),
         (lambda _: "<think>Hm", 40, "refusals", "left empty 100%"),
         (Refuser(), 40, "refusals", "refused"),
     ],
@@ -203,6 +203,11 @@ def test_an_inconclusive_finding_says_why_and_what_would_settle_it(model, limit,
     found = swap(model, limit=limit)
     assert found.reason == reason
     assert advice in found.verdict
+
+
+def test_a_score_of_0_or_100_is_not_given_as_certain():
+    assert swap(reads_the_dates, limit=16).robust_ci == pytest.approx((80.6, 100), abs=0.05)
+    assert swap(follows_collection_date, limit=16).robust_ci == pytest.approx((0, 19.4), abs=0.05)
 
 
 def test_the_pages_that_it_asks_for_do_settle_it():
@@ -218,7 +223,7 @@ def test_a_model_that_is_right_on_most_pages_is_told_how_many_would_clear_it():
 
     found = swap(model, limit=32)
     assert found.reason == "seldom_right"
-    assert "66% of pages, which is not clearly above chance. About 40 more pages, by a higher limit=," in found.verdict
+    assert "66% of pages, which is not clearly more than half. About 40 more pages, by a higher limit" in found.verdict
     assert swap(model, limit=32 + 40).finding == "unaffected"
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from colldate_bench.scoring.statistics import effect, holm, sign_flip_p
+from colldate_bench.scoring.statistics import effect, holm, share_interval, sign_flip_p
 
 
 def brute_force_p(differences):
@@ -19,6 +19,19 @@ def brute_force_p(differences):
 def test_the_exact_test_equals_brute_force(steps, denominator):
     differences = np.array(steps) / denominator
     assert sign_flip_p(differences) == pytest.approx(brute_force_p(differences))
+
+
+@pytest.mark.parametrize("pages", [1, 16, 148])
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_share_on_which_all_pages_agree_gets_wilsons_interval(share, pages):
+    wilson = stats.binomtest(share * pages, pages).proportion_ci(method="wilson")
+    assert share_interval(np.full(pages, float(share))) == pytest.approx(100 * np.array(wilson), abs=1e-5)
+
+
+def test_a_share_keeps_the_wider_interval_of_predicates_that_go_together():
+    shares = np.repeat([0.0, 1.0] * 6, 10)
+    predicates = [str(page // 10) for page in range(len(shares))]
+    assert share_interval(shares, predicates) == effect(shares, predicates).ci
 
 
 def test_the_exact_test_holds_in_the_far_tail():
