@@ -35,7 +35,7 @@ def test_no_shortcut_is_trusted(named, names):
 def test_a_model_that_reads_the_dates_passes(named):
     assert answer(named("follower reader steady")) == (
         "Only reader passes this test: on fictional_record, reader is unaffected "
-        "and has a robust score of 100.0 (95% interval 100.0 to 100.0)."
+        "and has a robust score of 100.0 (95% interval 97.1 to 100.0)."
     )
     assert answer(named("reader reader")).startswith("reader and 1 other pass this test")
 
