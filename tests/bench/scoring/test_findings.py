@@ -223,7 +223,8 @@ def test_a_model_that_is_right_on_most_pages_is_told_how_many_would_clear_it():
 
     found = swap(model, limit=32)
     assert found.reason == "seldom_right"
-    assert "66% of pages, which is not clearly more than half. About 40 more pages, by a higher limit" in found.verdict
+    advice = "66% of pages, which is not clearly more than half. About 40 more pages, by a higher limit=,"
+    assert advice in found.verdict
     assert swap(model, limit=32 + 40).finding == "unaffected"
 
 
