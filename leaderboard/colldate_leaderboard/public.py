@@ -40,6 +40,7 @@ _OPTION_GROUPS = frozenset({"chat_template_kwargs", "limit_mm_per_prompt", "outp
 # `sent` and `served_model` come from outside, and have rules of their own.
 _PUBLIC_NOTES = frozenset(
     {
+        "activations",
         "anthropic",
         "completion_form",
         "device",

@@ -10,7 +10,7 @@ from board_entries import edit_json, published_text, read_json
 from colldate_bench.engines.protocol import Decoding
 from colldate_leaderboard import repository
 from fake_hub import run_against_hub
-from scripted_models import takes_latest_revision
+from scripted_models import reads_the_dates, takes_latest_revision
 from scripted_runs import write_run
 from scripted_server import chat
 
@@ -197,6 +197,11 @@ def test_a_local_path_needs_a_public_name_and_an_entry_is_not_overwritten(entry,
     assert "--replace" in board("submit", local, "--model-name", "test/follower").err
     assert board("submit", local, "--model-name", "test/follower", "--replace").status == 0
     assert "someone" not in published_text(entry)
+
+
+def test_an_entry_says_whether_its_activations_were_rounded(enter):
+    listing = enter(reads_the_dates, "test/rounded", notes={"dtype": "float32", "activations": "int8"})
+    assert listing.submission.observed.notes["activations"] == "int8"
 
 
 def test_a_folder_with_other_files_is_left_as_it_is(entry, runs, board):
