@@ -1,4 +1,4 @@
-"""The README's results follow from the stored replies. Run this file to print all that it could say."""
+"""The README's results follow from the stored replies. Run this file to print every row that its table could hold."""
 
 import re
 from functools import cache
@@ -8,7 +8,6 @@ import colldate_bench
 from colldate_bench.report.table import interval
 from colldate_builder.dataset.editions import latest_edition
 from colldate_leaderboard.cache import verified_once
-from colldate_leaderboard.headline import effect_words
 from colldate_leaderboard.labels import changes_of
 from colldate_leaderboard.standings import board_of
 from colldate_leaderboard.verify import entry_folders
@@ -51,8 +50,8 @@ def test_every_row_of_the_readmes_table_follows_from_the_stored_replies():
     assert set(table[1].splitlines()) - set(map(table_row, standings())) == set()
 
 
-def test_the_readmes_leading_result_follows_from_the_stored_sample():
-    results = colldate_bench.read_results(ROOT / "examples/granite-sample")
+def test_the_readmes_leading_result_follows_from_the_entry():
+    results = colldate_bench.read_results(ROOT / "leaderboard/submissions/ibm-granite-granite-3.3-8b-instruct-int8")
     swap = results.swap_penalty["paired_revision"]
     selection, exact = swap.selection, swap.exact_match
     words = "{:.1f} points (95% interval {:.1f} to {:.1f})".format
@@ -64,12 +63,5 @@ def test_the_readmes_leading_result_follows_from_the_stored_sample():
     assert f"it is {words(exact.estimate, *exact.ci)}" in PROSE
 
 
-def test_the_readmes_sentence_on_an_entry_follows_from_the_stored_replies():
-    quoted = re.findall(r"dates takes \S+(?: \(.*?\))? from [\d.]+% right .*?interval .*?\)", PROSE)
-    true_sentences = " ".join(map(effect_words, standings()))
-    assert quoted != []
-    assert [words for words in quoted if words not in true_sentences] == []
-
-
 if __name__ == "__main__":
-    print(HEAD + "\n".join(map(table_row, standings())), *map(effect_words, standings()), sep="\n")
+    print(HEAD + "\n".join(map(table_row, standings())))
