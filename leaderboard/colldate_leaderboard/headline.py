@@ -93,7 +93,7 @@ def largest_effect(board: Board) -> str:
         moved = [row for row in section.plain if row.finding == "affected" and row.swap.selection.significant]
         if moved:
             words = effect_words(max(moved, key=lambda row: abs(row.swap.selection.estimate)))
-            return f"{words}." if len(moved) == 1 else f"{words}, the largest change among them."
+            return f"{words}." if len(moved) == 1 else f"{words}, the largest change on that split."
     return ""
 
 

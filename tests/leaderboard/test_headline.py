@@ -75,7 +75,7 @@ def test_the_findings_are_counted(named, names, sentence):
 def test_the_largest_effect_is_that_of_the_first_split_with_one(listings, wavering, on_real_pages):
     assert largest_effect(board_with(wavering, listings["follower"])) == (
         "On fictional_record, swapping two dates takes follower from 100.0% right to 0.0%, "
-        "a penalty of 100.0 points (95% interval 100.0 to 100.0), the largest change among them."
+        "a penalty of 100.0 points (95% interval 100.0 to 100.0), the largest change on that split."
     )
     assert largest_effect(board_with(wavering, on_real_pages)).startswith("On paired_revision")
     assert largest_effect(board_with(listings["reader"])) == ""
