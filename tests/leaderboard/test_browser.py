@@ -1,6 +1,8 @@
 """The site in Chromium. The `page` fixture fails a test on any console error, dialog or outside request."""
 
 import re
+import shutil
+import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -235,3 +237,14 @@ def test_a_large_board_lists_every_model(listings, wavering, page, tmp_path):
     page.goto((tmp_path / "index.html").as_uri())
     assert page.locator(".rank").all_inner_texts() == ["=1"] * 30 + ["=31"] * 30
     assert "the table's first 8 models" in page.inner_text(".demo")
+
+
+@pytest.mark.parametrize("inches", [9, 11])
+def test_a_printed_table_that_fits_a_sheet_stays_with_its_heading(index, need, tmp_path, inches):
+    index.pdf(path=tmp_path / "board.pdf", height=f"{inches}in")
+    command = [need(shutil.which("pdftotext"), "pdftotext"), "-layout", tmp_path / "board.pdf", "-"]
+    sheets = subprocess.check_output(command, text=True).split("\f")
+    headings = [len(re.findall("Wikipedia pages, shown|Invented records, which", sheet)) for sheet in sheets]
+    last_rows = [sheet.count("Qwen2.5-72B") for sheet in sheets]
+    assert sum(last_rows) == 2
+    assert headings == last_rows
