@@ -128,6 +128,9 @@ def train(arguments: argparse.Namespace, rows: Dataset, saved_step: int) -> None
     rows = rows.take(min(arguments.steps * arguments.batch_size, len(rows)))
     set_seed(arguments.seed)  # The adapter's first weights are drawn before the trainer seeds itself.
     trainer = (SFTTrainer if ON_GPU else OnACpu)(arguments.model, args=settings, train_dataset=rows, peft_config=lora)
+    # peft saves a set in another order in each process, which would give equal weights another fingerprint.
+    saved = trainer.model.active_peft_config
+    saved.target_modules = sorted(saved.target_modules)
     with disable_input_dtype_casting(trainer.model):  # Autocast would cast each input straight back.
         trainer.train(resume_from_checkpoint=str(arguments.out / f"checkpoint-{saved_step}") if saved_step else None)
 

@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import shutil
@@ -10,6 +11,7 @@ import datasets
 import pytest
 from msgspec.structs import replace
 
+from colldate_bench.engines.local.adapter import resolve_adapter
 from colldate_bench.studies.builtin import OLDER, STUDIES
 from colldate_bench.studies.prompts import render, renderer
 from colldate_builder import dataset
@@ -224,8 +226,13 @@ def test_the_example_script_resumes_to_the_same_adapter_and_never_mixes_in_the_c
 
     midway, finished = train()
     assert midway != finished
+    fingerprint = resolve_adapter(str(out / "checkpoint-3"))
     shutil.rmtree(out / "checkpoint-3")
     assert train() == [midway, finished]
+    assert resolve_adapter(str(out / "checkpoint-3")) == fingerprint
+    # A set's order changes only between processes, so the line above cannot show that this one is fixed.
+    modules = json.loads((out / "checkpoint-3/adapter_config.json").read_text())["target_modules"]
+    assert modules == sorted(modules)
     (tmp_path / "prose.txt").write_text(
         "The ferry leaves at noon and is back by six. " * 3 + "\n\n" + "It rains. " * 10
     )
