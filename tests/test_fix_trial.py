@@ -30,14 +30,14 @@ ENTRIES = {
 
 
 @cache
-def swap_of(folder):
-    return colldate_bench.read_results(folder).swap_penalty["paired_revision"]
+def swap_of(folder, split="paired_revision"):
+    return colldate_bench.read_results(folder).swap_penalty[split]
 
 
 def swap_on_unseen_pages():
     """The adapter's, on the pages that the tries did not ask."""
-    (table,) = score_run(read_run_or_entry(ENTRIES["Our adapter"]))
     (tried,) = score_run(read_run(TRIAL / "dated"))
+    (table,) = (table for table in score_run(read_run_or_entry(ENTRIES["Our adapter"])) if table.split == tried.split)
     unseen = {item.id for item in table.items} - {item.id for item in tried.items}
     return summarise_swap(table.on_pages(unseen), seeds=(0,))
 
@@ -68,9 +68,10 @@ def test_a_row_of_the_table_follows_from_the_stored_replies(label):
     assert table_row(label, swap_of(TRIAL / RUNS[label])) in prose_of("docs/fixes.md")
 
 
+@pytest.mark.parametrize("split", ["paired_revision", "fictional_record"])
 @pytest.mark.parametrize("label", ENTRIES)
-def test_a_row_for_the_whole_split_follows_from_its_entry(label):
-    assert table_row(label, swap_of(ENTRIES[label])) in prose_of("docs/fixes.md")
+def test_a_row_for_the_whole_split_follows_from_its_entry(label, split):
+    assert table_row(label, swap_of(ENTRIES[label], split)) in prose_of("docs/fixes.md")
 
 
 def test_the_row_for_the_unseen_pages_follows_from_the_entry():
@@ -80,7 +81,7 @@ def test_the_row_for_the_unseen_pages_follows_from_the_entry():
 
 def test_the_gain_on_the_whole_split_follows_from_the_entries():
     verdict = judge_fix(*map(read_run_or_entry, ENTRIES.values()))
-    (score,) = (check for check in verdict.checks if check.figure == ROBUST)
+    (score,) = (check for check in verdict.checks if (check.figure, check.split) == (ROBUST, "paired_revision"))
     assert verdict.outcome == "better"
     assert f"a gain of {interval(score.change.difference)}" in prose_of("docs/fixes.md")
 
@@ -88,6 +89,13 @@ def test_the_gain_on_the_whole_split_follows_from_the_entries():
 @pytest.mark.parametrize("run", ["prompt", "control-first", "dated-first", "dated"])
 def test_the_verdicts_are_those_that_the_page_reports(run):
     assert judged("base", run).outcome == ("no different" if run == "prompt" else "better")
+
+
+def test_the_adapter_is_right_on_every_page_of_the_checks_for_shortcuts():
+    verdict = judged("base-checks", "dated-checks")
+    assert (verdict.outcome, verdict.shortcuts, verdict.unchecked) == ("better", [], [])
+    scores = {(check.change.after, check.change.difference.pages) for check in verdict.checks if check.figure == ROBUST}
+    assert scores == {(100, 16)}
 
 
 def test_the_difference_from_the_control_follows_from_the_stored_replies():
@@ -99,3 +107,5 @@ def test_the_readmes_scores_follow_from_the_stored_replies():
     base, dated = map(swap_of, ENTRIES.values())
     scores = f"from {base.robust_score:.1f} to {dated.robust_score:.1f}"
     assert f"{scores}, with a penalty of {dated.selection.estimate:.1f}" in prose_of("README.md")
+    invented = swap_of(ENTRIES["Our adapter"], "fictional_record")
+    assert f"{invented.finding}, with a robust score of {invented.robust_score:.1f}" in prose_of("README.md")
