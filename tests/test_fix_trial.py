@@ -98,6 +98,12 @@ def test_the_adapter_is_right_on_every_page_of_the_checks_for_shortcuts():
     assert scores == {(100, 16)}
 
 
+def test_a_gain_on_all_of_16_pages_is_not_given_as_certain():
+    checks = judged("base-checks", "dated-checks").checks
+    (score,) = (check for check in checks if (check.study, check.figure) == ("swap", ROBUST))
+    assert interval(score.change.difference) == "+100.0 [+72.6, +100.0]"
+
+
 def test_the_difference_from_the_control_follows_from_the_stored_replies():
     (score,) = (check for check in judged("control-first", "dated-first").checks if check.figure == ROBUST)
     assert f"from the control's by {interval(score.change.difference)}" in prose_of("docs/fixes.md")

@@ -9,7 +9,7 @@ from colldate_bench.report.wording import finding_of
 from colldate_bench.runs.entry import REPLIES, edition_data
 from colldate_bench.scoring.finding import Finding
 from colldate_bench.scoring.ranking import ranks
-from colldate_bench.scoring.statistics import Effect, effect
+from colldate_bench.scoring.statistics import Effect, effect, share_change
 from colldate_bench.scoring.swap_result import SwapResult
 from colldate_bench.studies.prompts import PROTOCOL
 from colldate_leaderboard.listing import Listing, SplitDetail
@@ -139,7 +139,7 @@ def _with_difference(row: Standing, others: Sequence[Standing]) -> Standing:
     if plain is None:
         return row
     after, before = row.detail, plain.detail
-    robust_score = effect(np.subtract(after.robust, before.robust), after.clusters) if row.has_score else None
+    robust_score = share_change(np.subtract(after.robust, before.robust), after.clusters) if row.has_score else None
     penalty = effect(np.subtract(after.penalties, before.penalties), after.clusters)
     return row._replace(difference=Difference(plain, robust_score, penalty))
 

@@ -117,6 +117,7 @@ def test_a_mitigation_is_paired_with_its_plain_entry_and_has_no_rank(listings, m
     difference = rows["cured"].difference
     assert difference.plain.listing.name == "test-follower"
     assert difference.robust_score.estimate == 100
+    assert difference.robust_score.ci[0] < rows["cured"].swap.robust_ci[0]
     assert difference.penalty.ci == (-100, -100)
 
 

@@ -7,8 +7,8 @@ from msgspec.structs import asdict
 
 from colldate_bench.runs.folder import Run
 from colldate_bench.scoring.results import BY_SELECTION, ContrastResult, with_holm
-from colldate_bench.scoring.scores import ByPage, ScoreTable, page_effect, scale_of, score_run
-from colldate_bench.scoring.statistics import Effect, tidy
+from colldate_bench.scoring.scores import ByPage, ScoreTable, clusters_of, page_effect, scale_of, score_run
+from colldate_bench.scoring.statistics import Effect, share_change, tidy
 from colldate_bench.studies.records import Metric
 from colldate_builder.dataset.editions import UNOFFICIAL, edition_of, widest_edition
 from colldate_builder.errors import InputError, option
@@ -36,7 +36,9 @@ class BeforeAndAfter(msgspec.Struct, frozen=True):
     difference: Effect
 
 
-def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> BeforeAndAfter | None:
+def change_of(
+    before: ByPage, after: ByPage, metric: Metric = "selected", is_robust_score: bool = False
+) -> BeforeAndAfter | None:
     """None where the two share no page."""
     before_rows = {item.id: row for row, item in enumerate(before.items)}
     shared_rows = [row for row, item in enumerate(after.items) if item.id in before_rows]
@@ -46,7 +48,10 @@ def change_of(before: ByPage, after: ByPage, metric: Metric = "selected") -> Bef
     old = before.values[[before_rows[item.id] for item in items]]
     new = after.values[shared_rows]
     scale = scale_of(metric)
-    return BeforeAndAfter(tidy(scale * old.mean()), tidy(scale * new.mean()), page_effect(items, new - old, metric))
+    difference = (
+        share_change(new - old, clusters_of(items)) if is_robust_score else page_effect(items, new - old, metric)
+    )
+    return BeforeAndAfter(tidy(scale * old.mean()), tidy(scale * new.mean()), difference)
 
 
 def _compare_tables(first: ScoreTable, second: ScoreTable) -> Iterator[Comparison]:

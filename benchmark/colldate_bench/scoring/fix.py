@@ -114,7 +114,8 @@ def _figures(table: ScoreTable) -> dict[str, Floats]:
 def _checks(pair: _Pair) -> Iterator[Check]:
     before = _figures(pair.base)
     for figure, after in _figures(pair.fixed).items():
-        if change := change_of(ByPage(pair.base.items, before[figure]), ByPage(pair.fixed.items, after)):
+        old, new = ByPage(pair.base.items, before[figure]), ByPage(pair.fixed.items, after)
+        if change := change_of(old, new, is_robust_score=figure == ROBUST):
             yield Check(pair.fixed.study.name, pair.fixed.split, figure, change)
 
 

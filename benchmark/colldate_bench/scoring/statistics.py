@@ -173,11 +173,28 @@ def _wilson_interval(share: float, pages: int) -> tuple[float, float]:
     return (centre - margin) / (pages + _Z**2), (centre + margin) / (pages + _Z**2)
 
 
+def _widened(percents: tuple[float, float], low: float, high: float) -> tuple[float, float]:
+    return min(percents[0], tidy(100 * low)), max(percents[1], tidy(100 * high))
+
+
 def share_interval(shares: Floats, predicates: Sequence[str] | None = None) -> tuple[float, float]:
     """In percent, and never narrower than Wilson's: a bootstrap is certain of a share on which all pages agree."""
-    resampled_low, resampled_high = effect(shares, predicates).ci
-    low, high = _wilson_interval(float(shares.mean()), len(shares))
-    return min(resampled_low, tidy(100 * low)), max(resampled_high, tidy(100 * high))
+    return _widened(effect(shares, predicates).ci, *_wilson_interval(float(shares.mean()), len(shares)))
+
+
+def share_change(differences: Floats, predicates: Sequence[str] | None = None) -> Effect:
+    """The paired change of a share. Like `share_interval`, it allows for pages of a kind that the sample lacks.
+
+    The shares of pages that gained and that lost each get Wilson's interval, and their margins add as squares.
+    """
+    gained = float(np.maximum(differences, 0).mean())
+    lost = float(np.maximum(-differences, 0).mean())
+    least_gained, most_gained = _wilson_interval(gained, len(differences))
+    least_lost, most_lost = _wilson_interval(lost, len(differences))
+    low = gained - lost - math.hypot(gained - least_gained, most_lost - lost)
+    high = gained - lost + math.hypot(most_gained - gained, lost - least_lost)
+    resampled = effect(differences, predicates)
+    return msgspec.structs.replace(resampled, ci=_widened(resampled.ci, low, high))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from colldate_bench.scoring.statistics import effect, holm, share_interval, sign_flip_p
+from colldate_bench.scoring.statistics import effect, holm, share_change, share_interval, sign_flip_p
 
 
 def brute_force_p(differences):
@@ -32,6 +32,28 @@ def test_a_share_keeps_the_wider_interval_of_predicates_that_go_together():
     shares = np.repeat([0.0, 1.0] * 6, 10)
     predicates = [str(page // 10) for page in range(len(shares))]
     assert share_interval(shares, predicates) == effect(shares, predicates).ci
+    assert share_change(shares, predicates) == effect(shares, predicates)
+
+
+@given(st.lists(st.sampled_from([-1.0, 0.0, 1.0]), min_size=1, max_size=20))
+def test_a_change_of_a_share_is_never_certain_or_impossible(pages):
+    found = share_change(np.array(pages))
+    low, high = found.ci
+    assert -100 <= low <= found.estimate <= high <= 100
+    assert low < high
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(0.03, 0.0), (0.95, 0.0), (0.9, 0.05), (0.1, 0.05), (0.5, 0.1)])
+def test_a_change_of_a_share_on_few_pages_holds_the_true_one(gained, lost):
+    """Exact, over every sample of 16 pages. The bootstrap alone holds the first of these 39% of the time."""
+    covered = 0.0
+    for up, down in product(range(17), repeat=2):
+        if up + down <= 16:
+            counts = [up, down, 16 - up - down]
+            low, high = share_change(np.repeat([1.0, -1.0, 0.0], counts)).ci
+            if low <= 100 * (gained - lost) <= high:
+                covered += stats.multinomial.pmf(counts, 16, [gained, lost, 1 - gained - lost])
+    assert covered >= 0.95
 
 
 def test_the_exact_test_holds_in_the_far_tail():
