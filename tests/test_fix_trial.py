@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -79,6 +80,29 @@ def test_the_row_for_the_unseen_pages_follows_from_the_entry():
     assert table_row(f"Our adapter, on the {swap.pages} pages that no try had seen", swap) in prose_of("docs/fixes.md")
 
 
+def test_the_rows_for_the_open_records_follow_from_the_sample_and_the_base_entry():
+    (sample,) = score_run(read_run(TRIAL / "dated-open"))
+    (whole,) = (table for table in score_run(read_run_or_entry(ENTRIES["Base"])) if table.split == sample.split)
+    base = whole.on_pages({item.id for item in sample.items})
+    rows = (
+        table_row("Base", summarise_swap(base, seeds=(0,))),
+        table_row("Our adapter", swap_of(TRIAL / "dated-open", "open_record")),
+    )
+    assert " ".join(rows) in prose_of("docs/fixes.md")
+
+
+def test_the_sample_of_open_records_is_of_the_entrys_adapter():
+    assert read_run(TRIAL / "dated-open").spec.setup == read_run_or_entry(ENTRIES["Our adapter"]).spec.setup
+
+
+def test_the_lengths_of_replies_follow_from_the_entries():
+    base, dated = (
+        median(run.replies[line.key].output_tokens for line in run.entries if line.split == "paired_revision")
+        for run in map(read_run_or_entry, ENTRIES.values())
+    )
+    assert f"a median of {dated:.0f} tokens, against the base model's {base:.0f}." in prose_of("docs/fixes.md")
+
+
 def test_the_gain_on_the_whole_split_follows_from_the_entries():
     verdict = judge_fix(*map(read_run_or_entry, ENTRIES.values()))
     (score,) = (check for check in verdict.checks if (check.figure, check.split) == (ROBUST, "paired_revision"))
@@ -113,5 +137,7 @@ def test_the_readmes_scores_follow_from_the_stored_replies():
     base, dated = map(swap_of, ENTRIES.values())
     scores = f"from {base.robust_score:.1f} to {dated.robust_score:.1f}"
     assert f"{scores}, with a penalty of {dated.selection.estimate:.1f}" in prose_of("README.md")
+    sample = swap_of(TRIAL / "dated-open", "open_record")
+    assert f"{sample.finding} on a sample of {sample.pages} real pages" in prose_of("README.md")
     invented = swap_of(ENTRIES["Our adapter"], "fictional_record")
     assert f"{invented.finding}, with a robust score of {invented.robust_score:.1f}" in prose_of("README.md")
