@@ -35,11 +35,17 @@ def swap_of(folder, split="paired_revision"):
     return colldate_bench.read_results(folder).swap_penalty[split]
 
 
+def table_and_sample(label, run):
+    """An entry's scores on the split of a run in the trial, and the ids of the pages that this run asked."""
+    (sample,) = score_run(read_run(TRIAL / run))
+    (table,) = (table for table in score_run(read_run_or_entry(ENTRIES[label])) if table.split == sample.split)
+    return table, {item.id for item in sample.items}
+
+
 def swap_on_unseen_pages():
     """The adapter's, on the pages that the tries did not ask."""
-    (tried,) = score_run(read_run(TRIAL / "dated"))
-    (table,) = (table for table in score_run(read_run_or_entry(ENTRIES["Our adapter"])) if table.split == tried.split)
-    unseen = {item.id for item in table.items} - {item.id for item in tried.items}
+    table, tried = table_and_sample("Our adapter", "dated")
+    unseen = {item.id for item in table.items} - tried
     return summarise_swap(table.on_pages(unseen), seeds=(0,))
 
 
@@ -81,11 +87,9 @@ def test_the_row_for_the_unseen_pages_follows_from_the_entry():
 
 
 def test_the_rows_for_the_open_records_follow_from_the_sample_and_the_base_entry():
-    (sample,) = score_run(read_run(TRIAL / "dated-open"))
-    (whole,) = (table for table in score_run(read_run_or_entry(ENTRIES["Base"])) if table.split == sample.split)
-    base = whole.on_pages({item.id for item in sample.items})
+    base, sample = table_and_sample("Base", "dated-open")
     rows = (
-        table_row("Base", summarise_swap(base, seeds=(0,))),
+        table_row("Base", summarise_swap(base.on_pages(sample), seeds=(0,))),
         table_row("Our adapter", swap_of(TRIAL / "dated-open", "open_record")),
     )
     assert " ".join(rows) in prose_of("docs/fixes.md")
