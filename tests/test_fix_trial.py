@@ -35,16 +35,11 @@ def swap_of(folder, split="paired_revision"):
     return colldate_bench.read_results(folder).swap_penalty[split]
 
 
-def table_and_sample(label, run):
-    """An entry's scores on the split of a run in the trial, and the ids of the pages that this run asked."""
-    (sample,) = score_run(read_run(TRIAL / run))
-    (table,) = (table for table in score_run(read_run_or_entry(ENTRIES[label])) if table.split == sample.split)
-    return table, {item.id for item in sample.items}
-
-
 def swap_on_unseen_pages():
     """The adapter's, on the pages that the tries did not ask."""
-    table, tried = table_and_sample("Our adapter", "dated")
+    (sample,) = score_run(read_run(TRIAL / "dated"))
+    (table,) = (table for table in score_run(read_run_or_entry(ENTRIES["Our adapter"])) if table.split == sample.split)
+    tried = {item.id for item in sample.items}
     unseen = {item.id for item in table.items} - tried
     return summarise_swap(table.on_pages(unseen), seeds=(0,))
 
@@ -75,7 +70,7 @@ def test_a_row_of_the_table_follows_from_the_stored_replies(label):
     assert table_row(label, swap_of(TRIAL / RUNS[label])) in prose_of("docs/fixes.md")
 
 
-@pytest.mark.parametrize("split", ["paired_revision", "fictional_record"])
+@pytest.mark.parametrize("split", ["paired_revision", "fictional_record", "open_record"])
 @pytest.mark.parametrize("label", ENTRIES)
 def test_a_row_for_the_whole_split_follows_from_its_entry(label, split):
     assert table_row(label, swap_of(ENTRIES[label], split)) in prose_of("docs/fixes.md")
@@ -84,19 +79,6 @@ def test_a_row_for_the_whole_split_follows_from_its_entry(label, split):
 def test_the_row_for_the_unseen_pages_follows_from_the_entry():
     swap = swap_on_unseen_pages()
     assert table_row(f"Our adapter, on the {swap.pages} pages that no try had seen", swap) in prose_of("docs/fixes.md")
-
-
-def test_the_rows_for_the_open_records_follow_from_the_sample_and_the_base_entry():
-    base, sample = table_and_sample("Base", "dated-open")
-    rows = (
-        table_row("Base", summarise_swap(base.on_pages(sample), seeds=(0,))),
-        table_row("Our adapter", swap_of(TRIAL / "dated-open", "open_record")),
-    )
-    assert " ".join(rows) in prose_of("docs/fixes.md")
-
-
-def test_the_sample_of_open_records_is_of_the_entrys_adapter():
-    assert read_run(TRIAL / "dated-open").spec.setup == read_run_or_entry(ENTRIES["Our adapter"]).spec.setup
 
 
 def test_the_lengths_of_replies_follow_from_the_entries():
@@ -141,7 +123,11 @@ def test_the_readmes_scores_follow_from_the_stored_replies():
     base, dated = map(swap_of, ENTRIES.values())
     scores = f"from {base.robust_score:.1f} to {dated.robust_score:.1f}"
     assert f"{scores}, with a penalty of {dated.selection.estimate:.1f}" in prose_of("README.md")
-    sample = swap_of(TRIAL / "dated-open", "open_record")
-    assert f"{sample.finding} on a sample of {sample.pages} real pages" in prose_of("README.md")
-    invented = swap_of(ENTRIES["Our adapter"], "fictional_record")
-    assert f"{invented.finding}, with a robust score of {invented.robust_score:.1f}" in prose_of("README.md")
+
+
+@pytest.mark.parametrize(
+    ("split", "lead"), [("open_record", "`open_record`"), ("fictional_record", "like its training data,")]
+)
+def test_the_readmes_findings_for_the_adapter_follow_from_its_entry(split, lead):
+    swap = swap_of(ENTRIES["Our adapter"], split)
+    assert f"{lead} it is {swap.finding}, with a robust score of {swap.robust_score:.1f}" in prose_of("README.md")
