@@ -1,5 +1,6 @@
 """The audit's scan against parsing the same JSON, for each format that is read as JSON."""
 
+import itertools
 import json
 import random
 import statistics
@@ -15,6 +16,7 @@ from measuring import cost_of
 
 RECORDS = 30_000
 AIM = 15  # Times the CPU time of parsing.
+NUMBERS = itertools.count()
 EXAMPLE = records()
 PROSE = " ".join(page["text"] for record in EXAMPLE for page in record["documents"])
 
@@ -55,9 +57,14 @@ def usual(number):
     return asked | {"documents": chunks, "response": f"The wiki says that it was {number}."}
 
 
+def unseen(count):
+    """The numbers of records that no scan in this process has met, since its caches would flatter a second one."""
+    return itertools.islice(NUMBERS, count)
+
+
 def write(path, record, count):
     with path.open("w") as file:
-        file.writelines(json.dumps(record(number)) + "\n" for number in range(count))
+        file.writelines(json.dumps(record(number)) + "\n" for number in unseen(count))
     return path
 
 
@@ -154,7 +161,7 @@ FORMATS = {
     "opentelemetry": from_case("agents/otel-tool-span.jsonl"),
     "openinference": openinference,
 }
-MISS_THE_AIM = FORMATS.keys() - {"plain", "array", "elasticsearch", "bedrock"}
+MISS_THE_AIM = FORMATS.keys() - {"array", "elasticsearch", "bedrock"}
 
 
 def parse(path):
@@ -177,22 +184,22 @@ def parse_each(texts):
 
 
 def scan_and_parsing(path, inner_texts):
-    """The CPU seconds of each. Parsing is timed before the scan and after it, since a machine's pace drifts."""
+    """The CPU seconds of each. A machine's pace drifts, so parsing is timed for long, before the scan and after it."""
     audit_log(EXAMPLE)  # For its imports.
     scans = []
 
     def parsings():
-        return [(cpu_seconds(parse, path), cpu_seconds(parse_each, inner_texts)) for _ in range(2)]
+        return [(cpu_seconds(parse, path), cpu_seconds(parse_each, inner_texts)) for _ in range(AIM // 2)]
 
     before = parsings()
     seconds = cpu_seconds(lambda log: scans.append(audit_log(log).scan), path)
-    outer, inner = map(statistics.median, zip(*before, *parsings(), strict=True))
+    outer, inner = map(statistics.mean, zip(*before, *parsings(), strict=True))
     return scans[0], seconds, outer, inner
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_scans_time(tmp_path, name):
-    rows = [row for number in range(RECORDS) for row in FORMATS[name](usual(number))]
+    rows = [row for number in unseen(RECORDS) for row in FORMATS[name](usual(number))]
     log = tmp_path / ("log.json" if name == "array" else "log.jsonl")
     log.write_text(json.dumps(rows) if name == "array" else "".join(json.dumps(row) + "\n" for row in rows))
     inner_texts = list(json_in_strings(rows))
