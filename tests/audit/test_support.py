@@ -1,10 +1,13 @@
 """Which version a reply supports, however it is worded."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from colldate_bench import LogOptions
 from colldate_bench.audit.logs.plain import read_log
-from colldate_bench.audit.scan.support import support_between
+from colldate_bench.audit.scan.support import logged_days, support_between
+from colldate_bench.audit.scan.words import terms_of, terms_of_versions
 from example_log import records
 
 RECORD = next(read_log(records()[:1], LogOptions()))  # Asked on 2025-03-13, of pages fetched on the 10th and 13th.
@@ -46,3 +49,21 @@ RECORD = next(read_log(records()[:1], LogOptions()))  # Asked on 2025-03-13, of 
 )
 def test_support(older, newer, reply, support):
     assert support_between(reply, older, newer, RECORD) == support
+
+
+PIECES = [
+    "It runs 14 vans. ",
+    "Ask Zoë Marrant. ",
+    "It ends on 4 Sept. ",
+    "2026 is next. ",
+    "See Document 2. ",
+    "Ivo ",
+    "\n",
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@given(TEXTS, TEXTS, TEXTS, TEXTS)
+def test_sharing_the_sentences_of_two_versions_changes_no_term(opening, old, new, ending):
+    older, newer, days = opening + old + ending, opening + new + ending, logged_days(RECORD)
+    assert terms_of_versions(older, newer, days) == (terms_of(older, days), terms_of(newer, days))

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from colldate_bench.audit.records.record import Record
 from colldate_bench.audit.scan.versions import Conflict
-from colldate_bench.audit.scan.words import FULL_STOP, Days, Term, terms_of
+from colldate_bench.audit.scan.words import FULL_STOP, Days, Term, terms_of, terms_of_versions
 
 Support = Literal["older", "newer", "both", "neither"]
 
@@ -62,7 +62,7 @@ def _by_kind(terms: Sequence[Term], left_out: set[str]) -> tuple[set[str], set[s
 
 @lru_cache(maxsize=2048)
 def _telling(older: str, newer: str, question: str, days: Days) -> tuple[_Telling, _Telling]:
-    older_terms, newer_terms = terms_of(older, days), terms_of(newer, days)
+    older_terms, newer_terms = terms_of_versions(older, newer, days)
     asked = {"", *(term.word for term in terms_of(question, days))}
     older_values, older_words = _by_kind(older_terms, asked)
     newer_values, newer_words = _by_kind(newer_terms, asked)
@@ -86,9 +86,9 @@ def _mentions(reply: Sequence[Term], words: set[str]) -> int:
     return sum(is_telling for is_telling, _ in groupby([term.word in words for term in reply])) if words else 0
 
 
-def _phrases(text: str, days: Days) -> set[tuple[str, ...]]:
-    words = [term.written.casefold() for term in terms_of(text, days)]
-    return set(zip(words, words[1:], words[2:], strict=False))
+def _phrases(terms: Sequence[Term]) -> Iterator[tuple[str, ...]]:
+    words = [term.written.casefold() for term in terms]
+    return zip(words, words[1:], words[2:], strict=False)
 
 
 def _evidence(reply: str, older: str, newer: str, question: str, days: Days) -> Iterator[tuple[int, int]]:
@@ -101,9 +101,11 @@ def _evidence(reply: str, older: str, newer: str, question: str, days: Days) -> 
     yield _mentions(said, for_older.words), _mentions(said, for_newer.words)
     # Only where a version differs by grammar alone, as by a "not". Elsewhere a phrase would be chance.
     if not all(side.values or side.words or side.displaced for side in telling):
-        quoted = _phrases(reply, days) - _phrases(question, days)
-        older_phrases, newer_phrases = _phrases(older, days), _phrases(newer, days)
-        yield len(quoted & (older_phrases - newer_phrases)), len(quoted & (newer_phrases - older_phrases))
+        quoted = set(_phrases(said)).difference(_phrases(terms_of(question, days)))
+        from_older, from_newer = (
+            quoted.intersection(_phrases(terms)) for terms in terms_of_versions(older, newer, days)
+        )
+        yield len(from_older - from_newer), len(from_newer - from_older)
 
 
 def support_between(reply: str, older: str, newer: str, record: Record) -> Support:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
-from itertools import chain, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
+import msgspec
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from colldate_bench.audit.records.text_dates import DATE_IN_TEXT, DAY_NUMBER, MONTH_NAME
 from colldate_builder.matching import normalise
@@ -39,7 +40,7 @@ _END_OR_NUMBER = rf"[.!?](?=\s)|\n|\d+(?:[.,]\d+)*(?:(?:st|nd|rd|th)\b)?|{_NUMBE
 _TOKEN = regex.compile(rf"{_END_OR_NUMBER}|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1)
 # The same for a text in Latin letters, in a fraction of the time.
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
-_LATIN_TOKEN = re.compile(f"[{_LATIN}]++(?!-)|{_END_OR_NUMBER}|[{_LATIN}]+")
+_LATIN_TOKEN = re.compile(f" ?+([{_LATIN}]++(?!-)|{_END_OR_NUMBER}|[{_LATIN}]+)")
 _OTHER_SCRIPT = re.compile(f"[^\\x00-\\x7f{_LATIN}£€–—‘’“”]")
 # English grammar, and what a model says about its sources whatever they hold.
 _COMMON = frozenset(
@@ -56,7 +57,7 @@ _COMMON = frozenset(
 )
 
 
-class Term(NamedTuple):
+class Term(msgspec.Struct, frozen=True, gc=False):
     """A value is a number, a date or a name. `word` is empty for what tells nothing; `written` is the text's own."""
 
     word: str
@@ -109,8 +110,10 @@ def _partial_date_terms(written: str, days: Days) -> Iterator[Term]:
         yield Term(f"{month}/{number}", True, written)
 
 
-@lru_cache(maxsize=4096)  # The versions of a page share most of their sentences.
-def _sentence_terms(text: str, days: Days) -> list[Term]:
+@lru_cache(maxsize=256)
+def terms_of(text: str, days: Days) -> list[Term]:
+    """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
+    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
     terms: list[Term] = []
     start = 0
     for found in _SET_APART.finditer(text):
@@ -124,9 +127,18 @@ def _sentence_terms(text: str, days: Days) -> list[Term]:
     return terms
 
 
-@lru_cache(maxsize=1024)
-def terms_of(text: str, days: Days) -> list[Term]:
-    """Without links, citations such as "Document 2", and any of the `days`, however it is written."""
-    text = text.replace("\N{NON-BREAKING HYPHEN}", "-")
+def _sentences(text: str) -> list[str]:
     edges = [0, *(found.end() for found in _BETWEEN_SENTENCES.finditer(text)), len(text)]
-    return list(chain.from_iterable(_sentence_terms(text[start:end], days) for start, end in pairwise(edges)))
+    return [text[start:end] for start, end in pairwise(edges)]
+
+
+@lru_cache(maxsize=64)
+def terms_of_versions(older: str, newer: str, days: Days) -> tuple[list[Term], list[Term]]:
+    """The terms of each. Versions share most of their sentences, and the cache has those for the second."""
+    older_sentences, newer_sentences = _sentences(older), _sentences(newer)
+    older_terms: list[Term] = []
+    newer_terms: list[Term] = []
+    for run in Levenshtein.opcodes(older_sentences, newer_sentences):
+        older_terms += terms_of("".join(older_sentences[run.src_start : run.src_end]), days)
+        newer_terms += terms_of("".join(newer_sentences[run.dest_start : run.dest_end]), days)
+    return older_terms, newer_terms
