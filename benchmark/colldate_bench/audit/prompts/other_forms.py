@@ -36,10 +36,11 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(text.replace("\\n", " ").casefold())
 
 
-def is_sent_in_part(record: Record, at: int, rest: str) -> bool:
-    """Whether a document that was not found in the prompt is there after all, shortened or reworded."""
-    opening = _words(record.documents[at].body)[:_OPENING_WORDS]
-    return bool(opening) and f" {' '.join(opening)}" in f" {' '.join(_words(rest))}"
+def sent_in_part(record: Record, rest: str) -> set[int]:
+    """The documents that stand in the rest of the prompt too, shortened or reworded."""
+    in_prompt = f" {' '.join(_words(rest))}"
+    openings = [" ".join(_words(document.body)[:_OPENING_WORDS]) for document in record.documents]
+    return {at for at, opening in enumerate(openings) if opening and f" {opening}" in in_prompt}
 
 
 def _known_words(record: Record) -> set[str]:

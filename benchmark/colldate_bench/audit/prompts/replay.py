@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from colldate_bench.audit.prompts.blocks import TURN_BREAK, Block, Slot, blocks_in
-from colldate_bench.audit.prompts.other_forms import is_sent_in_part, unexplained_blocks
+from colldate_bench.audit.prompts.other_forms import sent_in_part, unexplained_blocks
 from colldate_bench.audit.records.ages import Age, day_of
 from colldate_bench.audit.records.documents import Document
 from colldate_bench.audit.records.names import VERSION_NUMBERS, fold
@@ -102,5 +102,5 @@ def replay_of(record: Record) -> Replay | None:
     blocks, rest = blocks_in(prompt, record)
     unexplained = unexplained_blocks(blocks, rest, record)
     # This also finds a document that was sent twice, and logged once.
-    unexplained.update(at for at in range(len(record.documents)) if is_sent_in_part(record, at, rest))
+    unexplained |= sent_in_part(record, rest)
     return Replay(record.conversation, prompt, blocks, unexplained) if blocks or unexplained else None

@@ -23,7 +23,6 @@ _LOCATOR = re.compile(r"\\|\.(?:pdf|docx?|pptx?|xlsx?|txt|md|rst|html?|csv|json)
 _LEAST_RESEMBLANCE = 60  # Percent.
 
 
-@lru_cache(maxsize=4096)
 def canonical(value: str) -> str:
     url = _URL.fullmatch(value)
     if url is None:
