@@ -239,12 +239,24 @@ def test_a_large_board_lists_every_model(listings, wavering, page, tmp_path):
     assert "the table's first 8 models" in page.inner_text(".demo")
 
 
+def printed_sheets(page, need, path, **paper):
+    page.pdf(path=path, **paper)
+    command = [need(shutil.which("pdftotext"), "pdftotext"), "-layout", path, "-"]
+    return subprocess.check_output(command, text=True).split("\f")
+
+
 @pytest.mark.parametrize("inches", [9, 11])
 def test_a_printed_table_that_fits_a_sheet_stays_with_its_heading(index, need, tmp_path, inches):
-    index.pdf(path=tmp_path / "board.pdf", height=f"{inches}in")
-    command = [need(shutil.which("pdftotext"), "pdftotext"), "-layout", tmp_path / "board.pdf", "-"]
-    sheets = subprocess.check_output(command, text=True).split("\f")
+    sheets = printed_sheets(index, need, tmp_path / "board.pdf", height=f"{inches}in")
     headings = [len(re.findall("Wikipedia pages, shown|Invented records, which", sheet)) for sheet in sheets]
     last_rows = [sheet.count("Qwen2.5-72B") for sheet in sheets]
     assert sum(last_rows) == 2
     assert headings == last_rows
+
+
+def test_a_mitigations_table_repeats_its_headings_on_the_next_sheet(index, need, tmp_path):
+    index.add_style_tag(content=".mitigation .difference { break-before: page; }")
+    sheets = printed_sheets(index, need, tmp_path / "board.pdf")
+    [continued] = [sheet for sheet in sheets if "Paired difference" in sheet]
+    assert "With the mitigation" not in continued
+    assert re.match(r"\s*Entry +Right answers, % +Penalty", continued)
