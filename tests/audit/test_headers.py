@@ -24,7 +24,7 @@ def fields_of(text, **options):
     sentences=st.integers(1, 100),
     is_a_footer=st.booleans(),
 )
-def test_lines_that_differ_in_their_digits_keep_their_own_values(day, form, page, title, sentences, is_a_footer):
+def test_a_header_or_a_footer_is_read_and_leaves_the_body(day, form, page, title, sentences, is_a_footer):
     source, fetched = f"https://wiki.example.com/{page}", day.strftime(form)
     header, body = f"Source: {source}\nFetched: {fetched}\n", title + PROSE * sentences + "\n"
     text = body + header if is_a_footer else header + body
@@ -43,8 +43,8 @@ def test_ten_digits_are_a_date_only_in_an_epochs_range():
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "is_found"), [(980, 2000, True), (1000, 2000, False), (2000, 295, True), (2000, 300, False)]
+    ("before", "after", "is_found"), [(980, 2000, True), (1000, 2000, False), (2000, 290, True), (2000, 300, False)]
 )
-def test_a_date_counts_only_if_it_reaches_into_the_head_or_the_foot(before, after, is_found):
+def test_a_date_counts_only_in_the_head_or_the_foot(before, after, is_found):
     text = "x" * before + "\nFetched: 2025-03-10" + "\n" * after
     assert fields_of(text) == ({"Fetched": "2025-03-10"} if is_found else {})

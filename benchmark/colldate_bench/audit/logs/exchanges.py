@@ -6,7 +6,6 @@ from typing import Any
 from colldate_bench.audit.logs.messages.transcript import Transcript
 from colldate_bench.audit.logs.passages import documents_in
 from colldate_bench.audit.logs.reading import NOT_UNDERSTOOD
-from colldate_bench.audit.records.marks import last_hint
 from colldate_bench.audit.records.options import LogOptions
 from colldate_bench.audit.records.packed import decoded
 from colldate_bench.audit.records.sources import naming_fields
@@ -47,12 +46,16 @@ def tool_documents(result: Any, arguments: Any, options: LogOptions) -> list[Any
     return documents
 
 
+def _may_state_the_day(text: str) -> bool:
+    """Many times faster than the pattern. ASCII is the quickest to fold, and `rfind` is quicker than `in`."""
+    folded = text.encode("ascii", "replace").decode().lower()
+    return any(folded.rfind(name) >= 0 for name in TODAYS_NAMES)
+
+
 def today_in(turns: list[Turn]) -> str | None:
     """The day that the system message or the user states."""
     for turn in turns:
-        # Looking for the words is many times faster than the pattern.
-        may_state_it = turn.role in ("system", "user") and last_hint(turn.text, TODAYS_NAMES) >= 0
-        if may_state_it and (today := TODAY.search(turn.text)):
+        if turn.role in ("system", "user") and _may_state_the_day(turn.text) and (today := TODAY.search(turn.text)):
             return today["day"]
     return None
 

@@ -1,20 +1,33 @@
 """Finds what a chunk's own text says of it: "Source: ...", "Fetched: ...", "[crawled 2025-03-13]"."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
-from colldate_bench.audit.records.marks import DATE_MARK, HEAD, LABELLED_SOURCE, SOURCE_MARK, marks_in
+from colldate_bench.audit.records.ages import AGE
 from colldate_bench.audit.records.names import IN_TEXT, fold, kind_of
 from colldate_bench.audit.records.options import LogOptions
+from colldate_bench.audit.records.text_dates import DATE_OR_EPOCH
 
+# Characters. Further in, a date is more likely a fact of the document than a fact about it.
+HEAD, FOOT = 1000, 300
 SOURCE = f"Source{IN_TEXT}"
 
 _FIRST_LINES = 200
-_LONGEST_LABEL = 80
-_NO_EPOCH = re.compile(r"(?!1)\d{10}")  # A mark does not tell a telephone number from an epoch.
+_TO_SHAPE = bytes.maketrans(f"123456789/=>{ascii_uppercase}".encode(), f"000000000-::{ascii_lowercase}".encode())
+_SOURCE_WORDS = ("source", "url", "uri", "link", "file", "path")
+_PART_OF_A_DATE = re.compile(r"[0-9](?:[0-9]{3}|[-/]\w+[-/][0-9])")
+_LONGEST_DATE = 70
 _LABEL = re.compile(r"""(?P<words>(?:[^\W\d][\w.-]* ){0,3}[^\W\d][\w.-]*)["'*]* *(?P<sign>[:=>])?[ \t*"']*$""")
+_SOURCE = re.compile(
+    r"""(?:^(?: *-)?|[\[(|,;{<]|<\w+ )[ *"']*(?:source(?:[ _]?ur[li])?|ur[li]|link|file[ _]?(?:path|name)|path)"""
+    r"""["'*]* *[:=>][ *"']*(?P<value>(?:[^\n|\]"'<>;][^\s|\]"'<>;,]*+)+?)"""
+    r"""(?=, | \(|[ \t]*(?:[\n|\]"'<>;]|$)|(?<=\S) +\w[\w ]*[:=])""",
+    re.IGNORECASE | re.MULTILINE,
+)
 BARE_ADDRESS = re.compile(r"""https?://[^\s|\])"'<>;,]+""")
 _OPENERS = ("[", "(", "|", ",", ";", "-", "–", "—", "#", "*", ".")
 # Marks a dropped date, until the brackets or the line that held nothing else are gone too. No record's text holds it.
@@ -38,6 +51,32 @@ class _Label(NamedTuple):
     written: str
     lead: str
     has_sign: bool
+
+
+def _in_header(text: str, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    if len(text) <= HEAD + FOOT:
+        return pattern.finditer(text)
+    # A little further than the head, so that no match within it is cut short.
+    in_head = (found for found in pattern.finditer(text, 0, HEAD + FOOT) if found.start() < HEAD)
+    return chain(in_head, pattern.finditer(text, len(text) - FOOT))
+
+
+def _dates_in_header(text: str, last_digits: int) -> Iterator[re.Match[str]]:
+    """The slow pattern is tried only around the digits that any date has, and on their line."""
+    position = 0
+    searched = text[: last_digits + _LONGEST_DATE // 2] if last_digits < HEAD else text
+    for part in _in_header(searched, _PART_OF_A_DATE):
+        digits = part.start()
+        if digits < position:
+            continue
+        line_start = text.rfind("\n", 0, digits) + 1
+        start = max(position, line_start, digits - _LONGEST_DATE // 2)
+        end = part.end() + _LONGEST_DATE
+        line_end = text.find("\n", digits, end)
+        found = DATE_OR_EPOCH.search(text, start, end if line_end < 0 else line_end)
+        if found and found.start() <= digits:
+            position = found.end()
+            yield found
 
 
 def _telling_label(words: list[str], options: LogOptions) -> str:
@@ -69,31 +108,28 @@ def _label_in(before: str, options: LogOptions) -> _Label | None:
     return _Label(name, before[start:], before[:start].rstrip(), bool(label["sign"]))
 
 
-def _labelled(text: str, kind: int, start: int, end: int, options: LogOptions) -> tuple[str, Written] | None:
-    """The name of the date or age between `start` and `end`. None if it is no part of a header."""
-    value = text[start:end]
-    if _NO_EPOCH.match(value):
-        return None
+def _labelled(text: str, found: re.Match[str], options: LogOptions) -> tuple[str, Written] | None:
+    start, end = found.span()
     line_start = text.rfind("\n", 0, start) + 1
-    before = text[line_start:start][-_LONGEST_LABEL:]
+    before = text[max(line_start, start - 80) : start]
     label = _label_in(before, options)
     if label is None:
-        is_set_apart = kind == DATE_MARK and not before.strip("[( #*") and text[end : end + 1] in "])\n:"
-        return ("Date", Written(before[-1:], value)) if is_set_apart else None
+        is_set_apart = found.re is not AGE and not before.strip("[( #*") and text[end : end + 1] in "])\n:"
+        return ("Date", Written(before[-1:], found[0])) if is_set_apart else None
     if not label.name:
         return None
     # Without a colon it must stand apart: "Samples were collected on 3 May 2025" is a sentence.
     if not label.has_sign and label.lead and not label.lead.endswith("["):
-        is_in_a_header = start < _FIRST_LINES or LABELLED_SOURCE.match(text, line_start)
+        is_in_a_header = start < _FIRST_LINES or _SOURCE.match(text, line_start)
         if not (is_in_a_header and label.lead.endswith(_OPENERS)):
             return None
-    return label.name, Written(label.written, value)
+    return label.name, Written(label.written, found[0])
 
 
-def _address_beside(text: str, start: int) -> str | None:
+def _address_beside(text: str, found: re.Match[str]) -> str | None:
     """An address without a label is the source if it opens a text together with a date, as a link in a title does."""
-    line_end = text.find("\n", start)
-    if start >= _FIRST_LINES or line_end < 0:
+    line_end = text.find("\n", found.end())
+    if found.start() >= _FIRST_LINES or line_end < 0:
         return None
     address = BARE_ADDRESS.search(text, 0, min(line_end, HEAD))
     return address[0] if address and address.start() < _FIRST_LINES else None
@@ -102,14 +138,23 @@ def _address_beside(text: str, start: int) -> str | None:
 def header_of(text: str, options: LogOptions) -> dict[str, Written]:
     """The source and the dates at the head or the foot of a text, by field name."""
     header: dict[str, Written] = {}
-    for kind, start, value_start, end in marks_in(text):
-        if kind == SOURCE_MARK:
-            header.setdefault(SOURCE, Written(text[start:value_start], text[value_start:end]))
-        elif labelled := _labelled(text, kind, start, end, options):
+    edges = text if len(text) <= HEAD + FOOT else text[:HEAD] + text[-FOOT:]
+    # Most texts have no header, and searching for words shows that many times faster than a pattern does.
+    shape = edges.encode("ascii", "replace").translate(_TO_SHAPE).decode()
+    may_name_a_source = ":" in shape and any(map(shape.__contains__, _SOURCE_WORDS))
+    if may_name_a_source and (source := next(_in_header(text, _SOURCE), None)):
+        header[SOURCE] = Written(text[source.start() : source.start("value")], source["value"])
+    dates: list[re.Match[str]] = []
+    if "0000" in shape or ("-" in shape and "0-" in shape):
+        dates += _dates_in_header(text, max(shape.rfind("0000"), shape.rfind("0-")))
+    if " ago" in shape or " old" in shape or "today" in shape or "yesterday" in shape or "just now" in shape:
+        dates += _in_header(text, AGE)
+    for found in dates:
+        if labelled := _labelled(text, found, options):
             name, written = labelled
             if header.setdefault(name + IN_TEXT, written) != written:
                 header[f"{name}, {len(header)}.{name}{IN_TEXT}"] = written
-            if SOURCE not in header and (address := _address_beside(text, start)):
+            if SOURCE not in header and (address := _address_beside(text, found)):
                 header[SOURCE] = Written("", address)
     return header
 
